@@ -1,0 +1,74 @@
+"""What a predictor returns. The REST API sends the same types as JSON."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Part = Literal["train", "val", "test"]
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+
+class Prediction(Answer):
+    label: str
+    probabilities: dict[str, float]
+
+
+class NodePrediction(Answer):
+    node: str
+    split: Part | None
+    """Null for a node that is in no part, such as one without a label."""
+    label: str
+    probabilities: dict[str, float]
+
+
+class Predictions(Answer):
+    predictions: list[NodePrediction]
+    """In the order asked for."""
+    warnings: list[str]
+
+
+class Edge(Answer):
+    source: str
+    """The end farther from the node."""
+    target: str
+    hop: int
+    """1 plus the nearer end's distance from the node."""
+    probability: float | None
+    """The scorer's belief that the edge is causal; null for a model without a scorer."""
+    effect: float
+    """How far the log-odds of the predicted class fall when the edge is removed."""
+    effect_exact: bool
+    """False where `effect` is a first-order estimate."""
+    view: Literal["positive", "negative"]
+    connected: bool
+    """Whether its view still joins the edge to the node."""
+
+
+class View(Answer):
+    nodes: list[str]
+    edges: list[tuple[str, str]]
+    """Only those that the view still joins to the node."""
+    prediction: Prediction
+
+
+class FeaturesOnly(Answer):
+    prediction: Prediction
+
+
+class Explanation(Answer):
+    node: str
+    split: Part | None
+    prediction: Prediction
+    edges: list[Edge]
+    """Each undirected edge that can carry a message to the node, the most probable first."""
+    edges_total: int
+    """Their number before `top` trimmed the lists."""
+    positive_view: View
+    negative_view: View
+    features_only: FeaturesOnly
+    truncated: bool
+    """Whether some neighbourhood was sampled. The sample is fixed by node and model."""
+    warnings: list[str]

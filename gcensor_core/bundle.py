@@ -1,0 +1,49 @@
+"""A trained model as an immutable, pickle-free folder."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from safetensors.torch import load, save
+
+from gcensor_core.checkpoint import Progress, Weights
+from gcensor_core.files import read_sealed, write_sealed
+from gcensor_core.spec import Spec
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Bundle:
+    """What `fit` returns, and what a `Predictor` needs beside the graph."""
+
+    spec: Spec  # with every default filled in, and the one seed that was trained
+    fingerprint: str  # of the graph
+    classes: tuple[str, ...]
+    progress: Progress
+    weights: Weights = field(repr=False)
+    split: np.ndarray = field(repr=False)
+
+    def save(self, folder: str | Path) -> None:
+        manifest = {
+            "spec": self.spec.model_dump(mode="json"),
+            "fingerprint": self.fingerprint,
+            "classes": self.classes,
+            "progress": asdict(self.progress),
+        }
+        with write_sealed(Path(folder), "bundle", FORMAT, manifest) as scratch:
+            (scratch / "weights.safetensors").write_bytes(save(self.weights))
+            np.save(scratch / "split.npy", self.split, allow_pickle=False)
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        manifest = read_sealed(Path(folder), "bundle", FORMAT)
+        return cls(
+            Spec.parse(manifest["spec"]),
+            manifest["fingerprint"],
+            tuple(manifest["classes"]),
+            Progress(**manifest["progress"]),
+            load(Path(folder, "weights.safetensors").read_bytes()),
+            np.load(Path(folder, "split.npy"), allow_pickle=False),
+        )

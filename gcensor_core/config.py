@@ -1,0 +1,34 @@
+"""The base of every section of a spec."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from gcensor_core.errors import InputError, suggest
+
+
+class Config(BaseModel):
+    """Frozen settings that refuse unknown fields and numbers that are not finite."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_fields(cls, data: Any) -> Any:
+        for key in data if isinstance(data, dict) else ():
+            if key not in cls.model_fields:
+                raise InputError(str(key), f"Unknown field. {suggest(key, cls.model_fields)}")
+        return data
+
+
+def flatten(settings: dict[str, Any]) -> dict[str, Any]:
+    """Nested settings under dotted keys."""
+    flat = {}
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            flat |= {f"{key}.{inner}": item for inner, item in flatten(value).items()}
+        else:
+            flat[key] = value
+    return flat

@@ -1,0 +1,1 @@
+"""Graphs, where they come from, and how they are split."""

@@ -1,0 +1,18 @@
+"""Datasets by name."""
+
+from gcensor_core.data.benchmarks import BENCHMARKS, load_benchmark
+from gcensor_core.data.graph import Graph
+from gcensor_core.data.planted import planted_graph
+from gcensor_core.errors import InputError, suggest
+from gcensor_core.folders import Folders
+
+
+def load_dataset(name: str, folders: Folders | None = None) -> Graph:
+    """`planted`, or a benchmark: from `GCENSOR_DATA_DIR` if it is there, else downloaded once."""
+    if name == "planted":
+        return planted_graph()
+    if name not in BENCHMARKS:
+        choices = suggest(name, ["planted", *BENCHMARKS])
+        raise InputError("dataset", f"There is no dataset {name!r}. {choices}")
+    folders = folders or Folders()
+    return load_benchmark(name, folders.data_dir, folders.home / "downloads")

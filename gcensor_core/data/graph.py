@@ -1,0 +1,236 @@
+"""The graph that every method trains on and every predictor answers about."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from gcensor_core.answers import Part
+from gcensor_core.errors import InputError, NotFoundError
+from gcensor_core.files import read_sealed, write_sealed
+
+if TYPE_CHECKING:
+    from torch_geometric.data import Data
+
+FORMAT = 1
+UNLABELLED = -1
+PARTS: tuple[Part, ...] = ("train", "val", "test")  # a split holds an index into this, or NO_PART
+NO_PART = -1
+SPARSE_BELOW = 0.15  # the feature density under which sparse products are the faster
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """An undirected graph without self-loops. Make one with `from_edges`, `from_pyg` or `load`."""
+
+    indptr: np.ndarray  # [nodes + 1] CSR, with both directions and sorted rows
+    indices: np.ndarray
+    x: np.ndarray | sp.csr_array  # [nodes, features]
+    y: np.ndarray  # [nodes] an index into `classes`, or UNLABELLED
+    classes: tuple[str, ...]
+    ids: tuple[str, ...] | None  # None: the row numbers, as text
+    split: np.ndarray | None  # [nodes] the split that came with the data
+    causal_edges: np.ndarray | None  # [2, edges] ground truth, each once
+
+    @classmethod
+    def from_edges(
+        cls,
+        edge_index: Any,
+        x: Any,
+        y: Any,
+        *,
+        classes: Sequence[str] | None = None,
+        ids: Sequence[str] | None = None,
+        split: Any = None,
+        causal_edges: Any = None,
+    ) -> Self:
+        """Validate arrays. Direction, repeats and self-loops in `edge_index` are dropped."""
+        x = _features(x)
+        count = x.shape[0]
+        y = _per_node("y", y, count)
+        if y.max() < 0:
+            raise InputError("y", "No node has a label. Give class numbers from 0, or -1 for none.")
+        names = tuple(map(str, range(y.max() + 1) if classes is None else classes))
+        if y.min() < UNLABELLED or y.max() >= len(names):
+            raise InputError("y", f"Labels must run from 0 to {len(names) - 1}, or be -1 for none.")
+        _require_distinct("classes", names)
+        if ids is not None:
+            ids = tuple(map(str, ids))
+            if len(ids) != count:
+                raise InputError("ids", f"Give one id for each of {count} nodes, not {len(ids)}.")
+            _require_distinct("ids", ids)
+        if split is not None:
+            split = _per_node("split", split, count)
+            if split.min() < NO_PART or split.max() >= len(PARTS):
+                raise InputError("split", "Use 0 for train, 1 for val, 2 for test and -1 for none.")
+            split = split.astype(np.int8)
+        adjacency = _adjacency("edge_index", edge_index, count)
+        if causal_edges is not None:
+            truth = sp.triu(_adjacency("causal_edges", causal_edges, count))
+            if truth.multiply(adjacency).count_nonzero() != truth.nnz:
+                raise InputError("causal_edges", "List only edges that are in edge_index.")
+            causal_edges = np.stack(truth.nonzero()).astype(np.int64)
+        indptr, indices = adjacency.indptr.astype(np.int64), adjacency.indices.astype(np.int32)
+        return cls(indptr, indices, x, y, names, ids, split, causal_edges)
+
+    @classmethod
+    def from_pyg(cls, data: "Data") -> "Graph":
+        """Read `x`, `edge_index`, `y` and, if present, the masks and whatever `to_pyg` adds."""
+        from gcensor_core.data.pyg import from_pyg
+
+        return from_pyg(data)
+
+    def to_pyg(self) -> "Data":
+        from gcensor_core.data.pyg import to_pyg
+
+        return to_pyg(self)
+
+    @property
+    def num_nodes(self) -> int:
+        return len(self.y)
+
+    @property
+    def num_edges(self) -> int:
+        """Undirected edges, each counted once."""
+        return len(self.indices) // 2
+
+    @property
+    def num_features(self) -> int:
+        return self.x.shape[1]
+
+    @property
+    def edge_index(self) -> np.ndarray:
+        """[2, 2 * edges], both directions."""
+        return np.stack([np.repeat(np.arange(self.num_nodes), np.diff(self.indptr)), self.indices])
+
+    def has_edge(self, a: int, b: int) -> bool:
+        return b in self.indices[self.indptr[a] : self.indptr[a + 1]]
+
+    def id_of(self, row: int) -> str:
+        return str(row) if self.ids is None else self.ids[row]
+
+    def row_of(self, node: str, field: str = "node") -> int:
+        if self.ids is not None:
+            if node in self._rows:
+                return self._rows[node]
+            cure = f"Ids are exact text, such as {self.ids[0]!r}."
+        else:
+            plain = node.isdecimal() and len(node) < 19 and str(int(node)) == node
+            if plain and int(node) < self.num_nodes:
+                return int(node)
+            cure = f"Its ids are the numbers from 0 to {self.num_nodes - 1}."
+        raise NotFoundError(field, f"The graph has no node {node!r}. {cure}")
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the whole content."""
+        digest = hashlib.sha256(json.dumps(self._header()).encode())
+        for name, array in self._arrays().items():
+            digest.update(f"{name}{array.shape}".encode())
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()[:32]
+
+    def save(self, folder: str | Path) -> None:
+        arrays = self._arrays()
+        manifest = self._header() | {"arrays": list(arrays), "fingerprint": self.fingerprint}
+        with write_sealed(Path(folder), "dataset", FORMAT, manifest) as scratch:
+            for name, array in arrays.items():
+                np.save(scratch / f"{name}.npy", array, allow_pickle=False)
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        """Memory-map a saved graph, so that the processes of one machine share one copy."""
+        manifest = read_sealed(Path(folder), "dataset", FORMAT)
+        # Copy-on-write rather than read-only, for which Numba would compile everything again.
+        a = {
+            name: np.asarray(np.load(Path(folder, f"{name}.npy"), mmap_mode="c"))
+            for name in manifest["arrays"]
+        }
+        shape = (len(a["y"]), manifest["features"])
+        x = a["x"] if "x" in a else sp.csr_array((a["x_data"], a["x_indices"], a["x_ptr"]), shape)
+        ids = None if manifest["ids"] is None else tuple(manifest["ids"])
+        labels = a["y"], tuple(manifest["classes"])
+        graph = cls(a["indptr"], a["indices"], x, *labels, ids, a.get("split"), a.get("causal"))
+        graph.__dict__["fingerprint"] = manifest["fingerprint"]  # the checksums vouch for it
+        return graph
+
+    def __repr__(self) -> str:
+        return (
+            f"Graph(nodes={self.num_nodes}, edges={self.num_edges}, "
+            f"features={self.num_features}, classes={len(self.classes)})"
+        )
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {node: row for row, node in enumerate(self.ids or ())}
+
+    def _header(self) -> dict[str, Any]:
+        return {"features": self.num_features, "classes": self.classes, "ids": self.ids}
+
+    def _arrays(self) -> dict[str, np.ndarray]:
+        arrays = {"indptr": self.indptr, "indices": self.indices, "y": self.y}
+        if isinstance(self.x, np.ndarray):
+            arrays["x"] = self.x
+        else:
+            arrays |= {"x_data": self.x.data, "x_indices": self.x.indices, "x_ptr": self.x.indptr}
+        optional = {"split": self.split, "causal": self.causal_edges}
+        return arrays | {name: array for name, array in optional.items() if array is not None}
+
+
+def _features(x: Any) -> np.ndarray | sp.csr_array:
+    """One layout for one content, whichever way it came, so that fingerprints agree."""
+    sparse = sp.issparse(x)
+    x = sp.csr_array(x, dtype=np.float32, copy=True) if sparse else np.array(x, np.float32)
+    if x.ndim != 2 or 0 in x.shape:
+        raise InputError("x", f"Features must be a [nodes, features] matrix, not {x.shape}.")
+    if sparse:
+        x.sum_duplicates()
+        x.eliminate_zeros()
+    values = x.data if sparse else x
+    if not np.isfinite(values).all():
+        raise InputError("x", "Features hold NaN or infinity. Fill or drop those values.")
+    if np.count_nonzero(values) >= SPARSE_BELOW * x.shape[0] * x.shape[1]:
+        return x.toarray() if sparse else np.ascontiguousarray(x)
+    x = sp.csr_array(x)
+    x.indices, x.indptr = sp.safely_cast_index_arrays(x, np.int32)
+    return x
+
+
+def _integers(field: str, values: Any) -> np.ndarray:
+    array = np.asarray(values)
+    if array.size and array.dtype.kind not in "iub":
+        raise InputError(field, f"Expected integers, not {array.dtype}. Convert them first.")
+    return array.astype(np.int64)
+
+
+def _per_node(field: str, values: Any, count: int) -> np.ndarray:
+    array = _integers(field, values)
+    if array.shape != (count,):
+        raise InputError(field, f"Give one value for each of {count} nodes, not {array.shape}.")
+    return array
+
+
+def _require_distinct(field: str, names: Sequence[str]) -> None:
+    name, times = Counter(names).most_common(1)[0]
+    if times > 1:
+        raise InputError(field, f"{name!r} occurs {times} times. Make them distinct.")
+
+
+def _adjacency(field: str, edge_index: Any, count: int) -> sp.csr_array:
+    ends = _integers(field, edge_index)
+    if ends.ndim != 2 or len(ends) != 2:
+        raise InputError(field, f"Edges must have the shape [2, edges], not {ends.shape}.")
+    if ends.size and not 0 <= ends.min() <= ends.max() < count:
+        raise InputError(field, f"Every end must be a row of x, from 0 to {count - 1}.")
+    a, b = ends[:, ends[0] != ends[1]]
+    one_way = sp.csr_array((np.ones(len(a), bool), (a, b)), shape=(count, count))
+    adjacency = one_way + one_way.T
+    adjacency.sort_indices()
+    return adjacency

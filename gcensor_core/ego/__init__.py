@@ -1,0 +1,1 @@
+"""Ego-graphs: sampling them, and the arithmetic on their edges."""

@@ -1,0 +1,107 @@
+"""A batch of ego-graphs as tensors, and the loader that makes one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gcensor_core.data.graph import Graph
+from gcensor_core.ego.rows import Rows, gather_rows
+from gcensor_core.ego.sampler import reverse_edges, sample
+
+INFERENCE_EGOS = 4096  # how many egos share one batch when no mask is needed
+
+
+@dataclass(frozen=True, eq=False)
+class EgoBatch:
+    """The edges that can carry a message to each ego.
+
+    A *slot* is a node's place in one ego-graph, and a *row* is a distinct node of the batch.
+    Slots and rows are ordered by hop, and edges by target, so whatever lies within h hops of the
+    egos is a prefix. The first slots are the egos. Only *inner* slots, those short of the last
+    hop, receive edges.
+    """
+
+    x: Rows  # [rows, features]
+    nodes: np.ndarray  # [rows] each row's node in the graph
+    degree: Tensor  # [rows] in the whole graph
+    row: Tensor  # [slots]
+    owner: Tensor  # [slots] the slot of the ego whose graph it is in
+    walk: Tensor  # [slots, 1 + hops] the ego flag, then landing probabilities (eq. 2)
+    indptr: Tensor  # [inner slots + 1] where each slot's incoming edges start
+    source: Tensor  # [edges] slots
+    target: Tensor  # [edges] slots
+    slots_within: list[int]  # [1 + hops]
+    rows_within: list[int]  # [1 + hops]
+    edges_within: list[int]  # [1 + hops]
+    truncated: bool  # some node had more neighbours than the fan-out
+
+    @property
+    def hops(self) -> int:
+        return len(self.slots_within) - 1
+
+    @cached_property
+    def reverse(self) -> Tensor:
+        """[edges] each edge's other direction, or -1 where the ego-graph lacks it."""
+        arrays = (tensor.cpu().numpy() for tensor in (self.indptr, self.source, self.target))
+        return torch.from_numpy(reverse_edges(*arrays)).to(self.source.device)
+
+    def by_hop(self, values: Tensor) -> tuple[Tensor, ...]:
+        """Split one value per edge into those of hop 1, hop 2 and so on."""
+        return values.split(np.diff(self.edges_within).tolist())
+
+
+@dataclass(frozen=True)
+class Loader:
+    """Samples one graph. Equal loaders give a node the same ego-graph."""
+
+    graph: Graph
+    hops: int
+    fanout: int | None
+    seed: int
+    device: torch.device | str = "cpu"
+    dtype: torch.dtype = torch.float32
+    removed: np.ndarray | None = None  # [2, edges] to treat as absent
+
+    def batch(self, egos: np.ndarray, *, disjoint: bool = True) -> EgoBatch:
+        """Disjoint ego-graphs can each have their own mask; shared ones are far smaller."""
+        found = sample(
+            self.graph,
+            egos,
+            hops=self.hops,
+            fanout=self.fanout,
+            seed=self.seed,
+            disjoint=disjoint,
+            removed=self.removed,
+        )
+
+        def tensor(array: np.ndarray, dtype: torch.dtype | None = None) -> Tensor:
+            return torch.from_numpy(array).to(self.device, dtype)
+
+        return EgoBatch(
+            x=gather_rows(self.graph.x, found.nodes, self.device, self.dtype),
+            nodes=found.nodes,
+            degree=tensor(found.degree, self.dtype),
+            row=tensor(found.row),
+            owner=tensor(found.owner),
+            walk=tensor(found.walk, self.dtype),
+            indptr=tensor(found.indptr),
+            source=tensor(found.source),
+            target=tensor(found.target),
+            slots_within=found.slots_within.tolist(),
+            rows_within=found.rows_within.tolist(),
+            edges_within=[0, *found.indptr[found.slots_within[:-1]].tolist()],
+            truncated=found.truncated,
+        )
+
+    def without_edges(self) -> "Loader":
+        """A loader in which every node is alone, and of degree 0."""
+        return replace(self, fanout=0)
+
+    def shared_batches(self, egos: np.ndarray) -> Iterator[EgoBatch]:
+        """Batches that cover distinct `egos` in order."""
+        for start in range(0, len(egos), INFERENCE_EGOS):
+            yield self.batch(egos[start : start + INFERENCE_EGOS], disjoint=False)

@@ -1,0 +1,12 @@
+"""Chooses who does the per-edge arithmetic."""
+
+from types import ModuleType
+
+from torch import Tensor
+
+from gcensor_core.ego import fused, twins
+
+
+def on(tensor: Tensor) -> ModuleType:
+    """The fused kernels for a CPU tensor, and their plain-torch twins for any other."""
+    return fused if tensor.device.type == "cpu" else twins

@@ -1,0 +1,52 @@
+"""Errors meant for users: each message names the cause and the cure."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+
+class GcensorError(Exception):
+    """The base of every error that gcensor raises on purpose."""
+
+
+class InputError(GcensorError, ValueError):
+    """A value that the caller can correct. `field` is its dotted path."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(field, message)
+        self.field, self.message = field, message
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.message}" if self.field else self.message
+
+
+class NotFoundError(InputError):
+    """A node, model or job that does not exist."""
+
+
+class FormatError(GcensorError):
+    """Stored data that is damaged, or newer than this version."""
+
+
+class DivergedError(GcensorError):
+    """Training reached a loss that is not finite."""
+
+
+def suggest(given: object, known: Iterable[str]) -> str:
+    """A sentence that lists the choices, led by the closest one if it is close."""
+    choices = list(known)
+    close = difflib.get_close_matches(str(given).lower(), choices, n=1)
+    guess = f"Did you mean {close[0]!r}? " if close else ""
+    return f"{guess}The choices are: {', '.join(choices)}."
+
+
+def input_errors(details: Iterable[Mapping[str, Any]]) -> list[InputError]:
+    """Pydantic's error details, each as a dotted field and a sentence."""
+    errors = []
+    for detail in details:
+        path, message = [str(part) for part in detail["loc"]], detail["msg"]
+        cause = detail.get("ctx", {}).get("error")
+        if isinstance(cause, InputError):
+            path, message = [*path, cause.field], cause.message
+        errors.append(InputError(".".join(filter(None, path)), message))
+    return errors

@@ -1,0 +1,1 @@
+"""From one ego-graph and a model to an explanation."""

@@ -1,0 +1,80 @@
+"""From a spec's `grid` and `search` to its result cells, with every value checked up front."""
+
+import itertools
+import math
+from typing import Any
+
+from pydantic import BaseModel, JsonValue
+
+from gcensor_core.errors import InputError
+from gcensor_core.search import DEFAULT_SPACE, Space
+from gcensor_core.spec import Spec
+
+MAX_CELLS = 1000
+GRID_SECTIONS = ("dataset", "split", "encoder", "method", "train")
+# Not the split or the dataset: a search over those would validate on test nodes.
+SEARCH_SECTIONS = ("encoder", "method", "train")
+
+
+class Cell(BaseModel, frozen=True):
+    params: dict[str, JsonValue]  # its place in the grid
+    spec: Spec  # with those values, and with no grid or search
+    space: Space  # what to search; empty for no search
+
+
+def expand(spec: Spec) -> list[Cell]:
+    for key in spec.grid:
+        _require_section(f"grid.{key}", key, GRID_SECTIONS)
+    count = math.prod(map(len, spec.grid.values()))
+    if count > MAX_CELLS:
+        raise InputError("grid", f"It has {count} cells. Split it into jobs of up to {MAX_CELLS}.")
+    base = spec.with_values({"grid": {}, "search": None})
+    cells = []
+    for values in itertools.product(*spec.grid.values()):
+        params = dict(zip(spec.grid, values, strict=True))
+        try:
+            cell = base.with_values(params)
+        except InputError as error:
+            field = next((f"grid.{key}" for key in params if _within(error.field, key)), "grid")
+            raise InputError(field, f"In the cell {params}, {error}") from None
+        cells.append(Cell(params=params, spec=cell, space=_space(spec, cell)))
+    return cells
+
+
+def _space(spec: Spec, cell: Spec) -> Space:
+    search, method = spec.search, cell.method.name
+    if search is None:
+        return {}
+    if not search.space and not search.space_by_method:
+        return {key: value for key, value in DEFAULT_SPACE.items() if key not in spec.grid}
+    own = search.space_by_method.get(method, {})
+    space = search.space | own
+    for key, distribution in space.items():
+        field = f"search.space_by_method.{method}.{key}" if key in own else f"search.space.{key}"
+        _require_section(field, key, SEARCH_SECTIONS)
+        if key in spec.grid:
+            raise InputError(field, "It is in the grid as well. Keep it in one of the two.")
+        if key in ("method", "method.name"):
+            raise InputError(field, "Methods are compared, not searched. Move it to the grid.")
+        for value in distribution.probes():
+            _require_valid(cell, field, key, value)
+    return space
+
+
+def _require_valid(cell: Spec, field: str, key: str, value: Any) -> None:
+    try:
+        cell.with_values({key: value})
+    except InputError as error:
+        message = f"The value {value!r} does not suit {cell.method.name}: {error}"
+        if key.startswith("method.") and field.startswith("search.space."):
+            message += " A setting of some methods only belongs in search.space_by_method."
+        raise InputError(field, message) from None
+
+
+def _require_section(field: str, key: str, sections: tuple[str, ...]) -> None:
+    if key.partition(".")[0] not in sections:
+        raise InputError(field, f"It cannot vary here. Use a setting of: {', '.join(sections)}.")
+
+
+def _within(field: str, key: str) -> bool:
+    return field == key or field.startswith(f"{key}.")

@@ -1,0 +1,1 @@
+"""Encoders, the edge scorer and the losses."""

@@ -1,0 +1,121 @@
+"""The spec: everything that a job or a fit is told."""
+
+from collections.abc import Mapping
+from functools import reduce
+from operator import or_
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    JsonValue,
+    SerializeAsAny,
+    ValidationError,
+    model_validator,
+)
+
+from gcensor_core.config import Config
+from gcensor_core.data.splits import SplitConfig
+from gcensor_core.errors import InputError, input_errors, suggest
+from gcensor_core.methods import METHODS
+from gcensor_core.methods.base import MethodConfig
+from gcensor_core.metrics import MetricName
+from gcensor_core.nn.encoder import EncoderConfig
+from gcensor_core.overrides import set_value
+from gcensor_core.search import SearchConfig
+
+DEFAULT_METHOD = "gcensor"
+
+
+class TrainConfig(Config):
+    epochs: int = Field(100, ge=1, le=100_000)
+    """An epoch visits every training node once."""
+    patience: int | None = Field(20, ge=1)
+    """Stop after this many epochs without a better validation score; null runs them all."""
+    monitor: MetricName = "accuracy"
+    """The validation metric that picks the epoch to keep."""
+    batch_size: int = Field(64, ge=1)
+    fanout: int | None = Field(64, ge=1, lt=2**31)
+    """The most neighbours that a node keeps; null keeps them all."""
+    lr: float = Field(0.003, gt=0)
+    """AdamW's learning rate."""
+    weight_decay: float = Field(0.01, ge=0)
+
+
+class Resources(Config):
+    cpus: int = Field(1, ge=1)
+    """For each trial."""
+    gpus: float = Field(0, ge=0)
+    """For each trial: a whole number, or a share of one GPU."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.gpus % 1 and not 0.01 <= self.gpus < 1:
+            raise InputError("gpus", "Give a whole number, or a share between 0.01 and 1.")
+        return self
+
+
+def _method_config(value: Any) -> MethodConfig:
+    if isinstance(value, MethodConfig):
+        return value
+    if not isinstance(value, dict):
+        raise InputError("", f"Give an object, such as {{name: {DEFAULT_METHOD}}}.")
+    name = value.get("name", DEFAULT_METHOD)
+    if not isinstance(name, str) or name not in METHODS:
+        raise InputError("name", f"There is no method {name!r}. {suggest(name, METHODS)}")
+    return METHODS[name].Config.model_validate(value)
+
+
+_ANY_METHOD = reduce(or_, (method.Config for method in METHODS.values()))
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+class Spec(Config):
+    """An experiment. It names things, and never holds a path, a URL or code."""
+
+    dataset: str = Field(min_length=1, max_length=200)
+    name: str | None = Field(None, pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")
+    """The MLflow experiment and the registered model. By default, the dataset's name."""
+    split: SplitConfig | None = None
+    """By default the dataset's own split, or a random 10/10/80 where it has none."""
+    encoder: EncoderConfig = EncoderConfig()
+    method: Annotated[
+        SerializeAsAny[MethodConfig],
+        BeforeValidator(_method_config, json_schema_input_type=_ANY_METHOD),
+    ] = _method_config({})
+    train: TrainConfig = TrainConfig()
+    grid: dict[str, Annotated[tuple[JsonValue, ...], Field(min_length=1)]] = {}
+    """Dotted settings and their values. Each combination is one result cell."""
+    search: SearchConfig | None = None
+    """Run in every cell, on validation nodes only."""
+    seeds: tuple[Seed, ...] = Field((0,), min_length=1, max_length=100)
+    """Each cell's winning settings are trained once for each seed."""
+    resources: Resources = Resources()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len(set(self.seeds)) < len(self.seeds):
+            raise InputError("seeds", "A repeated seed repeats its result. List each once.")
+        return self
+
+    @classmethod
+    def parse(cls, data: Any) -> Self:
+        """Like `model_validate`, but the first fault is raised as an `InputError`."""
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise input_errors(error.errors())[0] from None
+
+    def with_values(self, values: Mapping[str, Any]) -> Self:
+        """A validated copy with some dotted settings changed.
+
+        A new `method.name` keeps those of the stated method settings that the new method has.
+        """
+        data = self.model_dump(mode="json", exclude_unset=True)
+        name = values.get("method.name")
+        if isinstance(name, str) and name in METHODS:
+            known = METHODS[name].Config.model_fields
+            data["method"] = {k: v for k, v in data.get("method", {}).items() if k in known}
+        for key in sorted(values, key=lambda key: key.count(".")):  # whole sections first
+            set_value(data, key, values[key])
+        return self.parse(data)

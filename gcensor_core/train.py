@@ -1,0 +1,123 @@
+"""One fit: the training loop that every method shares."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from gcensor_core.bundle import Bundle
+from gcensor_core.checkpoint import Checkpoint, Progress, Weights
+from gcensor_core.data.graph import Graph
+from gcensor_core.data.splits import default_split, make_split, rows_in
+from gcensor_core.ego.batch import Loader
+from gcensor_core.errors import DivergedError
+from gcensor_core.methods.base import Method
+from gcensor_core.metrics import Metrics, merit, score
+from gcensor_core.model import make_loader, make_method
+from gcensor_core.spec import Spec
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """What `on_epoch` is told."""
+
+    number: int  # from 1
+    curves: Metrics  # loss/<term>, val/<metric>, the method's own figures, and seconds
+    best: Metrics  # on validation nodes, for the weights that would be kept
+    checkpoint: Callable[[], Checkpoint]  # valid only during the call
+
+
+def fit(
+    spec: Spec,
+    graph: Graph,
+    on_epoch: Callable[[Epoch], object] | None = None,
+    resume: Checkpoint | None = None,
+    *,
+    device: torch.device | str = "cpu",
+) -> Bundle:
+    """Train with the spec's first seed, and keep the epoch that validates best.
+
+    `grid` and `search` are left to the service. No test label is read. To stop early, raise from
+    `on_epoch`. On a CPU, the same spec, graph and thread count give the same weights, resumed
+    or not.
+    """
+    seed, config, device = spec.seeds[0], spec.train, torch.device(device)
+    split_config = spec.split or default_split(graph)
+    spec = spec.model_copy(
+        update={"split": split_config, "grid": {}, "search": None, "seeds": (seed,)}
+    )
+    split = make_split(split_config, graph, seed)
+    train, val = rows_in(split, "train"), rows_in(split, "val")
+    loader = make_loader(spec, graph, device)
+
+    with torch.random.fork_rng([device] if device.type == "cuda" else []):
+        torch.manual_seed(seed)
+        method = make_method(spec, graph).to(device)
+        optimiser = torch.optim.AdamW(
+            method.parameters(), config.lr, weight_decay=config.weight_decay, fused=True
+        )
+        progress = Progress()
+        best_weights: Weights = {}
+        if resume is not None:
+            progress, best_weights = resume.restore(spec, graph, method, optimiser)
+
+        def checkpoint() -> Checkpoint:
+            return Checkpoint.capture(spec, graph, progress, method, optimiser, best_weights)
+
+        patience = config.patience or config.epochs
+        while progress.epoch < min(config.epochs, progress.best_epoch + patience):
+            started, epoch = time.perf_counter(), progress.epoch + 1
+            # Each epoch's randomness follows from its number, so a checkpoint need not hold any.
+            rng = np.random.default_rng([seed, epoch])
+            torch.manual_seed(int(rng.integers(2**62)))
+            method.eval().start_epoch(loader)
+            curves = train_epoch(method, optimiser, loader, train, config.batch_size, rng)
+            metrics = score(method.eval().predict(loader, val).cpu(), torch.tensor(graph.y[val]))
+            if not math.isfinite(curves["loss/total"] + metrics["loss"]):
+                raise DivergedError(
+                    f"Training diverged in epoch {epoch}: the loss is not finite. "
+                    f"Lower train.lr, which is {config.lr:g}, or scale the features down."
+                )
+
+            progress = replace(progress, epoch=epoch)
+            if epoch == 1 or merit(metrics, config.monitor) > merit(progress.best, config.monitor):
+                progress = Progress(epoch, epoch, metrics)
+                best_weights = {k: v.to("cpu", copy=True) for k, v in method.state_dict().items()}
+            if on_epoch is not None:
+                curves |= {f"val/{name}": value for name, value in metrics.items()}
+                curves["seconds"] = time.perf_counter() - started
+                on_epoch(Epoch(epoch, curves, progress.best, checkpoint))
+
+    return Bundle(spec, graph.fingerprint, graph.classes, progress, best_weights, split)
+
+
+def train_epoch(
+    method: Method,
+    optimiser: torch.optim.Optimizer,
+    loader: Loader,
+    nodes: np.ndarray,
+    batch_size: int,
+    rng: np.random.Generator,
+) -> Metrics:
+    """One step for each batch of the shuffled distinct nodes; the mean of each figure."""
+    method.train()
+    parameters = list(method.parameters())
+    figures, sizes = defaultdict(list), defaultdict(list)
+    for egos in np.split(rng.permutation(nodes), range(batch_size, len(nodes), batch_size)):
+        batch = replace(loader, seed=int(rng.integers(2**62))).batch(egos, disjoint=method.disjoint)
+        loss = method.loss(batch, torch.tensor(loader.graph.y[egos], device=loader.device))
+        optimiser.zero_grad()
+        loss.total.backward(inputs=parameters)  # naming them spares the gradient of the mask
+        optimiser.step()
+        terms = {f"loss/{name}": term for name, term in {"total": loss.total, **loss.terms}.items()}
+        for name, value in (terms | loss.stats).items():
+            figures[name].append(value.detach())
+            sizes[name].append(len(egos))
+    return {
+        name: float(np.average(torch.stack(values).tolist(), weights=sizes[name]))
+        for name, values in figures.items()
+    }

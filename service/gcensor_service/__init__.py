@@ -1,0 +1,1 @@
+"""The gcensor service: its client."""
