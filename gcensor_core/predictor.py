@@ -52,15 +52,17 @@ class Predictor:
             warnings=self._unseen(removed, distinct),
         )
 
+    def predict_one(self, node: Node) -> NodePrediction:
+        self.graph.row_of(str(node), "node")  # so that an error names this argument
+        return self.predict([node]).predictions[0]
+
     def explain(self, node: Node, threshold: float = 0.5, top: int | None = None) -> Explanation:
         """Edges of at least `threshold` form the positive view. `top` trims the lists only."""
         if not 0 <= threshold <= 1:
             raise InputError("threshold", "Give a probability between 0 and 1.")
         if top is not None and top < 0:
             raise InputError("top", "Give a number of edges from 0, or leave it out for all.")
-        self.graph.row_of(str(node))
-        [served] = self.predict([node]).predictions
-        return explain_node(self._method, self._loader, served, threshold, top)
+        return explain_node(self._method, self._loader, self.predict_one(node), threshold, top)
 
     @torch.no_grad()
     def embed(self, nodes: Sequence[Node]) -> np.ndarray:

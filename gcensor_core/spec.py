@@ -1,5 +1,6 @@
 """The spec: everything that a job or a fit is told."""
 
+import re
 from collections.abc import Mapping
 from functools import reduce
 from operator import or_
@@ -25,10 +26,12 @@ from gcensor_core.overrides import set_value
 from gcensor_core.search import SearchConfig
 
 DEFAULT_METHOD = "gcensor"
+MAX_EPOCHS = 100_000
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 
 
 class TrainConfig(Config):
-    epochs: int = Field(100, ge=1, le=100_000)
+    epochs: int = Field(100, ge=1, le=MAX_EPOCHS)
     """An epoch visits every training node once."""
     patience: int | None = Field(20, ge=1)
     """Stop after this many epochs without a better validation score; null runs them all."""
@@ -74,7 +77,7 @@ class Spec(Config):
     """An experiment. It names things, and never holds a path, a URL or code."""
 
     dataset: str = Field(min_length=1, max_length=200)
-    name: str | None = Field(None, pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")
+    name: str | None = Field(None, json_schema_extra={"pattern": NAME_PATTERN})
     """The MLflow experiment and the registered model. By default, the dataset's name."""
     split: SplitConfig | None = None
     """By default the dataset's own split, or a random 10/10/80 where it has none."""
@@ -94,6 +97,10 @@ class Spec(Config):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.name is not None and not re.fullmatch(NAME_PATTERN, self.name):
+            raise InputError(
+                "name", "Use up to 64 letters, digits, _, - and dots, led by a letter or digit."
+            )
         if len(set(self.seeds)) < len(self.seeds):
             raise InputError("seeds", "A repeated seed repeats its result. List each once.")
         return self

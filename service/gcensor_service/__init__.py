@@ -1,1 +1,5 @@
-"""The gcensor service: its client."""
+"""The gcensor service. Its public Python interface is the client."""
+
+from gcensor_service.client import Client, ServiceError
+
+__all__ = ["Client", "ServiceError"]

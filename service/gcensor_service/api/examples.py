@@ -1,0 +1,130 @@
+"""OpenAPI examples. Each is an instance of its own type, so that none can drift from it."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from pydantic import BaseModel
+
+from gcensor_core.answers import Edge, FeaturesOnly, NodePrediction, Prediction, View
+from gcensor_core.spec import Spec
+from gcensor_service import schemas
+
+
+def shown(example: BaseModel, status: int = 200) -> dict[int | str, dict[str, Any]]:
+    content = {"example": example.model_dump(mode="json")}
+    return {status: {"content": {"application/json": content}}}
+
+
+def _stated(spec: dict[str, Any]) -> dict[str, Any]:
+    return Spec.parse(spec).model_dump(mode="json", exclude_unset=True)
+
+
+_SEARCH = _stated(
+    {
+        "name": "citations",
+        "dataset": "cora_ml",
+        "grid": {"method.name": ["supervised", "gcensor"]},
+        "search": {"trials": 8, "space": {"train.lr": {"loguniform": [0.001, 0.02]}}},
+        "seeds": [0, 1],
+    }
+)
+SPECS: dict[str, Any] = {
+    "smallest": {"summary": "One fit with the defaults", "value": _stated({"dataset": "planted"})},
+    "search": {"summary": "Two methods, each with a search and two seeds", "value": _SEARCH},
+}
+
+_WHEN = datetime(2026, 1, 5, 9, 30, tzinfo=UTC)
+_CELL: schemas.Params = {"method.name": "gcensor"}
+_CHOSEN: schemas.Params = {"train.lr": 0.004}
+_VAL, _TEST = {"accuracy": 0.85, "loss": 0.52}, {"accuracy": 0.84, "loss": 0.55}
+
+JOB = schemas.Job(
+    id="5f2c9a1e07b3",
+    name="citations",
+    state="running",
+    progress=schemas.Progress(trials_done=5, trials_total=16, seeds_done=0, seeds_total=4),
+    error=None,
+    mlflow_url="http://127.0.0.1:5000/#/experiments/1/runs",
+    created_at=_WHEN,
+    started_at=_WHEN,
+    finished_at=None,
+    spec=_SEARCH,
+)
+JOBS = schemas.Jobs(jobs=[JOB])
+TRIALS = schemas.Trials(
+    trials=[
+        schemas.Trial(
+            id="cell1-trial3",
+            state="running",
+            cell=1,
+            seed=0,
+            params=_CELL | _CHOSEN,
+            epoch=12,
+            val=_VAL,
+        )
+    ]
+)
+RESULTS = schemas.Results(
+    cells=[
+        schemas.CellResult(
+            params=_CELL,
+            state="succeeded",
+            error=None,
+            seeds=[0, 1],
+            best_params=_CHOSEN,
+            val=schemas.summarise([_VAL, {"accuracy": 0.84, "loss": 0.54}]),
+            test=schemas.summarise([_TEST, {"accuracy": 0.83, "loss": 0.56}]),
+            model="citations/2",
+        )
+    ]
+)
+MODEL = schemas.Model(
+    name="citations",
+    serving="citations/2",
+    versions=[
+        schemas.ModelVersion(
+            model="citations/2",
+            version=2,
+            aliases=["champion"],
+            job=JOB.id,
+            dataset="cora_ml",
+            method="gcensor",
+            params=_CELL | _CHOSEN,
+            seed=0,
+            val=_VAL,
+            test=_TEST,
+            created_at=_WHEN,
+        )
+    ],
+)
+MODELS = schemas.Models(models=[MODEL])
+
+_SURE = Prediction(label="Theory", probabilities={"Theory": 0.93, "Case_Based": 0.07})
+_UNSURE = Prediction(label="Theory", probabilities={"Theory": 0.78, "Case_Based": 0.22})
+_NODE = NodePrediction(node="42", split="test", **dict(_SURE))
+PREDICTION = schemas.ServedPrediction(model=MODEL.serving, **dict(_NODE))
+PREDICTIONS = schemas.ServedPredictions(model=MODEL.serving, predictions=[_NODE], warnings=[])
+EXPLANATION = schemas.ServedExplanation(
+    node="42",
+    split="test",
+    model=MODEL.serving,
+    prediction=_SURE,
+    edges=[
+        Edge(
+            source="7",
+            target="42",
+            hop=1,
+            probability=0.97,
+            effect=1.32,
+            effect_exact=True,
+            view="positive",
+            connected=True,
+        )
+    ],
+    edges_total=1,
+    positive_view=View(nodes=["42", "7"], edges=[("7", "42")], prediction=_SURE),
+    negative_view=View(nodes=["42"], edges=[], prediction=_UNSURE),
+    features_only=FeaturesOnly(prediction=_UNSURE),
+    truncated=False,
+    warnings=[],
+)

@@ -1,0 +1,82 @@
+"""The routes under /jobs."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Header, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import PlainTextResponse, StreamingResponse
+
+from gcensor_core.spec import Spec
+from gcensor_service.api import examples
+from gcensor_service.api.examples import shown
+from gcensor_service.api.services import Use
+from gcensor_service.schemas import OPEN_STATES, Job, Jobs, Results, Trials
+
+router = APIRouter(prefix="/jobs", tags=["jobs"])
+
+
+class EventStream(StreamingResponse):
+    media_type = "text/event-stream"
+
+
+@router.post("", status_code=202, responses=shown(examples.JOB, 202))
+def submit_job(
+    spec: Annotated[Spec, Body(openapi_examples=examples.SPECS)],
+    use: Use,
+    response: Response,
+    idempotency_key: Annotated[str | None, Header(min_length=1, max_length=255)] = None,
+) -> Job:
+    """Check a spec and queue it. Sent again with the same key, it gives the same job."""
+    job = use.desk.submit(spec, idempotency_key)
+    response.headers["Location"] = f"/jobs/{job.id}"
+    return job
+
+
+@router.get("", responses=shown(examples.JOBS))
+def list_jobs(use: Use) -> Jobs:
+    return Jobs(jobs=use.desk.newest_first())
+
+
+@router.get("/{id}", responses=shown(examples.JOB))
+def get_job(id: str, use: Use) -> Job:
+    return use.desk.get(id)
+
+
+@router.post("/{id}/cancel", responses=shown(examples.JOB))
+def cancel_job(id: str, use: Use) -> Job:
+    """A running job stays `running` for the few seconds that Ray needs to stop it."""
+    return use.desk.cancel(id)
+
+
+@router.get("/{id}/logs", response_class=PlainTextResponse)
+def get_logs(id: str, use: Use) -> str:
+    return use.desk.logs(id)
+
+
+@router.get("/{id}/trials", responses=shown(examples.TRIALS))
+def get_trials(id: str, use: Use) -> Trials:
+    return use.desk.trials(id)
+
+
+@router.get("/{id}/results", responses=shown(examples.RESULTS))
+def get_results(id: str, use: Use) -> Results:
+    """One cell for each combination of the grid, once the job has ended."""
+    return use.desk.results(id)
+
+
+@router.get("/{id}/events", response_class=EventStream)
+def get_events(id: str, use: Use) -> EventStream:
+    """Server-sent events: the job as JSON whenever it changes, until it ends."""
+    use.desk.get(id)  # an unknown id must fail before the stream starts
+
+    async def events() -> AsyncIterator[str]:
+        sent = None
+        while sent is None or sent.state in OPEN_STATES:
+            await asyncio.sleep(0.5 if sent else 0)
+            job = await run_in_threadpool(use.desk.get, id)
+            yield ": waiting\n\n" if job == sent else f"data: {job.model_dump_json()}\n\n"
+            sent = job
+
+    return EventStream(events(), headers={"Cache-Control": "no-cache"})

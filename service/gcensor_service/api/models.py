@@ -1,0 +1,33 @@
+"""The routes under /models."""
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from gcensor_core.config import Config
+from gcensor_service.api import examples
+from gcensor_service.api.examples import shown
+from gcensor_service.api.services import Use
+from gcensor_service.schemas import Model, Models
+
+router = APIRouter(prefix="/models", tags=["models"])
+
+
+class AliasTarget(Config):
+    version: int = Field(ge=1, examples=[2])
+
+
+@router.get("", responses=shown(examples.MODELS))
+def list_models(use: Use) -> Models:
+    return Models(models=[use.registry.describe(name) for name in use.registry.names()])
+
+
+@router.get("/{name}", responses=shown(examples.MODEL))
+def get_model(name: str, use: Use) -> Model:
+    return use.registry.describe(name)
+
+
+@router.put("/{name}/aliases/{alias}", responses=shown(examples.MODEL))
+def set_alias(name: str, alias: str, target: AliasTarget, use: Use) -> Model:
+    """Promote or roll back. The alias `champion` is what the bare name serves."""
+    use.registry.set_alias(name, alias, target.version)
+    return use.registry.describe(name)

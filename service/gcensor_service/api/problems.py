@@ -1,0 +1,88 @@
+"""Every error as `application/problem+json` (RFC 9457)."""
+
+import json
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from gcensor_core.errors import GcensorError, InputError, NotFoundError, input_errors
+from gcensor_service.errors import ConflictError, UnavailableError
+
+MEDIA_TYPE = "application/problem+json"
+STATUS = {NotFoundError: 404, ConflictError: 409, InputError: 422, UnavailableError: 503}
+NOT_JSON = "Send a JSON object, with the header Content-Type: application/json."
+
+
+class Fault(BaseModel):
+    field: str
+    message: str
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    errors: list[Fault]
+
+
+def _problem(status: int, detail: str, faults: Sequence[InputError]) -> dict[str, Any]:
+    # Plain JSON, whose escapes can carry any text that a request held.
+    errors = [{"field": fault.field, "message": fault.message} for fault in faults]
+    title = HTTPStatus(status).phrase
+    return {
+        "type": "about:blank",
+        "title": title,
+        "status": status,
+        "detail": detail,
+        "errors": errors,
+    }
+
+
+def documented() -> dict[int | str, dict[str, Any]]:
+    """The error responses, for OpenAPI."""
+    fault = InputError("train.lr", "Input should be greater than 0")
+    content: dict[str, Any] = {"schema": {"$ref": "#/components/schemas/Problem"}}
+    example = content | {"example": _problem(422, str(fault), [fault])}
+    return {
+        "4XX": {"description": "What is wrong, and the cure", "content": {MEDIA_TYPE: example}},
+        503: {"description": "Ray or MLflow does not answer", "content": {MEDIA_TYPE: content}},
+    }
+
+
+def install(app: FastAPI) -> None:
+    for kind in (GcensorError, RequestValidationError, HTTPException, Exception):
+        app.add_exception_handler(kind, _handle)
+    schema = Problem.model_json_schema(ref_template="#/components/schemas/{model}")
+    app.openapi()["components"]["schemas"] |= schema.pop("$defs") | {"Problem": schema}
+
+
+async def _handle(request: Request, error: Exception) -> Response:
+    faults: list[InputError] = []
+    headers: Mapping[str, str] | None = None
+    if isinstance(error, RequestValidationError):
+        faults = [_fault(detail) for detail in error.errors()]
+        status, detail = 422, "; ".join(map(str, faults))
+    elif isinstance(error, HTTPException):
+        status, headers = error.status_code, error.headers
+        detail = f"{error.detail}: {request.method} {request.url.path}. /docs lists the routes."
+    elif isinstance(error, GcensorError):
+        faults = [error] if isinstance(error, InputError) else []
+        status = next((code for kind, code in STATUS.items() if isinstance(error, kind)), 500)
+        detail = str(error)
+    else:
+        status, detail = 500, "An unexpected error. The service's output has the traceback."
+    return Response(json.dumps(_problem(status, detail, faults)), status, headers, MEDIA_TYPE)
+
+
+def _fault(detail: dict[str, Any]) -> InputError:
+    """FastAPI's locations start with where the value came from, such as `body` or `query`."""
+    if detail["type"] == "json_invalid":
+        return InputError("body", f"{detail['ctx']['error']}. {NOT_JSON}")
+    [fault] = input_errors([detail | {"loc": detail["loc"][1:]}])
+    return fault if fault.field else InputError("body", NOT_JSON)

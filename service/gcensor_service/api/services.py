@@ -1,0 +1,34 @@
+"""What the routes call."""
+
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from gcensor_service.jobs.cluster import Cluster
+from gcensor_service.jobs.desk import JobDesk
+from gcensor_service.jobs.reconciler import Reconciler
+from gcensor_service.jobs.records import Records
+from gcensor_service.registry import Registry
+from gcensor_service.serving import Serving
+from gcensor_service.settings import Settings
+from gcensor_service.storage import Storage
+from gcensor_service.tracking import Tracking
+
+
+class Services:
+    def __init__(self, settings: Settings) -> None:
+        settings.home.mkdir(parents=True, exist_ok=True)
+        records, storage = Records(settings.database), Storage(settings.storage)
+        self.cluster, self.tracking = Cluster(settings), Tracking(settings.mlflow_url)
+        parts = records, storage, self.cluster, self.tracking
+        self.desk = JobDesk(settings, *parts)
+        self.reconciler = Reconciler(*parts, settings.max_running_jobs)
+        self.registry = Registry(settings.mlflow_url)
+        self.serving = Serving(self.registry, storage)
+
+
+async def _of(request: Request) -> Services:
+    return request.app.state.services
+
+
+Use = Annotated[Services, Depends(_of)]

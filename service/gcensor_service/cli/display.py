@@ -1,0 +1,104 @@
+"""Answers as terminal tables. Users' text is never read as markup."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from gcensor_core.answers import Explanation, NodePrediction, Prediction
+from gcensor_service.schemas import Job, Params, Results, Summary
+
+out = Console(markup=False, emoji=False, highlight=False)
+err = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+
+def say(text: str = "") -> None:
+    out.print(text, soft_wrap=True)
+
+
+def note(text: str) -> None:
+    err.print(text, soft_wrap=True)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    grid = Table(box=box.SIMPLE_HEAD)
+    for title in header:
+        grid.add_column(title, overflow="fold")
+    for row in rows:
+        grid.add_row(*row)
+    out.print(grid)
+
+
+def verdict(prediction: Prediction | NodePrediction) -> str:
+    return f"{prediction.label} ({prediction.probabilities[prediction.label]:.1%})"
+
+
+def progress(job: Job) -> str:
+    counts = job.progress
+    trials = f"{counts.trials_done}/{counts.trials_total} trials, " if counts.trials_total else ""
+    return f"{trials}{counts.seeds_done}/{counts.seeds_total} final fits"
+
+
+def show_results(results: Results) -> None:
+    table(
+        ["cell", "val accuracy", "test accuracy", "seeds", "model"],
+        [
+            [
+                _settings(cell.params) or "-",
+                _spread(cell.val.get("accuracy")),
+                _spread(cell.test.get("accuracy")),
+                str(len(cell.seeds)),
+                cell.model or "failed",
+            ]
+            for cell in results.cells
+        ],
+    )
+    for cell in results.cells:
+        if cell.error:
+            note(f"Warning: {cell.error}")
+
+
+def show_explanation(
+    answer: Explanation, model: str, truth: set[frozenset[str]] | None = None
+) -> None:
+    """`truth` adds a column for a graph whose causal edges are known."""
+    say(
+        f"Node {answer.node} ({answer.split or 'no split'}), by {model}: {verdict(answer.prediction)}"
+    )
+    header = ["edge", "hop", "probability", "effect", "view"]
+    rows = [
+        [
+            f"{edge.source} - {edge.target}",
+            str(edge.hop),
+            "-" if edge.probability is None else f"{edge.probability:.3f}",
+            f"{edge.effect:+.3f}" + ("" if edge.effect_exact else " (est.)"),
+            edge.view + ("" if edge.connected else ", cut off"),
+        ]
+        for edge in answer.edges
+    ]
+    if truth is not None:
+        header.append("truly causal")
+        for row, edge in zip(rows, answer.edges, strict=True):
+            row.append("yes" if frozenset((edge.source, edge.target)) in truth else "no")
+    if rows:
+        table(header, rows)
+    if len(rows) < answer.edges_total:
+        say(f"These are the top {len(rows)} of {answer.edges_total} edges.")
+    say(f"Positive view alone: {verdict(answer.positive_view.prediction)}")
+    say(f"Negative view alone: {verdict(answer.negative_view.prediction)}")
+    say(f"Features alone:      {verdict(answer.features_only.prediction)}")
+    for warning in answer.warnings:
+        note(f"Warning: {warning}")
+
+
+def _settings(params: Params) -> str:
+    return " ".join(f"{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in params.items())
+
+
+def _spread(summary: Summary | None) -> str:
+    if summary is None:
+        return "-"
+    spread = f" ± {summary.std * 100:.1f}" if len(summary.values) > 1 else ""
+    return f"{summary.mean * 100:.1f}{spread}"

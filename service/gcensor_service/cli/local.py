@@ -1,0 +1,114 @@
+"""The commands that do their work on this machine."""
+
+import json
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gcensor_core.files import require_vacant
+from gcensor_service.cli import display
+from gcensor_service.cli.options import AsJson, Sets, SpecFile, read_spec
+from gcensor_service.schemas import summarise
+from gcensor_service.settings import HOST, Settings, load_settings
+
+Port = Annotated[int | None, typer.Option(help="For the API: 8000, or GCENSOR_PORT.")]
+MlflowPort = Annotated[int | None, typer.Option(help="5000, or GCENSOR_MLFLOW_PORT.")]
+RayPort = Annotated[int | None, typer.Option(help="For the Jobs API: 8265, or GCENSOR_RAY_PORT.")]
+
+
+def up(port: Port = None, mlflow_port: MlflowPort = None, ray_port: RayPort = None) -> None:
+    """Start Ray, MLflow and the API on 127.0.0.1. Ctrl-C stops them all."""
+    _serve(load_settings(port=port, mlflow_port=mlflow_port, ray_port=ray_port))
+
+
+def demo(
+    port: Port = None,
+    mlflow_port: MlflowPort = None,
+    ray_port: RayPort = None,
+    leave: Annotated[bool, typer.Option("--exit", help="Stop after the explanation.")] = False,
+) -> None:
+    """Start everything, train on a graph with known causes, and explain a node."""
+    from gcensor_service.cli.demo import run_demo
+
+    _serve(load_settings(port=port, mlflow_port=mlflow_port, ray_port=ray_port), run_demo, leave)
+
+
+def _serve(
+    settings: Settings, first: Callable[[str], None] | None = None, leave: bool = False
+) -> None:
+    from gcensor_service.stack import running
+
+    url = f"http://{HOST}:{settings.port}"
+    display.note(f"Starting, with its data in {settings.home} ...")
+    with suppress(KeyboardInterrupt), running(settings) as check:
+        display.say(f"API:    {url}/docs\nMLflow: {settings.mlflow_url}")
+        if first is not None:
+            first(url)
+        if not leave:
+            display.say("Ready. Ctrl-C stops everything.")
+        while not leave:
+            check()
+            time.sleep(0.5)
+    display.note("Stopped.")
+
+
+def train(
+    spec_file: SpecFile,
+    sets: Sets = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save the bundle here.")] = None,
+    checkpoint: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Save every epoch here, and resume from it if it exists."
+        ),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train one model in this process, without Ray or MLflow."""
+    data = read_spec(spec_file, sets)
+    if out is not None:
+        require_vacant(out)
+
+    import torch
+
+    from gcensor_core import Checkpoint, Predictor, Spec, fit, load_dataset
+    from gcensor_core.errors import InputError
+    from gcensor_core.train import Epoch
+
+    spec = Spec.parse(data)
+    if spec.resources.gpus and not torch.cuda.is_available():
+        raise InputError("resources.gpus", "torch finds no GPU on this machine. Set it to 0.")
+    if spec.grid or spec.search or len(spec.seeds) > 1:
+        display.note("One fit, with the first seed: `gcensor submit` runs grid, search and seeds.")
+    torch.set_num_threads(spec.resources.cpus)
+    graph = load_dataset(spec.dataset)
+    resume = Checkpoint.load(checkpoint) if checkpoint and checkpoint.exists() else None
+
+    with display.err.status("Training") as status:
+
+        def on_epoch(epoch: Epoch) -> None:
+            status.update(f"Epoch {epoch.number}: validation accuracy {epoch.best['accuracy']:.1%}")
+            if checkpoint is not None:
+                epoch.checkpoint().save(checkpoint)
+
+        bundle = fit(spec, graph, on_epoch, resume, device="cuda" if spec.resources.gpus else "cpu")
+    if out is not None:
+        bundle.save(out)
+
+    progress, test = bundle.progress, Predictor(bundle, graph).evaluate("test")
+    if as_json:
+        report = {
+            part: {name: column.model_dump() for name, column in summarise([metrics]).items()}
+            for part, metrics in (("val", progress.best), ("test", test))
+        }
+        epochs = {"epochs": progress.epoch, "best_epoch": progress.best_epoch}
+        print(json.dumps(report | epochs | {"seed": spec.seeds[0], "out": out and str(out)}))
+    else:
+        display.say(
+            f"{spec.method.name} on {spec.dataset}, epoch {progress.best_epoch} of {progress.epoch}: "
+            f"accuracy {progress.best['accuracy']:.1%} in validation, {test['accuracy']:.1%} in test."
+        )

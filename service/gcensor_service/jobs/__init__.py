@@ -1,0 +1,1 @@
+"""Job records, and keeping them in step with Ray."""

@@ -1,0 +1,87 @@
+"""A Ray cluster, through the REST form of its Jobs API.
+
+Ray's own client sets no timeouts, and lets a stray RAY_ADDRESS override the address it is given.
+"""
+
+import shlex
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
+
+from gcensor_service.errors import UnavailableError
+from gcensor_service.quiet import QUIET
+from gcensor_service.settings import Settings
+
+
+@dataclass(frozen=True)
+class RayJob:
+    status: str  # PENDING, RUNNING, SUCCEEDED, FAILED or STOPPED
+    message: str
+
+    @property
+    def ended(self) -> bool:
+        return self.status not in ("PENDING", "RUNNING")
+
+
+class Cluster:
+    def __init__(self, settings: Settings) -> None:
+        self._url, self._python = settings.ray_url, settings.worker_python
+        token = settings.ray_token
+        headers = {"Authorization": f"Bearer {token.get_secret_value()}"} if token else {}
+        self._http = httpx.Client(base_url=self._url, headers=headers, timeout=30)
+
+    def nodes(self) -> list[dict[str, float]]:
+        """The total resources of each live node. Never empty."""
+        found = self._call("GET", "/nodes", params={"view": "summary"})
+        raylets = [node.get("raylet", {}) for node in found["data"]["summary"]] if found else []
+        if alive := [r["resourcesTotal"] for r in raylets if r.get("state") == "ALIVE"]:
+            return alive
+        raise UnavailableError(f"Ray lists no live node at {self._url}. Try again shortly.")
+
+    def is_up(self) -> bool:
+        try:
+            return bool(self.nodes())
+        except UnavailableError:
+            return False
+
+    def submit(self, job: str, module: str, arguments: list[str]) -> None:
+        request = {
+            "submission_id": _submission(job),
+            "entrypoint": shlex.join([self._python, "-m", module, *arguments]),
+            "runtime_env": {"env_vars": QUIET},
+        }
+        self._call("POST", "/api/jobs/", json=request)
+
+    def job(self, job: str) -> RayJob | None:
+        found = self._call("GET", f"/api/jobs/{_submission(job)}")
+        return RayJob(found["status"], found["message"] or "") if found else None
+
+    def stop(self, job: str) -> None:
+        self._call("POST", f"/api/jobs/{_submission(job)}/stop")
+
+    def logs(self, job: str) -> str:
+        found = self._call("GET", f"/api/jobs/{_submission(job)}/logs")
+        return found["logs"] if found else ""
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _call(self, method: str, path: str, **options: Any) -> dict[str, Any] | None:
+        """None for a 404."""
+        try:
+            response = self._http.request(method, path, **options)
+        except httpx.HTTPError as error:
+            message = f"Ray does not answer at {self._url} ({error}). Check that it runs."
+            raise UnavailableError(message) from error
+        if response.status_code == 404:
+            return None
+        if response.status_code in (401, 403):
+            raise UnavailableError(f"Ray at {self._url} wants its token. Set GCENSOR_RAY_TOKEN.")
+        if response.is_error:
+            raise UnavailableError(f"Ray at {self._url} answered: {response.text[-500:]}")
+        return response.json()
+
+
+def _submission(job: str) -> str:
+    return f"gcensor-{job}"

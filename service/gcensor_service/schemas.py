@@ -1,0 +1,142 @@
+"""Jobs, results and models as the API sends them and the client reads them."""
+
+import statistics
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal
+
+from pydantic import JsonValue
+
+from gcensor_core.answers import Answer, Explanation, NodePrediction, Predictions
+
+State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+OPEN_STATES: tuple[State, ...] = ("queued", "running")
+Params = dict[str, JsonValue]
+
+
+class Progress(Answer):
+    trials_done: int
+    trials_total: int
+    seeds_done: int
+    seeds_total: int
+    """Seeds times cells."""
+
+
+class Job(Answer):
+    id: str
+    name: str
+    state: State
+    """`succeeded` means that its models are registered and its MLflow runs closed."""
+    progress: Progress
+    error: str | None
+    mlflow_url: str | None
+    """The job's runs in the MLflow UI. Null until it starts."""
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    spec: Params
+    """As submitted."""
+
+
+class Jobs(Answer):
+    jobs: list[Job]
+    """The newest first."""
+
+
+class Trial(Answer):
+    id: str
+    state: Literal["running", "succeeded", "pruned", "failed", "cancelled"]
+    cell: int
+    """Its cell's position in the results."""
+    seed: int
+    params: Params
+    """The cell's grid values, and what the search chose."""
+    epoch: int = 0
+    val: dict[str, float] = {}
+    """In its best epoch so far."""
+    error: str | None = None
+
+
+class Trials(Answer):
+    trials: list[Trial] = []
+    """The search's trials that have started."""
+    seeds: list[Trial] = []
+    """The final fits that have started: one for each cell and seed."""
+
+
+class Summary(Answer):
+    mean: float
+    std: float
+    """The sample standard deviation; 0 for a single value."""
+    values: list[float]
+
+
+def summarise(runs: Sequence[dict[str, float]]) -> dict[str, Summary]:
+    columns = {name: [run[name] for run in runs] for name in (runs[0] if runs else ())}
+    return {
+        name: Summary(
+            mean=statistics.fmean(values),
+            std=statistics.stdev(values) if len(values) > 1 else 0,
+            values=values,
+        )
+        for name, values in columns.items()
+    }
+
+
+class CellResult(Answer):
+    params: Params
+    """Its place in the grid."""
+    state: Literal["succeeded", "partial", "failed"]
+    """`partial`: some seeds failed, and the figures cover only the others."""
+    error: str | None
+    seeds: list[int]
+    """Those that finished, in the order of each `values`."""
+    best_params: Params
+    """What the search chose for `model`."""
+    val: dict[str, Summary]
+    test: dict[str, Summary]
+    model: str | None
+    """The best seed by validation, as `name/version`."""
+
+
+class Results(Answer):
+    cells: list[CellResult]
+
+
+class ModelVersion(Answer):
+    model: str
+    """`name/version`"""
+    version: int
+    aliases: list[str]
+    job: str
+    dataset: str
+    method: str
+    params: Params
+    seed: int
+    val: dict[str, float]
+    test: dict[str, float]
+    created_at: datetime
+
+
+class Model(Answer):
+    name: str
+    serving: str
+    """The version that the bare name stands for."""
+    versions: list[ModelVersion]
+
+
+class Models(Answer):
+    models: list[Model]
+
+
+class ServedExplanation(Explanation):
+    model: str
+    """The version that answered."""
+
+
+class ServedPrediction(NodePrediction):
+    model: str
+
+
+class ServedPredictions(Predictions):
+    model: str

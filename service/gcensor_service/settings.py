@@ -1,0 +1,76 @@
+"""The service's settings, each read from `GCENSOR_<NAME>`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, SecretStr, ValidationError, field_validator
+
+from gcensor_core.errors import InputError, input_errors
+from gcensor_core.folders import Folders
+
+HOST = "127.0.0.1"
+
+
+def _http(url: str) -> str:
+    if not url.startswith(("http://", "https://")):
+        raise InputError("", "Give an address that starts with http:// or https://.")
+    return url.rstrip("/")
+
+
+Port = Annotated[int, Field(ge=1024, le=65535)]
+Url = Annotated[str, AfterValidator(_http)]
+
+
+class Settings(Folders):
+    port: Port = 8000
+    mlflow_port: Port = 5000
+    ray_port: Port = 8265
+    url: Url | None = None  # where clients find the API; by default `port` on this machine
+
+    ray_address: Url | None = None  # a cluster's Jobs API; unset, `gcensor up` starts a head
+    ray_token: SecretStr | None = None
+    worker_python: str = "python"  # the interpreter on that cluster's nodes
+    mlflow_uri: Url | None = None  # unset, `gcensor up` starts a server
+    database_url: str | None = None
+    storage_url: str | None = None
+    max_running_jobs: int = Field(2, ge=1)
+
+    @field_validator("storage_url")
+    @classmethod
+    def _local(cls, url: str | None) -> str | None:
+        if url and "://" in url.removeprefix("file://"):
+            raise InputError("", "Give a folder that the API and every Ray node share.")
+        return url
+
+    @property
+    def api_url(self) -> str:
+        return self.url or f"http://{HOST}:{self.port}"
+
+    @property
+    def ray_url(self) -> str:
+        return self.ray_address or f"http://{HOST}:{self.ray_port}"
+
+    @property
+    def mlflow_url(self) -> str:
+        return self.mlflow_uri or f"http://{HOST}:{self.mlflow_port}"
+
+    @property
+    def database(self) -> str:
+        return self.database_url or f"sqlite:///{self.home / 'jobs.db'}"
+
+    @property
+    def storage(self) -> Path:
+        if self.storage_url is None:
+            return self.home / "storage"
+        return Path(self.storage_url.removeprefix("file://")).expanduser().resolve()
+
+
+def load_settings(**flags: Any) -> Settings:
+    """The environment's settings, under those of `flags` that are not None."""
+    try:
+        return Settings(**{name: value for name, value in flags.items() if value is not None})
+    except ValidationError as error:
+        fault = input_errors(error.errors())[0]
+        by_flag = flags.get(fault.field) is not None
+        name = f"--{fault.field.replace('_', '-')}" if by_flag else f"GCENSOR_{fault.field.upper()}"
+        raise InputError(name, fault.message) from None

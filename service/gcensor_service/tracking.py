@@ -1,0 +1,132 @@
+"""Experiments and runs in MLflow, always by explicit id."""
+
+import json
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal
+from urllib.parse import quote
+
+import httpx
+import yaml
+from mlflow import MlflowClient
+from mlflow.entities import Dataset, DatasetInput, Metric, Param
+from mlflow.exceptions import MlflowException
+
+from gcensor_core.config import flatten
+from gcensor_core.errors import GcensorError
+from gcensor_core.spec import Spec
+from gcensor_service.errors import UnavailableError
+
+Status = Literal["FINISHED", "FAILED", "KILLED"]
+JOB_TAG = "gcensor.job"
+
+
+@contextmanager
+def reaching(uri: str) -> Iterator[None]:
+    """Tell an MLflow that does not answer from one that refuses."""
+    try:
+        yield
+    except MlflowException as error:
+        if error.get_http_status_code() < 500:
+            raise
+        raise UnavailableError(f"MLflow does not answer at {uri}. Check that it runs.") from error
+
+
+def metrics_at(values: Mapping[str, float], step: int) -> list[Metric]:
+    now = int(time.time() * 1000)
+    return [Metric(key, value, now, step) for key, value in values.items()]
+
+
+class Tracking:
+    def __init__(self, uri: str) -> None:
+        self.uri = uri
+        self._client = MlflowClient(uri, uri)
+
+    def is_up(self) -> bool:
+        try:
+            return httpx.get(f"{self.uri}/health", timeout=5).is_success
+        except httpx.HTTPError:
+            return False
+
+    def job_url(self, experiment: str, job: str) -> str:
+        only_job = quote(_of_job(job))
+        page = f"{self.uri}/#/experiments/{experiment}/runs"
+        return f"{page}?workflowType=machine_learning&searchFilter={only_job}"
+
+    def experiment(self, name: str) -> str:
+        """The id of the experiment with this name, which is made if need be."""
+        with reaching(self.uri):
+            found = self._client.get_experiment_by_name(name)
+            if found is None:
+                kind = {"mlflow.experimentKind": "custom_model_development"}  # opens on its runs
+                return self._client.create_experiment(name, tags=kind)
+        if found.lifecycle_stage != "active":
+            raise GcensorError(
+                f"The MLflow experiment {name!r} was deleted. Give the spec another `name`, or "
+                f"run: mlflow experiments restore --experiment-id {found.experiment_id}"
+            )
+        return found.experiment_id
+
+    def start_run(
+        self,
+        experiment: str,
+        job: str,
+        name: str,
+        spec: Spec,
+        fingerprints: Mapping[str, str],
+        tags: Mapping[str, str],
+        started: float | None = None,
+    ) -> str:
+        settings = spec.model_dump(mode="json")
+        tags = {JOB_TAG: job, "gcensor.fingerprint": " ".join(fingerprints.values()), **tags}
+        inputs = [
+            DatasetInput(Dataset(dataset, fingerprint, "code", json.dumps({"tags": {}})))
+            for dataset, fingerprint in fingerprints.items()
+        ]
+        with reaching(self.uri):
+            start_time = None if started is None else int(started * 1000)
+            run = self._client.create_run(experiment, start_time, tags, name).info.run_id
+            self._client.log_batch(run, params=_params(settings))
+            self._client.log_inputs(run, inputs)
+            self._client.log_text(run, yaml.safe_dump(settings, sort_keys=False), "spec.yaml")
+        return run
+
+    def log(self, run: str, metrics: Sequence[Metric]) -> None:
+        with reaching(self.uri):
+            self._client.log_batch(run, metrics=metrics)
+
+    def attach(self, run: str, name: str, text: str) -> None:
+        with reaching(self.uri):
+            self._client.log_text(run, text, name)
+
+    def end_run(
+        self, run: str, status: Status, tags: Mapping[str, str], ended: float | None = None
+    ) -> None:
+        with reaching(self.uri):
+            for key, value in tags.items():
+                self._client.set_tag(run, key, value)
+            self._client.set_terminated(run, status, None if ended is None else int(ended * 1000))
+
+    def close_job(self, experiment: str, job: str, status: Status) -> None:
+        """End every run of the job that is still open."""
+        still_open = f"{_of_job(job)} AND attributes.status = 'RUNNING'"
+        with reaching(self.uri):
+            while runs := self._client.search_runs([experiment], still_open):
+                for run in runs:
+                    self._client.set_terminated(run.info.run_id, status)
+
+
+def _of_job(job: str) -> str:
+    return f"tags.`{JOB_TAG}` = '{job}'"
+
+
+def _params(settings: dict[str, Any]) -> list[Param]:
+    """Flat, with text as it is and any other value as JSON. An unused search is left out."""
+    flat = flatten({key: value for key, value in settings.items() if value is not None})
+    if len(flat["seeds"]) == 1:
+        [flat["seed"]] = flat.pop("seeds")
+    return [
+        Param(key, value if isinstance(value, str) else json.dumps(value))
+        for key, value in flat.items()
+    ]

@@ -1,0 +1,1 @@
+"""What runs on Ray: a job's driver and its trials."""
