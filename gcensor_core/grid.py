@@ -35,7 +35,7 @@ def expand(spec: Spec) -> list[Cell]:
         try:
             cell = base.with_values(params)
         except InputError as error:
-            field = next((f"grid.{key}" for key in params if _within(error.field, key)), "grid")
+            field = next((f"grid.{key}" for key in params if _overlap(error.field, key)), "grid")
             raise InputError(field, f"In the cell {params}, {error}") from None
         cells.append(Cell(params=params, spec=cell, space=_space(spec, cell)))
     return cells
@@ -76,5 +76,6 @@ def _require_section(field: str, key: str, sections: tuple[str, ...]) -> None:
         raise InputError(field, f"It cannot vary here. Use a setting of: {', '.join(sections)}.")
 
 
-def _within(field: str, key: str) -> bool:
-    return field == key or field.startswith(f"{key}.")
+def _overlap(a: str, b: str) -> bool:
+    """Whether one dotted key is the other, or lies inside it."""
+    return f"{a}.".startswith(f"{b}.") or f"{b}.".startswith(f"{a}.")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from gcensor_core.config import Config
 from gcensor_core.data.graph import NO_PART, PARTS, UNLABELLED, Graph
@@ -25,9 +25,14 @@ class SplitConfig(Config):
     def _check(self) -> Self:
         if self.train + self.val >= 1:
             raise InputError("val", "train + val leaves no test nodes. Keep their sum below 1.")
-        if self.seed != "per_seed" and self.seed < 0:
-            raise InputError("seed", "Use a whole number from 0, or 'per_seed'.")
         return self
+
+    @field_validator("seed", mode="before")
+    @classmethod
+    def _check_seed(cls, seed: object) -> object:
+        if seed != "per_seed" and not (isinstance(seed, int) and seed >= 0):
+            raise InputError("", "Use a whole number from 0, or 'per_seed'.")
+        return seed
 
 
 def default_split(graph: Graph) -> SplitConfig:

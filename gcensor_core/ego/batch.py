@@ -10,7 +10,7 @@ from torch import Tensor
 
 from gcensor_core.data.graph import Graph
 from gcensor_core.ego.rows import Rows, gather_rows
-from gcensor_core.ego.sampler import reverse_edges, sample
+from gcensor_core.ego.sampler import Sample, reverse_edges, sample
 
 INFERENCE_EGOS = 4096  # how many egos share one batch when no mask is needed
 
@@ -38,6 +38,7 @@ class EgoBatch:
     rows_within: list[int]  # [1 + hops]
     edges_within: list[int]  # [1 + hops]
     truncated: bool  # some node had more neighbours than the fan-out
+    host: Sample  # the same structure on the CPU
 
     @property
     def hops(self) -> int:
@@ -46,8 +47,8 @@ class EgoBatch:
     @cached_property
     def reverse(self) -> Tensor:
         """[edges] each edge's other direction, or -1 where the ego-graph lacks it."""
-        arrays = (tensor.cpu().numpy() for tensor in (self.indptr, self.source, self.target))
-        return torch.from_numpy(reverse_edges(*arrays)).to(self.source.device)
+        reverse = reverse_edges(self.host.indptr, self.host.source, self.host.target)
+        return torch.from_numpy(reverse).to(self.source.device)
 
     def by_hop(self, values: Tensor) -> tuple[Tensor, ...]:
         """Split one value per edge into those of hop 1, hop 2 and so on."""
@@ -95,6 +96,7 @@ class Loader:
             rows_within=found.rows_within.tolist(),
             edges_within=[0, *found.indptr[found.slots_within[:-1]].tolist()],
             truncated=found.truncated,
+            host=found,
         )
 
     def without_edges(self) -> "Loader":

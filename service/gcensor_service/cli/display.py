@@ -64,9 +64,8 @@ def show_explanation(
     answer: Explanation, model: str, truth: set[frozenset[str]] | None = None
 ) -> None:
     """`truth` adds a column for a graph whose causal edges are known."""
-    say(
-        f"Node {answer.node} ({answer.split or 'no split'}), by {model}: {verdict(answer.prediction)}"
-    )
+    part = answer.split or "no split"
+    say(f"Node {answer.node} ({part}), by {model}: {verdict(answer.prediction)}")
     header = ["edge", "hop", "probability", "effect", "view"]
     rows = [
         [

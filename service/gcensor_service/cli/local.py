@@ -109,6 +109,7 @@ def train(
         print(json.dumps(report | epochs | {"seed": spec.seeds[0], "out": out and str(out)}))
     else:
         display.say(
-            f"{spec.method.name} on {spec.dataset}, epoch {progress.best_epoch} of {progress.epoch}: "
-            f"accuracy {progress.best['accuracy']:.1%} in validation, {test['accuracy']:.1%} in test."
+            f"{spec.method.name} on {spec.dataset}, epoch {progress.best_epoch} of "
+            f"{progress.epoch}: accuracy {progress.best['accuracy']:.1%} in validation, "
+            f"{test['accuracy']:.1%} in test."
         )

@@ -1,0 +1,3 @@
+# One G-CENSOR model on Amazon Photo with the default settings.
+name: photo
+dataset: photo

@@ -1,0 +1,16 @@
+import pytest
+import torch
+from hypothesis import settings
+
+from gcensor_service.quiet import go_quiet
+
+go_quiet()  # before any test imports Ray or MLflow
+torch.set_num_threads(1)
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _isolated(monkeypatch, tmp_path):
+    monkeypatch.setenv("GCENSOR_HOME", str(tmp_path / "home"))
+    torch.manual_seed(0)

@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+import scipy.sparse as sp
+import torch
+from torch_geometric.data import Data
+
+from gcensor_core import Graph
+from gcensor_core.errors import InputError, NotFoundError
+from support import neighbours, small_graph
+
+GOOD = {"edge_index": [[0, 1], [1, 2]], "x": np.eye(3), "y": [0, 1, -1]}
+
+
+def test_edges_become_undirected_without_loops_or_repeats():
+    graph = Graph.from_edges([[0, 1, 0, 2, 2], [1, 0, 1, 2, 0]], np.eye(4), [0, 1, 0, 1])
+    assert graph.num_edges == 2
+    assert [neighbours(graph, node) for node in range(4)] == [[1, 2], [0], [0], []]
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        ("edge_index", [[0], [3]]),
+        ("edge_index", [[0], [-1]]),
+        ("edge_index", [[0, 1], [1, 2], [0, 2]]),
+        ("edge_index", [[0.5], [1.0]]),
+        ("x", np.full((3, 2), np.nan)),
+        ("x", np.ones(3)),
+        ("y", [0, 1]),
+        ("y", [-1, -1, -1]),
+        ("y", [0, 1, -2]),
+        ("y", [0.5, 1, 0]),
+        ("ids", ["a", "b", "a"]),
+        ("ids", ["a"]),
+        ("classes", ["same", "same"]),
+        ("split", [0, 1, 3]),
+        ("causal_edges", [[0], [2]]),
+    ],
+)
+def test_bad_arrays_are_refused_by_name(field, value):
+    with pytest.raises(InputError) as caught:
+        Graph.from_edges(**GOOD | {field: value})
+    assert caught.value.field == field
+
+
+@pytest.mark.parametrize("node", ["007", "60", "-1", "1.0", " 1", "", "٣", "9" * 5000])
+def test_only_a_plain_row_number_is_a_default_id(node):
+    with pytest.raises(NotFoundError, match="0 to 59"):
+        small_graph().row_of(node)
+
+
+def test_own_ids_are_exact_text():
+    graph = Graph.from_edges(**GOOD, ids=["007", "7", "a/b"])
+    assert [graph.row_of(node) for node in ("7", "007", "a/b")] == [1, 0, 2]
+    with pytest.raises(NotFoundError):
+        graph.row_of("0")
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_the_fingerprint_follows_content_and_not_layout(sparse):
+    graph = small_graph(sparse=sparse)
+    assert sp.issparse(graph.x) == sparse
+    other_layout = graph.x.toarray() if sparse else sp.coo_matrix(graph.x)
+
+    def fingerprint(edges=graph.edge_index[:, ::-1], x=other_layout, y=graph.y):
+        return Graph.from_edges(edges, x, y, classes=graph.classes).fingerprint
+
+    assert fingerprint() == graph.fingerprint
+    changed = [
+        fingerprint(edges=[[0], [1]]),
+        fingerprint(x=graph.x * 2),
+        fingerprint(y=graph.y // 2),
+    ]
+    assert len({graph.fingerprint, *changed}) == 4
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize("through", ["disk", "pyg"])
+def test_a_round_trip_loses_nothing(sparse, through, tmp_path):
+    extras = {"split": np.arange(60) % 4 - 1, "causal_edges": [[0], [1]]}
+    graph = small_graph(sparse=sparse, ids=[f"Zoë/{i}" for i in range(60)], **extras)
+    if through == "disk":
+        graph.save(tmp_path / "graph")
+        back = Graph.load(tmp_path / "graph")
+        assert isinstance(back.indices.base, np.memmap)
+        del back.__dict__["fingerprint"]  # hash what was read, not what the manifest says
+    else:
+        data = graph.to_pyg()
+        assert data.validate() and data.is_undirected()
+        back = Graph.from_pyg(data)
+    assert back.fingerprint == graph.fingerprint
+
+
+def test_pyg_data_may_have_sparse_features_and_a_label_column():
+    ends = torch.tensor(GOOD["edge_index"])
+    data = Data(x=torch.eye(3).to_sparse(), edge_index=ends, y=torch.tensor([[0], [1], [-1]]))
+    assert Graph.from_pyg(data).fingerprint == Graph.from_edges(**GOOD).fingerprint
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        ("y", None, "has no y"),
+        ("val_mask", torch.ones(60, 10, dtype=torch.bool), "Pick one split"),
+        ("val_mask", torch.ones(60, dtype=torch.bool), "overlaps"),
+    ],
+)
+def test_unusable_pyg_data_is_refused(key, value, message):
+    data = small_graph(split=np.arange(60) % 3).to_pyg()
+    setattr(data, key, value)
+    with pytest.raises(InputError, match=message):
+        Graph.from_pyg(data)

@@ -1,0 +1,63 @@
+"""Small graphs and specs that many tests share."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from gcensor_core import Graph, Spec
+
+ROOT = Path(__file__).parent.parent
+ENCODERS = ["sage", "gat", "gin", "gcn"]
+
+needs_benchmarks = pytest.mark.skipif(
+    not os.environ.get("GCENSOR_DATA_DIR"), reason="GCENSOR_DATA_DIR names no benchmark files"
+)
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+
+
+def small_graph(seed=0, nodes=60, edges=130, *, sparse=False, **extra):
+    """Three learnable classes. Node 0 is a hub, and the last node is isolated."""
+    rng = np.random.default_rng(seed)
+    y = np.arange(nodes) % 3
+    ends = rng.integers(nodes - 1, size=(2, edges * 3))
+    ends = ends[:, (y[ends[0]] == y[ends[1]]) | (rng.random(edges * 3) < 0.15)][:, :edges]
+    hub = np.stack([np.zeros(nodes // 4, int), np.arange(1, nodes // 4 + 1)])
+    x = rng.standard_normal((nodes, 24)) + 1.5 * (np.arange(24) % 3 == y[:, None])
+    if sparse:
+        x *= rng.random(x.shape) < 0.1
+    return Graph.from_edges(np.hstack([ends, hub]), x, y, classes=["a", "b", "c"], **extra)
+
+
+def small_spec(**values):
+    """Keywords are dotted settings, with `__` for the dot."""
+    spec = {
+        "dataset": "small",
+        "split": {"train": 0.4, "val": 0.3},
+        "encoder": {"hidden": 8},
+        "train": {"epochs": 4, "batch_size": 16, "lr": 0.02},
+    }
+    return Spec.parse(spec).with_values({k.replace("__", "."): v for k, v in values.items()})
+
+
+def neighbours(graph, node):
+    return graph.indices[graph.indptr[node] : graph.indptr[node + 1]].tolist()
+
+
+def without(graph, pairs):
+    """The graph with some undirected edges deleted."""
+    gone = {frozenset(map(int, pair)) for pair in pairs}
+    kept = [edge for edge in graph.edge_index.T.tolist() if frozenset(edge) not in gone]
+    ends = np.array(kept, int).reshape(-1, 2).T
+    return Graph.from_edges(ends, graph.x, graph.y, classes=graph.classes)
+
+
+def edge_nodes(batch):
+    """[2, edges]: a batch's sources and targets as nodes of the graph."""
+    return batch.nodes[batch.row[torch.stack([batch.source, batch.target])].numpy()]
+
+
+def same_weights(a, b):
+    return a.keys() == b.keys() and all(torch.equal(a[name], b[name]) for name in a)
