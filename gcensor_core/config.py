@@ -25,7 +25,7 @@ class Config(BaseModel):
 
 def flatten(settings: dict[str, Any]) -> dict[str, Any]:
     """Nested settings under dotted keys."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in settings.items():
         if isinstance(value, dict):
             flat |= {f"{key}.{inner}": item for inner, item in flatten(value).items()}

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -47,7 +47,7 @@ class Graph:
         y: Any,
         *,
         classes: Sequence[str] | None = None,
-        ids: Sequence[str] | None = None,
+        ids: Iterable[object] | None = None,
         split: Any = None,
         causal_edges: Any = None,
     ) -> Self:
@@ -61,11 +61,11 @@ class Graph:
         if y.min() < UNLABELLED or y.max() >= len(names):
             raise InputError("y", f"Labels must run from 0 to {len(names) - 1}, or be -1 for none.")
         _require_distinct("classes", names)
-        if ids is not None:
-            ids = tuple(map(str, ids))
-            if len(ids) != count:
-                raise InputError("ids", f"Give one id for each of {count} nodes, not {len(ids)}.")
-            _require_distinct("ids", ids)
+        texts = None if ids is None else tuple(map(str, ids))
+        if texts is not None:
+            if len(texts) != count:
+                raise InputError("ids", f"Give one id for each of {count} nodes, not {len(texts)}.")
+            _require_distinct("ids", texts)
         if split is not None:
             split = _per_node("split", split, count)
             if split.min() < NO_PART or split.max() >= len(PARTS):
@@ -78,7 +78,7 @@ class Graph:
                 raise InputError("causal_edges", "List only edges that are in edge_index.")
             causal_edges = np.stack(truth.nonzero()).astype(np.int64)
         indptr, indices = adjacency.indptr.astype(np.int64), adjacency.indices.astype(np.int32)
-        return cls(indptr, indices, x, y, names, ids, split, causal_edges)
+        return cls(indptr, indices, x, y, names, texts, split, causal_edges)
 
     @classmethod
     def from_pyg(cls, data: "Data") -> "Graph":

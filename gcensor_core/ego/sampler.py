@@ -139,7 +139,7 @@ def _expand(
 ) -> tuple:
     """Breadth-first search, one hop at a time over the whole batch."""
     groups = len(egos) if disjoint else 1
-    slots, edges, truncated = len(egos), np.int64(0), False
+    slots, edges, truncated = len(egos), 0, False
     node, owner = egos, np.empty(slots, np.int64)
     indptr, source, target = np.zeros(1, np.int64), np.empty(0, np.int64), np.empty(0, np.int64)
     first = np.zeros((hops + 1, groups + 1), np.int64)  # each group's first slot in each hop

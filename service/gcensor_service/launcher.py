@@ -50,9 +50,9 @@ def main(options: list[str]) -> None:
             command = [*command, f"--modules-to-load={MODULES}"]
         return start_process(command, process_type, *args, **kw)
 
-    services.start_ray_process = start_without_probe  # type: ignore[assignment]
+    services.start_ray_process = start_without_probe
     # Nothing uses Ray Client, and Ray has no option to leave out its server and its fixed port.
-    scripts.get_ray_client_dependency_error = ImportError  # type: ignore[assignment]
+    scripts.get_ray_client_dependency_error = ImportError
     scripts.start.main([*HEAD, *options])
 
 

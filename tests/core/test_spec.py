@@ -102,7 +102,8 @@ def test_a_whole_object_replaces_its_section():
 
 
 def test_a_method_searches_the_shared_space_and_its_own():
-    search = "{space: {train.lr: {choice: [1]}}, space_by_method: {gcensor: {method.beta: {choice: [1]}}}}"
+    own = "{gcensor: {method.beta: {choice: [1]}}}"
+    search = f"{{space: {{train.lr: {{choice: [1]}}}}, space_by_method: {own}}}"
     found = cells(f"{{grid: {{method.name: [mlp, gcensor]}}, search: {search}}}")
     assert [list(cell.space) for cell in found] == [["train.lr"], ["train.lr", "method.beta"]]
 

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Path, Query
-from pydantic import Field, StrictInt
+from pydantic import BeforeValidator, Field
 
 from gcensor_core.config import Config
 from gcensor_service.api import examples
@@ -16,7 +16,14 @@ router = APIRouter(tags=["answers"])
 WHICH_MODEL = "`name`, `name@alias` or `name/version`. Optional while there is only one name."
 ModelQuery = Annotated[str | None, Query(description=WHICH_MODEL)]
 NodePath = Annotated[str, Path(description="The node's id. It may contain `/`.", examples=["42"])]
-Node = str | StrictInt
+
+
+def _as_text(node: object) -> object:
+    """A whole number stands for its digits."""
+    return str(node) if type(node) is int else node
+
+
+Node = Annotated[str, BeforeValidator(_as_text)]
 
 
 class PredictRequest(Config):

@@ -10,9 +10,9 @@ SPEC = {
     "name": "demo",
     "dataset": "planted",
     "encoder": {"layers": 1},
-    "method": {"name": "gcensor", "evidence": False},
-    "train": {"epochs": 40, "monitor": "loss"},
-    "search": {"trials": 4, "space": {"train.lr": {"loguniform": [0.003, 0.02]}}},
+    "method": {"name": "gcensor", "evidence": False, "keep": 0.3},
+    "train": {"epochs": 40},
+    "search": {"trials": 4, "space": {"train.lr": {"loguniform": [0.008, 0.03]}}},
 }
 
 

@@ -3,6 +3,7 @@
 python -m gcensor_service.tuning.driver JOB STORAGE MLFLOW_URI EXPERIMENT_ID RUN_ID
 """
 
+import logging
 import os
 import sys
 from pathlib import Path
@@ -63,6 +64,8 @@ def run_job(parent: ParentRun, storage: Storage, mlflow_uri: str) -> None:
 
 def main(job: str, root: str, mlflow_uri: str, experiment: str, run: str) -> None:
     os.environ["TUNE_DISABLE_AUTO_CALLBACK_LOGGERS"] = "1"  # MLflow has the curves
+    os.environ["RAY_AIR_NEW_OUTPUT"] = "0"  # its banner would announce endless trials
+    logging.getLogger("ray.tune.search.searcher").setLevel(logging.ERROR)  # ours saves no state
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     storage = Storage(Path(root))
     try:

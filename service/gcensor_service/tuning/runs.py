@@ -16,7 +16,6 @@ from gcensor_service.tracking import Status, Tracking, metrics_at
 from gcensor_service.tuning.messages import Report, Task
 
 FLUSH_SECONDS = 3
-STATUS: dict[str, Status] = {"succeeded": "FINISHED", "pruned": "KILLED", "failed": "FAILED"}
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class ChildRuns:
             "gcensor.kind": "seed" if task.final else "trial",
             "gcensor.cell": str(task.cell),
         }
-        name, pinned = f"{spec.method.name} {task.id}", {spec.dataset: task.dataset.name}
+        name, pinned = f"{task.id} {spec.method.name}", {spec.dataset: task.dataset.name}
 
         def write() -> None:
             self.ids[task.id] = self._tracking.start_run(
@@ -65,10 +64,12 @@ class ChildRuns:
         final |= {f"test_{name}": value for name, value in last.test.items()}
         self._unsent[trial.id] += metrics_at(final, 0)
         self._flush(trial.id)
-        tags = {"gcensor.state": trial.state}
+        tags: dict[str, str] = {"gcensor.state": trial.state}
         if trial.error:
             tags["mlflow.note.content"] = trial.error[:4000]
-        status, ended = STATUS[trial.state], time.time()
+        # A pruned trial is FINISHED too, because the UI draws KILLED as a failure.
+        status: Status = "FAILED" if trial.error else "FINISHED"
+        ended = time.time()
         self._later(lambda: self._tracking.end_run(self.ids[trial.id], status, tags, ended))
 
     def drain(self) -> None:

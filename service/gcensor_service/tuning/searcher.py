@@ -6,7 +6,7 @@ import optuna
 from ray.tune.search import Searcher
 from ray.tune.search.optuna import OptunaSearch
 
-from gcensor_core.metrics import Metrics, merit
+from gcensor_core.metrics import merit
 from gcensor_core.search import Distribution
 from gcensor_service.plan import Plan, Study
 from gcensor_service.schemas import Params
@@ -22,7 +22,7 @@ class StudyState:
         self.space = plan.cells[study.cell].space
         self.issued = 0
         self.open: dict[str, Params] = {}
-        self.scored: list[tuple[Metrics, Params]] = []
+        self.scored: list[tuple[Report, Params]] = []
         self.seeds = list(study.seeds)
         self.optuna: OptunaSearch | None = None
 
@@ -43,17 +43,20 @@ class StudyState:
     def next_seed(self) -> tuple[int, Params] | None:
         if self.open or self.issued < self.study.trials or not self.seeds:
             return None
-        winner = max(self.scored, key=lambda s: merit(s[0], self.metric), default=({}, {}))
-        return self.seeds.pop(0), winner[1]
+        return self.seeds.pop(0), self._winner() if self.scored else {}
+
+    def _winner(self) -> Params:
+        """The best of the trials that ran to their end, if any did."""
+        return max(self.scored, key=lambda s: (s[0].finished, merit(s[0].val, self.metric)))[1]
 
     def complete(self, trial_id: str, result: dict[str, Any] | None) -> None:
         """`result` is None for a trial that crashed."""
         if self.optuna is None or trial_id not in self.open:
             return
-        chosen, val = self.open.pop(trial_id), Report.from_result(result).val if result else {}
-        self.optuna.on_trial_complete(trial_id, result if val else None, error=not val)
-        if val:
-            self.scored.append((val, chosen))
+        chosen, last = self.open.pop(trial_id), Report.from_result(result) if result else Report()
+        self.optuna.on_trial_complete(trial_id, result if last.val else None, error=not last.val)
+        if last.val:
+            self.scored.append((last, chosen))
         if not (self.open or self.scored) and self.issued == self.study.trials:
             self.seeds.clear()  # every trial failed, so there is no winner
 

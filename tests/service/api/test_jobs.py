@@ -1,0 +1,198 @@
+import json
+import os
+import statistics
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+
+from gcensor_core import Predictor, Spec, fit, load_dataset
+from gcensor_service.jobs.cluster import Cluster
+from gcensor_service.settings import Settings
+from live import ENDLESS, QUICK, TOKEN, refusal, until
+from support import needs_benchmarks
+
+
+def busy(stack):
+    """The stack's drivers and trial actors."""
+    found = []
+    for process in stack.family():
+        try:
+            command = " ".join(process.cmdline())
+        except psutil.Error:
+            continue
+        if "tuning.driver" in command or "ray::ImplicitFunc" in command:
+            found.append((process, command))
+    return found
+
+
+def test_a_grid_gives_one_cell_each_with_every_seed(study):
+    assert [cell["params"] for cell in study["cells"]] == [
+        {"method.name": name} for name in ("gcensor", "supervised", "mlp")
+    ]
+    assert [cell["model"] for cell in study["cells"]] == ["study/1", "study/2", "study/3"]
+    assert study["progress"] == {
+        "trials_done": 15,
+        "trials_total": 15,
+        "seeds_done": 6,
+        "seeds_total": 6,
+    }
+    for cell in study["cells"]:
+        accuracy = cell["test"]["accuracy"]
+        assert (cell["state"], cell["seeds"]) == ("succeeded", [7, 3])
+        assert accuracy["mean"] == pytest.approx(statistics.mean(accuracy["values"]))
+        assert accuracy["std"] == pytest.approx(statistics.stdev(accuracy["values"]))
+
+
+def test_weak_trials_are_pruned_and_the_winner_runs_in_full_on_each_seed(study):
+    assert {trial["state"] for trial in study["trials"]} == {"succeeded", "pruned"}
+    assert all((trial["epoch"] < 8) == (trial["state"] == "pruned") for trial in study["trials"])
+    for index, cell in enumerate(study["cells"]):
+        trials = [trial for trial in study["trials"] if trial["cell"] == index]
+        finished = [trial for trial in trials if trial["state"] == "succeeded"]
+        winner = max(finished, key=lambda t: (t["val"]["accuracy"], -t["val"]["loss"]))
+        finals = [final for final in study["seeds"] if final["cell"] == index]
+        assert len(trials) == 5
+        assert [(f["params"], f["epoch"]) for f in finals] == [(winner["params"], 8)] * 2
+        assert cell["params"] | cell["best_params"] == winner["params"]
+        assert ("method.scorer_width" in winner["params"]) == (index == 0)
+
+
+def test_the_service_gives_what_the_library_gives(study):
+    cell, graph = study["cells"][0], load_dataset("planted")
+    spec = Spec.parse(study["spec"]).with_values(
+        cell["params"] | cell["best_params"] | {"seeds": [3]}
+    )
+    here = Predictor(fit(spec, graph), graph).evaluate("test")
+    assert here == {name: summary["values"][1] for name, summary in cell["test"].items()}
+
+
+def test_a_finished_job_is_listed_keeps_its_log_and_cannot_be_cancelled(stack, study):
+    path = f"/jobs/{study['id']}"
+    assert study["id"] in [job["id"] for job in stack.get("/jobs")["jobs"]]
+    assert "cell0-seed7 succeeded" in stack.http.get(f"{path}/logs").text
+    assert "already succeeded" in refusal(stack.http.post(f"{path}/cancel"), 409)
+    assert not (stack.home / "storage" / "jobs" / study["id"] / "scratch").exists()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"dataset": "plantd"}, "dataset: There is no dataset 'plantd'. Did you mean 'planted'?"),
+        ({"dataset": "../../etc/passwd"}, "dataset: There is no dataset"),
+        ({"grid": {"dataset": ["planted", "nope"]}}, "dataset: There is no dataset 'nope'"),
+        ({"train": {"epoch": 3}}, "train.epoch: Unknown field. Did you mean 'epochs'?"),
+        ({"method": {"name": "gcensor", "tau": 0}}, "method.tau: Input should be greater than 0"),
+        ({"\ud800": 1}, "Unknown field"),
+        ({"split": {"train": 0.0001}}, "split: None of the 1500 labelled nodes is a train node"),
+        ({"grid": {"encoder.layers": [1, 9]}}, "grid.encoder.layers: In the cell"),
+        ({"search": {"space": {"train.rate": {"choice": [1]}}}}, "search.space.train.rate:"),
+        ({"resources": {"cpus": 9999}}, "resources.cpus: A trial asks for 9999"),
+        ({"resources": {"gpus": 64}}, "resources.gpus: A trial asks for 64"),
+    ],
+)
+def test_a_job_that_cannot_run_is_refused_and_leaves_no_record(stack, change, message):
+    before, body = stack.get("/jobs")["jobs"], json.dumps(QUICK | change)
+    response = stack.http.post("/jobs", content=body, headers={"Content-Type": "application/json"})
+    assert message in refusal(response, 422)
+    assert len(stack.get("/jobs")["jobs"]) == len(before)
+
+
+@pytest.mark.parametrize("body", ["", "dataset: planted", "[]", "{"])
+def test_a_body_that_is_no_json_object_is_refused(stack, body):
+    response = stack.http.post("/jobs", content=body, headers={"Content-Type": "application/json"})
+    assert "Send a JSON object" in refusal(response, 422)
+
+
+@pytest.mark.parametrize("route", ["", "/logs", "/trials", "/events", "/results"])
+def test_an_unknown_job_is_a_404(stack, route):
+    assert "id: There is no job 'nope'" in refusal(stack.http.get(f"/jobs/nope{route}"), 404)
+
+
+def test_one_idempotency_key_makes_one_job(stack):
+    def post(spec):
+        return stack.http.post("/jobs", json=spec, headers={"Idempotency-Key": "once"})
+
+    with ThreadPoolExecutor(20) as pool:
+        [job] = {reply.json()["id"] for reply in pool.map(post, [ENDLESS | {"name": "once"}] * 20)}
+    assert "another spec" in refusal(post(QUICK), 409)
+    assert [j["id"] for j in stack.get("/jobs")["jobs"] if j["name"] == "once"] == [job]
+    stack.http.post(f"/jobs/{job}/cancel")
+    stack.ended(job, "cancelled")
+
+
+def test_what_diverges_fails_alone(stack):
+    spec = QUICK | {
+        "name": "diverging",
+        "grid": {"train.weight_decay": [0.01, 1e38]},
+        "search": {"trials": 6, "space": {"train.lr": {"choice": [0.01, 1e30]}}},
+    }
+    job = stack.submit(spec)
+    stack.ended(job)
+    trials = stack.get(f"/jobs/{job}/trials")["trials"]
+    doomed = [t["cell"] == 1 or t["params"]["train.lr"] == 1e30 for t in trials]
+    assert [trial["state"] == "failed" for trial in trials] == doomed
+    assert 6 < sum(doomed) < 12
+    good, bad = stack.get(f"/jobs/{job}/results")["cells"]
+    assert (good["best_params"], good["model"]) == ({"train.lr": 0.01}, "diverging/1")
+    assert (bad["state"], bad["model"], bad["test"]) == ("failed", None, {})
+    assert "diverged" in bad["error"]
+    assert [run.info.status for run in stack.runs(job)].count("FAILED") == sum(doomed)
+
+
+def test_a_job_without_any_model_fails_with_the_cause_and_its_events_end(stack):
+    job = stack.submit(QUICK | {"name": "hopeless", "train": {"lr": 1e30}})
+    with stack.http.stream("GET", f"/jobs/{job}/events") as response:
+        assert response.headers["content-type"].startswith("text/event-stream")
+        events = [json.loads(line[6:]) for line in response.iter_lines() if line[:6] == "data: "]
+    assert [event["state"] for event in events][-2:] == ["running", "failed"]
+    assert "Lower train.lr" in events[-1]["error"]
+    assert {run.info.status for run in stack.runs(job)} == {"FAILED"}
+
+
+@pytest.mark.skipif(os.cpu_count() < 2, reason="needs two CPUs")
+def test_fits_run_in_parallel_and_cancelling_frees_them(stack):
+    job = stack.submit(ENDLESS | {"name": "cancelled", "seeds": [0, 1]})
+    stack.training(job, fits=2)
+    assert "still running" in refusal(stack.http.get(f"/jobs/{job}/results"), 409)
+    assert len(busy(stack)) >= 3
+
+    second, queued = (stack.submit(ENDLESS | {"name": "cancelled"}) for _ in range(2))
+    until(lambda: stack.get(f"/jobs/{second}")["mlflow_url"])
+    assert stack.get(f"/jobs/{queued}")["state"] == "queued"  # two run at a time
+    assert stack.http.post(f"/jobs/{queued}/cancel").json()["state"] == "cancelled"
+    for running in (second, job):
+        stack.http.post(f"/jobs/{running}/cancel")
+        stack.ended(running, "cancelled")
+    until(lambda: not busy(stack), 60)
+    assert [run.info.status for run in stack.runs(job)] == ["KILLED"] * 3
+    assert {fit["state"] for fit in stack.get(f"/jobs/{job}/trials")["seeds"]} == {"cancelled"}
+
+
+def test_a_killed_trial_fails_alone_and_a_killed_driver_fails_its_job(stack):
+    [node] = Cluster(Settings(ray_address=stack.ray_url, ray_token=TOKEN)).nodes()
+    one_at_a_time = {"cpus": int(node["CPU"])}
+    job = stack.submit(ENDLESS | {"name": "killed", "seeds": [0, 1], "resources": one_at_a_time})
+    stack.training(job)
+    [actor] = [process for process, command in busy(stack) if "ImplicitFunc" in command]
+    actor.kill()
+    until(lambda: stack.get(f"/jobs/{job}")["progress"]["seeds_done"] == 1)
+    stack.training(job)
+    assert "process died" in stack.get(f"/jobs/{job}/trials")["seeds"][0]["error"]
+
+    for process, command in busy(stack):
+        if "tuning.driver" in command and "python" in process.name():
+            process.kill()
+    assert f"/jobs/{job}/logs" in stack.ended(job, "failed")["error"]
+    assert {run.info.status for run in stack.runs(job)} == {"FAILED"}
+
+
+@needs_benchmarks
+def test_from_a_job_to_an_explanation_on_cora_ml(stack):
+    job = stack.submit({"name": "cora", "dataset": "cora_ml", "search": {"trials": 2}})
+    stack.ended(job)
+    [cell] = stack.get(f"/jobs/{job}/results")["cells"]
+    assert cell["test"]["accuracy"]["mean"] > 0.8
+    answers = [stack.get(f"/explain/{node}", model="cora") for node in range(20)]
+    assert {answer["model"] for answer in answers} == {cell["model"]}
+    assert any(a["positive_view"]["edges"] and a["negative_view"]["edges"] for a in answers)

@@ -1,0 +1,98 @@
+"""What a job leaves in MLflow, through its client and through its UI."""
+
+import re
+import shutil
+from pathlib import Path
+
+import mlflow
+import pandas as pd
+import pytest
+import yaml
+from playwright.sync_api import expect, sync_playwright
+
+from gcensor_core import load_dataset
+from live import QUICK
+
+
+@pytest.fixture(scope="module")
+def runs(stack, study):
+    return {run.info.run_name.split()[0]: run for run in stack.runs(study["id"])}
+
+
+def test_there_is_one_closed_parent_and_a_child_for_each_trial_and_seed(runs, study):
+    fits = [fit["id"] for fit in study["trials"] + study["seeds"]]
+    assert sorted(runs) == sorted(["job", *fits])
+    assert {runs[fit].data.tags["mlflow.parentRunId"] for fit in fits} == {runs["job"].info.run_id}
+    assert {run.info.status for run in runs.values()} == {"FINISHED"}
+    fingerprint = load_dataset("planted").fingerprint
+    assert {run.data.tags["gcensor.fingerprint"] for run in runs.values()} == {fingerprint}
+    assert {run.inputs.dataset_inputs[0].dataset.digest for run in runs.values()} == {fingerprint}
+
+
+def test_a_run_has_flat_parameters_its_spec_and_a_curve_for_every_term(
+    stack, runs, study, tmp_path
+):
+    run, chosen = runs["cell0-seed3"], study["cells"][0]["best_params"]
+    wanted = {"method.name": "gcensor", "seed": "3", "split.kind": "given"}
+    assert (
+        wanted | {key: str(value) for key, value in chosen.items()}
+    ).items() <= run.data.params.items()
+    spec = Path(stack.mlflow.download_artifacts(run.info.run_id, "spec.yaml", str(tmp_path)))
+    assert yaml.safe_load(spec.read_text())["train"]["lr"] == chosen["train.lr"]
+    terms = ["total", "prediction", "sufficiency", "rank", "size", "contrast"]
+    for key in [*(f"loss/{term}" for term in terms), "val/accuracy", "theta/hop1"]:
+        history = stack.mlflow.get_metric_history(run.info.run_id, key)
+        assert sorted(point.step for point in history) == list(range(1, 9))
+    assert run.data.metrics["test_accuracy"] == study["cells"][0]["test"]["accuracy"]["values"][1]
+
+
+def test_search_trials_have_no_test_metric(runs, study):
+    for trial in study["trials"]:
+        metrics = runs[trial["id"]].data.metrics
+        assert metrics["best_val_accuracy"] == trial["val"]["accuracy"]
+        assert not [key for key in metrics if "test" in key]
+
+
+def test_a_version_opens_as_a_pyfunc_without_any_pickle(stack, study, tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", stack.mlflow_url)
+    model = mlflow.pyfunc.load_model("models:/study/1", dst_path=str(tmp_path))
+    table = model.predict(pd.DataFrame({"node": ["5", "2"]}))
+    for row in table.itertuples():
+        served = stack.get(f"/predict/{row.node}", model="study/1")
+        assert (row.label, row.probability_blue) == (
+            served["label"],
+            served["probabilities"]["blue"],
+        )
+    assert table["node"].tolist() == ["5", "2"]
+    assert list(tmp_path.rglob("weights.safetensors")) and not list(tmp_path.rglob("*.pkl"))
+
+
+def test_a_deleted_experiment_fails_the_job_with_the_cure(stack):
+    stack.mlflow.delete_experiment(stack.mlflow.create_experiment("deleted"))
+    job = stack.ended(stack.submit(QUICK | {"name": "deleted"}), "failed")
+    assert "another `name`" in job["error"]
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
+def test_runs_can_be_compared_in_a_browser(study):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"),
+            args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+        )
+        page = browser.new_page(viewport={"width": 1800, "height": 1400})
+        page.goto(study["mlflow_url"])
+        page.get_by_role("gridcell", name=f"job {study['id']}").get_by_role("button").first.click()
+        for name in ("cell0-seed3 gcensor", "cell1-seed3 supervised"):
+            row = page.get_by_role("row").filter(has=page.get_by_role("link", name=name))
+            row.get_by_role("checkbox").first.check()
+        page.get_by_role("button", name="Compare", exact=True).click()
+
+        expect(page.get_by_role("heading", name="Comparing 2 Runs")).to_be_visible(timeout=30_000)
+        methods = page.get_by_role("row", name=re.compile(r"^method\.name"))
+        expect(methods).to_contain_text("gcensor")
+        expect(methods).to_contain_text("supervised")
+        accuracies = page.get_by_role("row", name=re.compile("^test_accuracy")).get_by_role("cell")
+        expect(accuracies).to_have_count(2)
+        wanted = sorted(cell["test"]["accuracy"]["values"][1] for cell in study["cells"][:2])
+        assert sorted(map(float, accuracies.all_inner_texts())) == pytest.approx(wanted, abs=1e-3)
