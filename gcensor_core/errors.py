@@ -13,6 +13,8 @@ class InputError(GcensorError, ValueError):
     """A value that the caller can correct. `field` is its dotted path."""
 
     def __init__(self, field: str, message: str) -> None:
+        # Either may quote a request, and JSON can carry text that no encoding can.
+        field, message = (s.encode(errors="backslashreplace").decode() for s in (field, message))
         super().__init__(field, message)
         self.field, self.message = field, message
 

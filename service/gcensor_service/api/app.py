@@ -10,7 +10,7 @@ from fastapi.responses import RedirectResponse
 from pydantic import BaseModel
 
 from gcensor_service.api import answers, jobs, models, problems
-from gcensor_service.api.examples import shown
+from gcensor_service.api.examples import restore_nulls, shown
 from gcensor_service.api.services import Services, Use
 from gcensor_service.errors import UnavailableError
 from gcensor_service.settings import Settings
@@ -62,7 +62,10 @@ def create_app(settings: Settings) -> FastAPI:
         redoc_url=None,
     )
     app.state.services = services
-    for router in (jobs.router, models.router, answers.router, health):
+    routers = jobs.router, models.router, answers.router, health
+    for router in routers:
         app.include_router(router)
     problems.install(app)
+    for router in routers:
+        restore_nulls(app.openapi(), router)
     return app

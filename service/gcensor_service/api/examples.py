@@ -3,6 +3,8 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from fastapi import APIRouter
+from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
 from gcensor_core.answers import Edge, FeaturesOnly, NodePrediction, Prediction, View
@@ -13,6 +15,17 @@ from gcensor_service import schemas
 def shown(example: BaseModel, status: int = 200) -> dict[int | str, dict[str, Any]]:
     content = {"example": example.model_dump(mode="json")}
     return {status: {"content": {"application/json": content}}}
+
+
+def restore_nulls(document: dict[str, Any], router: APIRouter) -> None:
+    """FastAPI drops every null from its document, which would leave the examples invalid."""
+    for route in router.routes:
+        if isinstance(route, APIRoute) and route.include_in_schema:
+            [method] = route.methods or ()
+            documented = document["paths"][route.path_format][method.lower()]["responses"]
+            for status in route.responses.keys() & {200, 202}:
+                for kind, content in route.responses[status]["content"].items():
+                    documented[str(status)]["content"][kind] |= content
 
 
 def _stated(spec: dict[str, Any]) -> dict[str, Any]:

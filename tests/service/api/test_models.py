@@ -63,8 +63,7 @@ def test_a_bad_promotion_is_refused(stack, path, version, status, field):
 
 def test_other_peoples_models_in_the_registry_are_not_ours(stack):
     stack.mlflow.create_registered_model("foreign")
-    stack.mlflow.create_model_version(
-        "foreign", stack.mlflow.get_model_version("study", "1").source
-    )
+    ours = stack.mlflow.get_model_version("study", "1")
+    stack.mlflow.create_model_version("foreign", ours.source, model_id=ours.source.split("/")[1])
     assert "foreign" not in [model["name"] for model in stack.get("/models")["models"]]
     assert "no model 'foreign'" in refusal(stack.http.get("/models/foreign"), 404)
