@@ -22,6 +22,7 @@ class Bundle:
     fingerprint: str  # of the graph
     classes: tuple[str, ...]
     progress: Progress
+    temperature: float  # divides the served class scores
     weights: Weights = field(repr=False)
     split: np.ndarray = field(repr=False)
 
@@ -31,6 +32,7 @@ class Bundle:
             "fingerprint": self.fingerprint,
             "classes": self.classes,
             "progress": asdict(self.progress),
+            "temperature": self.temperature,
         }
         with write_sealed(Path(folder), "bundle", FORMAT, manifest) as scratch:
             (scratch / "weights.safetensors").write_bytes(save(self.weights))
@@ -44,6 +46,7 @@ class Bundle:
             manifest["fingerprint"],
             tuple(manifest["classes"]),
             Progress(**manifest["progress"]),
+            manifest["temperature"],
             load(Path(folder, "weights.safetensors").read_bytes()),
             np.load(Path(folder, "split.npy"), allow_pickle=False),
         )

@@ -1,11 +1,13 @@
 """How predictions are scored."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import torch.nn.functional as F
 from torch import Tensor
 
-MetricName = Literal["accuracy", "loss"]
+EpochMetric = Literal["accuracy", "loss"]  # known after every epoch
+MetricName = Literal[EpochMetric, "hold", "flip"]  # the last two only once a fit has ended
+EPOCH_METRICS = get_args(EpochMetric)
 Metrics = dict[str, float]
 
 
@@ -17,5 +19,8 @@ def score(log_probabilities: Tensor, y: Tensor) -> Metrics:
 
 
 def merit(metrics: Metrics, name: MetricName) -> tuple[float, float]:
-    """A key that is greater for better metrics. Ties go to the lower loss."""
-    return (-metrics[name] if name == "loss" else metrics[name], -metrics["loss"])
+    """A key that is greater for better metrics. Ties go to the lower loss.
+
+    A rate that could not be measured, as for a model that uses no edges, counts as 0.
+    """
+    return (-metrics["loss"] if name == "loss" else metrics.get(name, 0), -metrics["loss"])

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -11,16 +13,23 @@ from gcensor_core.bundle import Bundle
 from gcensor_core.data.graph import NO_PART, PARTS, Graph
 from gcensor_core.data.splits import rows_in
 from gcensor_core.errors import InputError, suggest
+from gcensor_core.explain import quality
+from gcensor_core.explain.report import Quality
 from gcensor_core.explain.views import explain_node
+from gcensor_core.inference import Inference
 from gcensor_core.metrics import Metrics, score
 from gcensor_core.model import make_loader, make_method
 from gcensor_core.rounding import predictions_of
 
+if TYPE_CHECKING:
+    import torch_geometric.explain as pyg
+
+VALIDATION_NODES = 400  # on which a scorer is judged, in a search and for the warning alike
 Node = str | int  # ids are text; a number stands for its digits
 
 
 class Predictor:
-    """Runs on the CPU. No call changes it, so threads can share one, and its answers repeat."""
+    """Runs on the CPU. No call changes its answers, so threads can share one."""
 
     def __init__(self, bundle: Bundle, graph: Graph) -> None:
         if bundle.fingerprint != graph.fingerprint:
@@ -33,8 +42,9 @@ class Predictor:
         with torch.device("meta"):  # draws no random numbers, so a running fit is undisturbed
             method = make_method(bundle.spec, graph)
         method.load_state_dict({k: v.double() for k, v in bundle.weights.items()}, assign=True)
-        self._method = method.eval().requires_grad_(False)
-        self._loader = make_loader(bundle.spec, graph, dtype=torch.float64)
+        method.encoder.temperature = bundle.temperature
+        loader = make_loader(bundle.spec, graph, dtype=torch.float64)
+        self._inference = Inference(method.eval().requires_grad_(False), loader)
 
     def predict(
         self, nodes: Sequence[Node], remove_edges: Sequence[tuple[Node, Node]] = ()
@@ -42,8 +52,10 @@ class Predictor:
         """Score nodes, as if `remove_edges` were gone in both directions. Nothing is resampled."""
         rows, removed = self._rows(nodes), self._edges(remove_edges)
         distinct, position = np.unique(rows, return_inverse=True)
-        log_probabilities = self._method.predict(replace(self._loader, removed=removed), distinct)
-        answers = predictions_of(self.graph.classes, log_probabilities[position])
+        inference = self._inference
+        if removed.size:
+            inference = Inference(inference.method, replace(inference.loader, removed=removed))
+        answers = predictions_of(self.graph.classes, inference.predict(distinct)[position])
         return Predictions(
             predictions=[
                 NodePrediction(node=self.graph.id_of(row), split=self._part(row), **dict(answer))
@@ -62,21 +74,60 @@ class Predictor:
             raise InputError("threshold", "Give a probability between 0 and 1.")
         if top is not None and top < 0:
             raise InputError("top", "Give a number of edges from 0, or leave it out for all.")
-        return explain_node(self._method, self._loader, self.predict_one(node), threshold, top)
+        return explain_node(
+            self._inference, self.predict_one(node), threshold, top, self._collapsed
+        )
 
-    @torch.no_grad()
+    def explain_pyg(self, node: Node) -> "pyg.Explanation":
+        """`explain` as PyG's type, with an `edge_mask` over the edges of `graph.to_pyg()`."""
+        data = self.graph.to_pyg()
+        return self.pyg_explainer()(data.x, data.edge_index, index=self.graph.row_of(str(node)))
+
+    def pyg_explainer(self) -> "pyg.Explainer":
+        """What PyG's metrics take beside an explanation. Its `model` suits other algorithms too."""
+        from gcensor_core.explain.pyg import make_explainer
+
+        return make_explainer(self._inference.method.encoder, self.graph, self.explain)
+
     def embed(self, nodes: Sequence[Node]) -> np.ndarray:
         """[nodes, hidden]: what the classifier reads."""
         distinct, position = np.unique(self._rows(nodes), return_inverse=True)
-        parts = [self._method.encoder.embed(b)[0] for b in self._loader.shared_batches(distinct)]
-        return torch.cat(parts)[position].float().numpy()
+        return self._inference.embed(distinct)[position].float().numpy()
 
     def evaluate(self, part: Part = "test") -> Metrics:
         """The metrics of the served predictions on one part of the split."""
+        rows = self._rows_in(part)
+        return score(self._inference.predict(rows), torch.tensor(self.graph.y[rows]))
+
+    def quality(
+        self, part: Part = "test", nodes: int | None = 2000, ground_truth: bool = True
+    ) -> Quality:
+        """How good the explanations are, on a fixed sample of at most `nodes` for each measure."""
+        inference, rows = self._inference, self._rows_in(part)
+        known = quality.with_ground_truth(self.graph, rows) if ground_truth else rows[:0]
+        testable = quality.with_enough_edges(inference, rows)
+        return Quality(
+            part=part,
+            scorer=quality.scorer_health(inference, quality.at_most(rows, nodes)),
+            faithfulness=quality.faithfulness(inference, quality.at_most(testable, nodes)),
+            edge_auc=quality.edge_auc(inference, quality.at_most(known, nodes)),
+        )
+
+    def validate(self) -> Metrics:
+        """All that a search may go by: validation nodes only, and no ground-truth edge."""
+        report = self.quality("val", VALIDATION_NODES, ground_truth=False)
+        return self.evaluate("val") | report.metrics()
+
+    @cached_property
+    def _collapsed(self) -> bool:
+        rows = quality.at_most(self._rows_in("val"), VALIDATION_NODES)
+        health = quality.scorer_health(self._inference, rows)
+        return health is not None and health.collapsed
+
+    def _rows_in(self, part: Part) -> np.ndarray:
         if part not in PARTS:
             raise InputError("part", suggest(part, PARTS))
-        rows = rows_in(self.bundle.split, part)
-        return score(self._method.predict(self._loader, rows), torch.tensor(self.graph.y[rows]))
+        return rows_in(self.bundle.split, part)
 
     def _rows(self, nodes: Sequence[Node]) -> np.ndarray:
         if isinstance(nodes, str) or not len(nodes):
@@ -104,13 +155,10 @@ class Predictor:
         if not removed.size:
             return []
 
-        def keys(ends: np.ndarray) -> np.ndarray:
-            return ends.min(0) * self.graph.num_nodes + ends.max(0)
-
         seen = np.zeros(removed.shape[1], bool)
-        for batch in self._loader.shared_batches(rows):
+        for batch in self._inference.loader.shared_batches(rows):
             sampled = batch.nodes[batch.row[torch.stack([batch.source, batch.target])].numpy()]
-            seen |= np.isin(keys(removed), keys(sampled))
+            seen |= np.isin(self.graph.edge_keys(removed), self.graph.edge_keys(sampled))
         return [
             f"The edge between {self.graph.id_of(a)!r} and {self.graph.id_of(b)!r} is outside "
             "the sample that the model sees for these nodes, so it carried no message to them."

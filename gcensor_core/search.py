@@ -1,13 +1,16 @@
 """The `search` section of a spec."""
 
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from typing import Any, Self, TypeVar
 
 from pydantic import Field, JsonValue, model_validator
 
 from gcensor_core.config import Config
 from gcensor_core.errors import InputError, suggest
 from gcensor_core.methods import METHODS
-from gcensor_core.metrics import MetricName
+from gcensor_core.metrics import MetricName, Metrics, merit
+
+Candidate = TypeVar("Candidate")
 
 
 class Distribution(Config):
@@ -50,7 +53,9 @@ class SearchConfig(Config):
     trials: int = Field(20, ge=1, le=10_000)
     """In each cell."""
     metric: MetricName = "accuracy"
-    """What picks the winner, measured on validation nodes."""
+    """What picks the winner, on validation nodes. With `hold` or `flip` nothing is pruned."""
+    like_accuracy: float | None = Field(0.02, ge=0, le=1)
+    """A collapsed scorer loses to a sound one whose accuracy is within this. Null: no such rule."""
     min_epochs: int = Field(5, ge=1)
     """No trial is pruned before this many epochs."""
     space: Space = {}
@@ -65,3 +70,16 @@ class SearchConfig(Config):
                 message = f"There is no such method. {suggest(name, METHODS)}"
                 raise InputError(f"space_by_method.{name}", message)
         return self
+
+    def choose(
+        self, candidates: Sequence[Candidate], metrics_of: Callable[[Candidate], Metrics]
+    ) -> Candidate:
+        """The best by `metric`; if that one collapsed, the best sound one of like accuracy."""
+        ranked = sorted(candidates, key=lambda c: merit(metrics_of(c), self.metric), reverse=True)
+        best = metrics_of(ranked[0])
+        if self.like_accuracy is not None and best.get("collapsed"):
+            for candidate in ranked:
+                other, least = metrics_of(candidate), best["accuracy"] - self.like_accuracy
+                if other.get("collapsed") == 0 and other["accuracy"] >= least:
+                    return candidate
+        return ranked[0]

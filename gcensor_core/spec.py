@@ -20,7 +20,7 @@ from gcensor_core.data.splits import SplitConfig
 from gcensor_core.errors import InputError, input_errors, suggest
 from gcensor_core.methods import METHODS
 from gcensor_core.methods.base import MethodConfig
-from gcensor_core.metrics import MetricName
+from gcensor_core.metrics import EpochMetric
 from gcensor_core.nn.encoder import EncoderConfig
 from gcensor_core.overrides import set_value
 from gcensor_core.search import SearchConfig
@@ -35,7 +35,7 @@ class TrainConfig(Config):
     """An epoch visits every training node once."""
     patience: int | None = Field(20, ge=1)
     """Stop after this many epochs without a better validation score; null runs them all."""
-    monitor: MetricName = "accuracy"
+    monitor: EpochMetric = "accuracy"
     """The validation metric that picks the epoch to keep."""
     batch_size: int = Field(64, ge=1)
     fanout: int | None = Field(64, ge=1, lt=2**31)

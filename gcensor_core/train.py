@@ -10,11 +10,13 @@ import numpy as np
 import torch
 
 from gcensor_core.bundle import Bundle
+from gcensor_core.calibration import fit_temperature
 from gcensor_core.checkpoint import Checkpoint, Progress, Weights
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.splits import default_split, make_split, rows_in
 from gcensor_core.ego.batch import Loader
 from gcensor_core.errors import DivergedError
+from gcensor_core.inference import Inference
 from gcensor_core.methods.base import Method
 from gcensor_core.metrics import Metrics, merit, score
 from gcensor_core.model import make_loader, make_method
@@ -68,15 +70,20 @@ def fit(
         def checkpoint() -> Checkpoint:
             return Checkpoint.capture(spec, graph, progress, method, optimiser, best_weights)
 
+        def at_rest() -> Inference:
+            inference = Inference(method.eval(), loader)
+            method.refresh(inference, val)
+            return inference
+
+        at_rest()
         patience = config.patience or config.epochs
         while progress.epoch < min(config.epochs, progress.best_epoch + patience):
             started, epoch = time.perf_counter(), progress.epoch + 1
             # Each epoch's randomness follows from its number, so a checkpoint need not hold any.
             rng = np.random.default_rng([seed, epoch])
             torch.manual_seed(int(rng.integers(2**62)))
-            method.eval().start_epoch(loader)
             curves = train_epoch(method, optimiser, loader, train, config.batch_size, rng)
-            metrics = score(method.eval().predict(loader, val).cpu(), torch.tensor(graph.y[val]))
+            metrics = score(at_rest().predict(val).cpu(), torch.tensor(graph.y[val]))
             if not math.isfinite(curves["loss/total"] + metrics["loss"]):
                 raise DivergedError(
                     f"Training diverged in epoch {epoch}: the loss is not finite. "
@@ -92,7 +99,12 @@ def fit(
                 curves["seconds"] = time.perf_counter() - started
                 on_epoch(Epoch(epoch, curves, progress.best, checkpoint))
 
-    return Bundle(spec, graph.fingerprint, graph.classes, progress, best_weights, split)
+    method.load_state_dict(best_weights)
+    scores = Inference(method.eval(), loader).predict(val).cpu()
+    temperature = fit_temperature(scores, torch.tensor(graph.y[val]))
+    return Bundle(
+        spec, graph.fingerprint, graph.classes, progress, temperature, best_weights, split
+    )
 
 
 def train_epoch(
@@ -108,7 +120,9 @@ def train_epoch(
     parameters = list(method.parameters())
     figures, sizes = defaultdict(list), defaultdict(list)
     for egos in np.split(rng.permutation(nodes), range(batch_size, len(nodes), batch_size)):
-        batch = replace(loader, seed=int(rng.integers(2**62))).batch(egos, disjoint=method.disjoint)
+        others = rng.integers(loader.graph.num_nodes, size=round(method.unlabelled * len(egos)))
+        sampler = replace(loader, seed=int(rng.integers(2**62)))
+        batch = sampler.batch(np.concatenate([egos, others]), disjoint=method.disjoint)
         loss = method.loss(batch, torch.tensor(loader.graph.y[egos], device=loader.device))
         optimiser.zero_grad()
         loss.total.backward(inputs=parameters)  # naming them spares the gradient of the mask

@@ -36,7 +36,7 @@ def small_spec(**values):
     spec = {
         "dataset": "small",
         "split": {"train": 0.4, "val": 0.3},
-        "encoder": {"hidden": 8},
+        "encoder": {"hidden": 8, "input_dropout": 0},
         "train": {"epochs": 4, "batch_size": 16, "lr": 0.02},
     }
     return Spec.parse(spec).with_values({k.replace("__", "."): v for k, v in values.items()})

@@ -113,6 +113,10 @@ class Graph:
     def has_edge(self, a: int, b: int) -> bool:
         return b in self.indices[self.indptr[a] : self.indptr[a + 1]]
 
+    def edge_keys(self, ends: np.ndarray) -> np.ndarray:
+        """One number for each of the edges [2, edges], the same in both directions."""
+        return ends.min(0).astype(np.int64) * self.num_nodes + ends.max(0)
+
     def id_of(self, row: int) -> str:
         return str(row) if self.ids is None else self.ids[row]
 

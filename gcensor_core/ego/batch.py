@@ -40,15 +40,38 @@ class EgoBatch:
     truncated: bool  # some node had more neighbours than the fan-out
     host: Sample  # the same structure on the CPU
 
+    @classmethod
+    def from_sample(cls, found: Sample, x: Rows) -> "EgoBatch":
+        """On the device of `x`, and in its precision."""
+
+        def tensor(array: np.ndarray, dtype: torch.dtype | None = None) -> Tensor:
+            return torch.from_numpy(array).to(x.values.device, dtype)
+
+        return cls(
+            x=x,
+            nodes=found.nodes,
+            degree=tensor(found.degree, x.values.dtype),
+            row=tensor(found.row),
+            owner=tensor(found.owner),
+            walk=tensor(found.walk, x.values.dtype),
+            indptr=tensor(found.indptr),
+            source=tensor(found.source),
+            target=tensor(found.target),
+            slots_within=found.slots_within.tolist(),
+            rows_within=found.rows_within.tolist(),
+            edges_within=[0, *found.indptr[found.slots_within[:-1]].tolist()],
+            truncated=found.truncated,
+            host=found,
+        )
+
     @property
     def hops(self) -> int:
         return len(self.slots_within) - 1
 
     @cached_property
-    def reverse(self) -> Tensor:
+    def host_reverse(self) -> np.ndarray:
         """[edges] each edge's other direction, or -1 where the ego-graph lacks it."""
-        reverse = reverse_edges(self.host.indptr, self.host.source, self.host.target)
-        return torch.from_numpy(reverse).to(self.source.device)
+        return reverse_edges(self.host.indptr, self.host.source, self.host.target)
 
     def by_hop(self, values: Tensor) -> tuple[Tensor, ...]:
         """Split one value per edge into those of hop 1, hop 2 and so on."""
@@ -78,26 +101,8 @@ class Loader:
             disjoint=disjoint,
             removed=self.removed,
         )
-
-        def tensor(array: np.ndarray, dtype: torch.dtype | None = None) -> Tensor:
-            return torch.from_numpy(array).to(self.device, dtype)
-
-        return EgoBatch(
-            x=gather_rows(self.graph.x, found.nodes, self.device, self.dtype),
-            nodes=found.nodes,
-            degree=tensor(found.degree, self.dtype),
-            row=tensor(found.row),
-            owner=tensor(found.owner),
-            walk=tensor(found.walk, self.dtype),
-            indptr=tensor(found.indptr),
-            source=tensor(found.source),
-            target=tensor(found.target),
-            slots_within=found.slots_within.tolist(),
-            rows_within=found.rows_within.tolist(),
-            edges_within=[0, *found.indptr[found.slots_within[:-1]].tolist()],
-            truncated=found.truncated,
-            host=found,
-        )
+        x = gather_rows(self.graph.x, found.nodes, self.device, self.dtype)
+        return EgoBatch.from_sample(found, x)
 
     def without_edges(self) -> "Loader":
         """A loader in which every node is alone, and of degree 0."""

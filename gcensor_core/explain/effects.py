@@ -1,40 +1,72 @@
-"""What each edge does for this model's prediction."""
+"""What each edge does for this model's served prediction."""
+
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from gcensor_core.ego.batch import EgoBatch
-from gcensor_core.explain.edges import UndirectedEdges
+from gcensor_core.ego.edges import UndirectedEdges
+from gcensor_core.inference import Inference
 from gcensor_core.nn.encoder import Encoder
 
 VIEW_BUDGET = 2**23  # numbers in one pass's largest tensor, which bounds memory at hubs
 
 
-def log_odds(log_probabilities: Tensor, label: int) -> Tensor:
-    others = log_probabilities.index_fill(-1, torch.tensor(label), -torch.inf)
-    return log_probabilities[..., label] - others.logsumexp(-1)
+def log_odds(log_probabilities: Tensor, label: Tensor) -> Tensor:
+    """[views, egos], for each ego's `label`."""
+    chosen = torch.arange(log_probabilities.shape[-1]) == label[:, None]
+    others = log_probabilities.masked_fill(chosen, -torch.inf).logsumexp(-1)
+    return log_probabilities[:, chosen] - others
 
 
+def first_order_effects(
+    encoder: Encoder, edges: UndirectedEdges, served: np.ndarray
+) -> tuple[np.ndarray, Tensor]:
+    """The gradient of each ego's predicted log-odds for its served edges, and the predictions."""
+    with torch.enable_grad():
+        mask = edges.mask(served).requires_grad_()
+        whole = encoder(edges.batch, mask)
+        (gradient,) = torch.autograd.grad(log_odds(whole, whole[0].argmax(1)).sum(), mask)
+    return edges.total(gradient) * served, whole.detach()
+
+
+@torch.no_grad()
+def under_masks(encoder: Encoder, edges: UndirectedEdges, kept: np.ndarray) -> Tensor:
+    """[views, egos, classes] for flags [views, edges], a few views at a time."""
+    step = _views_at_once(encoder, edges)
+    parts = np.split(kept, range(step, len(kept), step))
+    return torch.cat([encoder(edges.batch, edges.mask(part)) for part in parts])
+
+
+@torch.no_grad()
 def edge_effects(
-    encoder: Encoder, batch: EgoBatch, edges: UndirectedEdges, label: int
+    inference: Inference, edges: UndirectedEdges, served: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The fall in `label`'s log-odds without each edge, and whether that figure is exact.
+    """For one ego: the fall in its predicted log-odds without each edge, and whether it is exact.
 
     Each of the ego's own edges is removed in turn. The others share one gradient.
     """
-    with torch.enable_grad():
-        mask = batch.walk.new_ones(len(batch.source), requires_grad=True)
-        whole = log_odds(encoder(batch, mask)[0, 0], label)
-        (gradient,) = torch.autograd.grad(whole, mask)
-    effect, exact = edges.total(gradient), edges.hop == 1
-
-    own = np.flatnonzero(exact)
-    per_view = max(batch.slots_within[-2] * encoder.config.hidden, len(batch.source))
-    step = max(1, VIEW_BUDGET // per_view)
-    with torch.no_grad():
-        for start in range(0, len(own), step):
-            removed = own[start : start + step]
-            without = encoder(batch, edges.mask(np.arange(len(edges)) != removed[:, None]))
-            effect[removed] = (whole - log_odds(without[:, 0], label)).numpy()
+    encoder = inference.method.encoder
+    effect, whole = first_order_effects(encoder, edges, served)
+    label, exact = whole[0].argmax(1), edges.hop == 1
+    own, step = np.flatnonzero(exact), _views_at_once(encoder, edges)
+    for start in range(0, len(own), step):
+        removed = own[start : start + step]
+        if inference.method.predicts_on_positive:
+            without = torch.stack([_rescored(inference, edges, edge) for edge in removed])
+        else:
+            without = encoder(edges.batch, edges.mask(np.arange(len(edges)) != removed[:, None]))
+        effect[removed] = (log_odds(whole, label) - log_odds(without, label))[:, 0].numpy()
     return effect, exact
+
+
+def _rescored(inference: Inference, edges: UndirectedEdges, edge: int) -> Tensor:
+    """Removing an edge moves the other edges' scores, so the view must be drawn again."""
+    loader = replace(inference.loader, removed=edges.nodes[:, [edge]])
+    return Inference(inference.method, loader).predict(edges.batch.nodes[:1])
+
+
+def _views_at_once(encoder: Encoder, edges: UndirectedEdges) -> int:
+    batch = edges.batch
+    return max(1, VIEW_BUDGET // max(batch.slots_within[-2] * encoder.config.hidden, len(edges)))

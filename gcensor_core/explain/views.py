@@ -1,42 +1,39 @@
 """The positive and negative views of one node, and the answer that lists them."""
 
 import numpy as np
-import torch
 
 from gcensor_core.answers import Edge, Explanation, FeaturesOnly, NodePrediction, Prediction, View
-from gcensor_core.ego.batch import Loader
-from gcensor_core.explain.edges import UndirectedEdges
-from gcensor_core.explain.effects import edge_effects
-from gcensor_core.methods.base import Method
+from gcensor_core.explain.effects import edge_effects, under_masks
+from gcensor_core.inference import Inference
 from gcensor_core.rounding import predictions_of, rounded
 
+CONFIDENT = 0.9  # features that give the served class this much, or as much as it has, decide
 
-@torch.no_grad()
+
 def explain_node(
-    method: Method,
-    loader: Loader,
+    inference: Inference,
     served: NodePrediction,
     threshold: float,
     top: int | None,
+    collapsed: bool,
 ) -> Explanation:
-    graph, ego = loader.graph, np.array([loader.graph.row_of(served.node)])
-    batch = loader.batch(ego)
-    edges = UndirectedEdges(batch)
-    effect, exact = edge_effects(method.encoder, batch, edges, graph.classes.index(served.label))
-    effect = rounded(effect)
-    theta = method.edge_probabilities(batch, loader)
-    probability = None if theta is None else rounded(edges.mean(theta))
+    method, loader, graph = inference.method, inference.loader, inference.loader.graph
+    ego = np.array([graph.row_of(served.node)])
+    [edges] = inference.ego_graphs(ego)
+    theta = inference.edge_probabilities(edges)
+    effect, exact = edge_effects(inference, edges, inference.served_edges(edges, theta))
+    effect, probability = rounded(effect), None if theta is None else rounded(theta)
     positive = effect > 0 if probability is None else probability >= threshold
     order = np.lexsort((-effect,) if probability is None else (-effect, -probability))[:top]
 
     connected = np.stack([edges.connected(positive), edges.connected(~positive)])
-    on_views = predictions_of(graph.classes, method.encoder(batch, edges.mask(connected))[:, 0])
-    [alone] = predictions_of(graph.classes, method.predict(loader.without_edges(), ego))
-    ids = [graph.id_of(row) for row in batch.nodes.tolist()]  # with one ego, a slot is a row
+    on_views = predictions_of(graph.classes, under_masks(method.encoder, edges, connected)[:, 0])
+    without_edges = Inference(method, loader.without_edges())
+    [alone] = predictions_of(graph.classes, without_edges.predict(ego))
     listed = [
         Edge(
-            source=ids[edges.far[i]],
-            target=ids[edges.near[i]],
+            source=graph.id_of(far),
+            target=graph.id_of(near),
             hop=int(edges.hop[i]),
             probability=None if probability is None else float(probability[i]),
             effect=float(effect[i]),
@@ -44,18 +41,35 @@ def explain_node(
             view="positive" if positive[i] else "negative",
             connected=bool(connected[0, i] or connected[1, i]),
         )
-        for i in order.tolist()
+        for i, (far, near) in zip(order.tolist(), edges.nodes.T[order].tolist(), strict=True)
     ]
 
-    truncated = method.uses_edges and batch.truncated
-    notes = {
-        "This model ignores the graph, so the node's own features decide.": not method.uses_edges,
-        "The node has no edges, so its own features decide.": method.uses_edges and not len(edges),
-        "This model has no edge scorer: `probability` is null, and edges are ordered and "
-        "divided into views by `effect`.": theta is None and len(edges) > 0,
-        f"The neighbourhood was sampled: a node keeps at most {loader.fanout} of its neighbours, "
-        "and the model sees no others.": truncated,
-    }
+    truncated = method.uses_edges and edges.batch.truncated
+    warnings = []
+    if not method.uses_edges:
+        warnings.append("This model ignores the graph, so the node's own features decide.")
+    elif not len(edges):
+        warnings.append("The node has no edges, so its own features decide.")
+    elif alone.probabilities[served.label] >= min(CONFIDENT, served.probabilities[served.label]):
+        warnings.append(
+            f"The node's own features decide: without any edge the model gives the same class "
+            f"{alone.probabilities[served.label]:.0%}. The edges explain little of this answer."
+        )
+    if len(edges) and theta is None:
+        warnings.append(
+            "This model has no edge scorer: `probability` is null, and edges are ordered and "
+            "divided into views by `effect`."
+        )
+    if len(edges) and collapsed:
+        warnings.append(
+            "This model's scorer has collapsed: it treats nearly all of a node's edges alike, so "
+            "`probability` and the views say little. Go by `effect`."
+        )
+    if truncated:
+        warnings.append(
+            f"The neighbourhood was sampled: a node keeps at most {loader.fanout} of its "
+            "neighbours, and the model sees no others."
+        )
     return Explanation(
         node=served.node,
         split=served.split,
@@ -66,7 +80,7 @@ def explain_node(
         negative_view=_view(served.node, listed, "negative", on_views[1]),
         features_only=FeaturesOnly(prediction=alone),
         truncated=truncated,
-        warnings=[note for note, applies in notes.items() if applies],
+        warnings=warnings,
     )
 
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
 from gcensor_core.config import Config
-from gcensor_core.ego.batch import EgoBatch, Loader
+from gcensor_core.ego.batch import EgoBatch
+from gcensor_core.inference import Inference
 from gcensor_core.nn.encoder import Encoder, EncoderConfig
 
 
@@ -24,14 +24,13 @@ class Loss:
 
 
 class Method(nn.Module):
-    """An encoder and a loss. It knows nothing of loops, files or logging.
-
-    In evaluation mode every call is deterministic and changes nothing, so threads can share it.
-    """
+    """An encoder and a loss. It knows nothing of loops, files or logging."""
 
     Config: ClassVar[type[MethodConfig]]
     disjoint: ClassVar[bool] = False  # whether `loss` needs an ego-graph of its own for each ego
     uses_edges: ClassVar[bool] = True
+    unlabelled: float = 0  # egos to add to a disjoint batch, for each labelled one
+    predicts_on_positive: bool = False
 
     def __init__(
         self, config: MethodConfig, encoder: EncoderConfig, features: int, classes: int
@@ -43,17 +42,17 @@ class Method(nn.Module):
     def make_encoder(self, config: EncoderConfig, features: int, classes: int) -> Encoder:
         return Encoder(config, features, classes)
 
-    def start_epoch(self, loader: Loader) -> None:
-        """Prepare what an epoch's steps share. Called in evaluation mode."""
+    def refresh(self, inference: Inference, val: np.ndarray) -> None:
+        """Derive from the weights what validation (of the nodes `val`) and the next epoch need.
+
+        Called before the first epoch and after each. It must depend on the parameters alone, or a
+        resumed fit would differ.
+        """
 
     def loss(self, batch: EgoBatch, y: Tensor) -> Loss:
+        """`y` labels the first egos. The rest are the `unlabelled` ones."""
         raise NotImplementedError
 
-    def edge_probabilities(self, batch: EgoBatch, loader: Loader) -> Tensor | None:
-        """Theta for each directed edge of a disjoint batch, or None without a scorer."""
+    def served_scores(self, batch: EgoBatch, inference: Inference) -> Tensor | None:
+        """The logit of theta for each directed edge of a disjoint batch; None without a scorer."""
         return None
-
-    @torch.no_grad()
-    def predict(self, loader: Loader, nodes: np.ndarray) -> Tensor:
-        """The served log-probabilities [nodes, classes] of distinct nodes."""
-        return torch.cat([self.encoder(batch)[0] for batch in loader.shared_batches(nodes)])

@@ -1,59 +1,166 @@
-"""G-CENSOR with two changes that keep its scorer from collapsing.
+"""G-CENSOR with what it takes for the edge probabilities to mean something.
 
-- A keep budget replaces eq. 8. One L1 term over all edges is dominated by the far hop, and ends
-  with nearly every edge kept or nearly none.
-- The scorer may also see evidence: whether the encoder puts an edge's ends in the ego's class.
+It differs from `gcensor_paper` in four ways; docs/methods.md gives the reasons.
+- A keep budget replaces eq. 8, and the served scores are shifted until they meet it.
+- The score has an evidence term: whether an edge's ends speak for the ego's predicted class.
+- Unlabelled egos, with pseudo-labels, train the scorer and the encoder on the positive view.
+- The served prediction may come from the positive view.
 """
 
-from typing import Literal
+import math
+from typing import Literal, Self
 
 import numpy as np
 import torch
-from pydantic import Field
+import torch.nn.functional as F
+from pydantic import Field, model_validator
 from torch import Tensor
 
-from gcensor_core.ego.batch import EgoBatch, Loader
-from gcensor_core.methods.gcensor_paper import CounterfactualConfig, GcensorPaper
+from gcensor_core.ego.batch import EgoBatch
+from gcensor_core.errors import InputError
+from gcensor_core.inference import Inference
+from gcensor_core.methods.base import Loss, Method
+from gcensor_core.methods.counterfactual import CounterfactualConfig, ThreeViews
 from gcensor_core.nn import losses
 from gcensor_core.nn.encoder import EncoderConfig
-from gcensor_core.nn.evidence import EVIDENCE_WIDTH, class_beliefs, edge_evidence
+from gcensor_core.nn.evidence import Evidence, class_affinity
+from gcensor_core.nn.scorer import EdgeScorer
+
+CALIBRATION_EGOS = 256
 
 
 class GcensorConfig(CounterfactualConfig):
     name: Literal["gcensor"] = "gcensor"
+    predict_on: Literal["raw", "positive"] = "raw"
+    """The view that the served prediction comes from."""
+    keep: float = Field(0.4, gt=0, lt=1)
+    """The share of edges that belong in the positive view."""
+    budget: Literal["per_hop", "overall"] = "per_hop"
+    """Whether `keep` holds in each hop, or over all edges together."""
+    views: Literal["learned", "random"] = "learned"
+    """`random` is the control: all the rest, but no scorer."""
+
+    evidence: bool = True
+    """A scorer input: whether an edge's ends speak for the ego's predicted class."""
+    features: bool = True
+    """A scorer input: the features of the ego and of the edge's ends."""
+    walk: bool = True
+    """A scorer input: the landing probabilities and the ego flag."""
+
+    prediction: float = Field(1.0, ge=0)
+    """The weight of the raw view's NLL (eq. 1)."""
+    sufficiency: float = Field(1.0, ge=0)
+    """The weight of the positive view's NLL (eq. 6)."""
+    rank: float = Field(1.0, ge=0)
+    """The weight of the rank term (eq. 7)."""
     alpha: float = Field(1.0, ge=0)
     """The weight of the keep budget."""
-    keep: float = Field(0.4, gt=0, lt=1)
-    """The mean edge probability that the budget asks of each hop."""
-    evidence: bool = True
-    """Show the scorer how far the encoder thinks an edge's ends agree with the ego."""
+    beta: float = Field(0.1, ge=0)
+    """The weight of the contrastive term (eq. 11)."""
+    pseudo: float = Field(1.0, ge=0)
+    """The weight of the positive view's NLL of pseudo-labels."""
+    unlabelled: float = Field(1.0, ge=0, le=16)
+    """Egos drawn from all nodes, for each labelled one. Their label is the model's prediction."""
+    confidence: float = Field(0.9, ge=0, le=1)
+    """The encoder learns only from pseudo-labels of at least this probability."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.views == "random" and self.predict_on == "positive":
+            raise InputError(
+                "predict_on", "Random views have no positive view to serve. Use 'raw'."
+            )
+        return self
 
 
-class Gcensor(GcensorPaper):
+class Gcensor(Method):
     Config = GcensorConfig
+    disjoint = True
     config: GcensorConfig
+    cut: Tensor  # [hops] the score at which an edge enters the served positive view
 
     def __init__(
         self, config: GcensorConfig, encoder: EncoderConfig, features: int, classes: int
     ) -> None:
-        super().__init__(config, encoder, features, classes, EVIDENCE_WIDTH * config.evidence)
+        super().__init__(config, encoder, features, classes)
+        self.unlabelled = config.unlabelled
+        self.predicts_on_positive = config.predict_on == "positive"
+        learned, sizes = config.views == "learned", (config.scorer_heads, config.scorer_width)
+        inputs = features if config.features else 0
+        self.scorer = EdgeScorer(inputs, encoder.layers, *sizes, config.walk) if learned else None
+        self.evidence = Evidence(classes) if learned and config.evidence else None
+        self.register_buffer("cut", torch.zeros(encoder.layers))
         self._beliefs = torch.empty(0)
 
-    def start_epoch(self, loader: Loader) -> None:
+    @torch.no_grad()
+    def refresh(self, inference: Inference, val: np.ndarray) -> None:
+        graph = inference.loader.graph
         # An outer node's belief needs hops that no batch holds, so all are taken once an epoch.
-        if self.config.evidence:
-            self._beliefs = class_beliefs(self.encoder, loader, np.arange(loader.graph.num_nodes))
+        if self.evidence is not None or self.unlabelled:
+            self._beliefs = inference.beliefs(np.arange(graph.num_nodes))
+        if self.evidence is not None:
+            affinity = class_affinity(graph, self._beliefs[:, 0].cpu().numpy(), len(self.cut))
+            self.evidence.affinity.copy_(torch.from_numpy(affinity))
+        if self.scorer is not None:
+            self._calibrate(inference, val[:: math.ceil(len(val) / CALIBRATION_EGOS)])
 
-    def training_scores(self, batch: EgoBatch) -> Tensor:
-        if not self.config.evidence:
-            return self.scorer(batch)
-        return self.scorer(batch, edge_evidence(batch, self._beliefs[batch.nodes]))
+    def loss(self, batch: EgoBatch, y: Tensor) -> Loss:
+        config, labelled = self.config, len(y)
+        score = self.scores(batch, self._beliefs[batch.nodes] if self.evidence else None)
+        views = ThreeViews(self.encoder, batch, score, config.temperature)
+        raw, positive, negative = (
+            v[:labelled] for v in (views.raw, views.positive, views.negative)
+        )
+        terms = {
+            "prediction": F.nll_loss(raw, y),
+            "sufficiency": F.nll_loss(positive, y),
+            "contrast": losses.contrast_loss(raw, positive, negative, config.tau),
+        }
+        total = config.prediction * terms["prediction"] + config.beta * terms["contrast"]
+        total = total + config.sufficiency * terms["sufficiency"]
 
-    def size_term(self, batch: EgoBatch, theta: Tensor) -> Tensor:
-        return losses.budget_loss(batch.by_hop(theta), self.config.keep)
+        if len(others := batch.nodes[batch.host.row[labelled : batch.slots_within[0]]]):
+            belief, guess = self._beliefs[others, 0].max(1)
+            risks = F.nll_loss(views.positive[labelled:], guess, reduction="none")
+            terms["pseudo"] = (risks * (belief >= config.confidence)).mean()
+            total, y = total + config.pseudo * terms["pseudo"], torch.cat([y, guess])
+        if self.scorer is not None:
+            risk, theta = F.nll_loss(views.positive, y), score.sigmoid()
+            terms["rank"] = losses.rank_loss(risk, F.nll_loss(views.negative, y), config.margin)
+            groups = batch.by_hop(theta) if config.budget == "per_hop" else [theta]
+            terms["size"] = losses.budget_loss(groups, config.keep)
+            rank = config.rank * terms["rank"]
+            total = total + views.for_scorer(config.sufficiency * risk + rank) + rank.detach()
+            total = total + config.alpha * terms["size"]
+        return Loss(total, terms, views.stats)
 
-    def edge_probabilities(self, batch: EgoBatch, loader: Loader) -> Tensor:
-        if not self.config.evidence:
-            return self.scorer(batch).sigmoid()
-        beliefs = class_beliefs(self.encoder, loader, batch.nodes)
-        return self.scorer(batch, edge_evidence(batch, beliefs)).sigmoid()
+    def scores(self, batch: EgoBatch, beliefs: Tensor | None) -> Tensor:
+        """The logit of theta for each directed edge, as training sees it."""
+        if self.scorer is None:
+            odds = self.config.keep / (1 - self.config.keep)
+            return batch.walk.new_full(batch.source.shape, math.log(odds))
+        score = self.scorer(batch)
+        return score if self.evidence is None else score + self.evidence(batch, beliefs)
+
+    def served_scores(self, batch: EgoBatch, inference: Inference) -> Tensor | None:
+        if self.scorer is None:
+            return None
+        # Both directions of an edge take the cut of its nearer end's hop.
+        nearer = np.minimum(batch.host.source, batch.host.target)
+        hop = np.searchsorted(batch.slots_within, nearer, side="right")
+        return self._uncut_scores(batch, inference) - self.cut[hop]
+
+    def _uncut_scores(self, batch: EgoBatch, inference: Inference) -> Tensor:
+        return self.scores(batch, inference.beliefs(batch.nodes) if self.evidence else None)
+
+    def _calibrate(self, inference: Inference, egos: np.ndarray) -> None:
+        """Place the cuts so that `keep` of these egos' edges reach a probability of 0.5.
+
+        Two directions average 0.5 or more exactly when their scores average the cut or more.
+        """
+        batches = list(inference.ego_graphs(egos))
+        score = np.concatenate([e.mean(self._uncut_scores(e.batch, inference)) for e in batches])
+        hop = np.concatenate([edges.hop for edges in batches])
+        for index in range(len(self.cut)):
+            group = score[hop == index + 1] if self.config.budget == "per_hop" else score
+            self.cut[index] = np.quantile(group, 1 - self.config.keep) if len(group) else 0

@@ -42,7 +42,8 @@ class Views:
         batch, lost = self.batch, 1 - self.mask
         degree = batch.degree[batch.row].expand(len(lost), -1)
         degree = degree.scatter_add(1, batch.target.expand_as(lost), -lost)
-        return degree.scatter_add(1, batch.source.expand_as(lost), -lost * (batch.reverse < 0))
+        one_way = torch.from_numpy(batch.host_reverse < 0).to(lost.device)
+        return degree.scatter_add(1, batch.source.expand_as(lost), -lost * one_way)
 
 
 class Block:

@@ -24,7 +24,7 @@ class EncoderConfig(Config):
     """Attention heads, for `gat` only. They share `hidden` equally."""
     dropout: float = Field(0.5, ge=0, lt=1)
     """After every layer."""
-    input_dropout: float = Field(0.0, ge=0, lt=1)
+    input_dropout: float = Field(0.4, ge=0, lt=1)
     """On the features."""
     layer_norm: bool = False
     residual: bool = False
@@ -50,10 +50,14 @@ class Encoder(nn.Module):
         )
         self.skip = Projection(features, width) if config.residual else None
         self.classify = nn.Linear(width, classes)
+        self.temperature = 1.0  # until a predictor sets the calibrated one
 
     def forward(self, batch: EgoBatch, mask: Tensor | Views | None = None) -> Tensor:
         """Log-probabilities [views, egos, classes] under `mask`, [edges] or [views, edges]."""
-        return self.classify(self.embed(batch, mask)).log_softmax(-1)
+        return self.log_probabilities(self.embed(batch, mask))
+
+    def log_probabilities(self, hidden: Tensor) -> Tensor:
+        return (self.classify(hidden) / self.temperature).log_softmax(-1)
 
     def embed(self, batch: EgoBatch, mask: Tensor | Views | None = None) -> Tensor:
         """[views, egos, hidden]"""

@@ -1,30 +1,53 @@
-"""Scorer inputs that say whether an edge's ends agree with the ego about its class."""
+"""The part of an edge's score that says whether its ends speak for the ego's predicted class."""
 
 import numpy as np
+import scipy.sparse as sp
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from gcensor_core.ego.batch import EgoBatch, Loader
-from gcensor_core.nn.encoder import Encoder
+from gcensor_core.data.graph import Graph
+from gcensor_core.ego.batch import EgoBatch
 
-EVIDENCE_WIDTH = 8  # ego with and without neighbours, times two ends with and without
-
-
-@torch.no_grad()
-def class_beliefs(encoder: Encoder, loader: Loader, nodes: np.ndarray) -> Tensor:
-    """[nodes, 2, classes]: distinct nodes' class probabilities with and without neighbours."""
-    beliefs = [
-        torch.cat([encoder(batch)[0] for batch in source.shared_batches(nodes)])
-        for source in (loader, loader.without_edges())
-    ]
-    return torch.stack(beliefs, 1).exp()
+GAIN = 2.0  # of each of the four inputs, at first
 
 
-def edge_evidence(batch: EgoBatch, beliefs: Tensor) -> Tensor:
-    """[edges, EVIDENCE_WIDTH]: dot products of the ego's beliefs with each end's.
+def class_affinity(graph: Graph, beliefs: np.ndarray, hops: int) -> np.ndarray:
+    """[classes, classes] in (0, 1): above 0.5 where a class is unusually common near another.
 
-    `beliefs` has one entry for each of the batch's rows.
+    Plain agreement would do where neighbours share a class. This also serves where they do not,
+    as in a motif whose nodes have several roles. `beliefs` is [nodes, classes].
     """
-    own = beliefs.index_select(0, batch.row)
-    agreement = (own.index_select(0, batch.owner) @ own.mT).flatten(1)  # [slots, 4]
-    return torch.cat([agreement.index_select(0, end) for end in (batch.source, batch.target)], 1)
+    degree = np.diff(graph.indptr)
+    shares = np.repeat(1 / np.maximum(degree, 1), degree).astype(np.float32)
+    walk = sp.csr_array((shares, graph.indices, graph.indptr), shape=(graph.num_nodes,) * 2)
+    reached, near = beliefs, np.zeros_like(beliefs)
+    for _ in range(hops):
+        reached = walk @ reached
+        near += reached
+    counts = beliefs.T @ near + 1e-6
+    around = counts / counts.sum(1, keepdims=True)
+    lift = around / (beliefs.mean(0) @ around)
+    return lift / (1 + lift)
+
+
+class Evidence(nn.Module):
+    """Both ends' beliefs, with and without neighbours, against the ego's predicted class.
+
+    The gains are positive, so more evidence always means a higher score. A scorer that is free to
+    mix the beliefs learns to signal the label to the encoder in an arbitrary code instead.
+    """
+
+    affinity: Tensor
+
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        self.log_gain = nn.Parameter(torch.zeros(2, 2))  # source or target, with or without
+        self.register_buffer("affinity", torch.eye(classes))
+
+    def forward(self, batch: EgoBatch, beliefs: Tensor) -> Tensor:
+        """[edges], from `beliefs` [rows, 2, classes]."""
+        own = beliefs.index_select(0, batch.row)
+        wanted = self.affinity[own[: batch.slots_within[0], 0].argmax(1)]  # [egos, classes]
+        support = (own * wanted.index_select(0, batch.owner)[:, None]).sum(2) - 0.5  # [slots, 2]
+        as_source, as_target = GAIN * self.log_gain.exp() @ support.T
+        return as_source.index_select(0, batch.source) + as_target.index_select(0, batch.target)

@@ -15,32 +15,38 @@ class EdgeScorer(nn.Module):
     sum of projections, each taken once for each distinct node.
     """
 
-    def __init__(self, features: int, hops: int, heads: int, width: int, extras: int = 0) -> None:
+    def __init__(self, features: int, hops: int, heads: int, width: int, walk: bool = True) -> None:
+        """With 0 `features` it reads none, and without `walk` none of eq. 2's additions."""
         super().__init__()
-        self.heads, hidden, walk = heads, heads * width, hops + 1
-        self.ego, self.target, self.source = (Projection(features, hidden) for _ in range(3))
-        self.ego_walk, self.target_walk = Projection(walk, hidden), Projection(walk, hidden)
-        self.edge = Projection(walk + extras, hidden)  # the source's walk, then the extras
+        self.heads, self.reads_walk, hidden = heads, walk, heads * width
+        parts = ("ego", "target", "source")
+        self.features = nn.ModuleDict({p: Projection(features, hidden) for p in parts if features})
+        self.walk = nn.ModuleDict({part: Projection(hops + 1, hidden) for part in parts})
         self.bias = nn.Parameter(torch.zeros(hidden))
         self.out_weight = nn.Parameter(torch.empty(hidden).uniform_(-1, 1) * width**-0.5)
         self.out_bias = nn.Parameter(torch.zeros(1))
 
-    def forward(self, batch: EgoBatch, extra: Tensor | None = None) -> Tensor:
-        """The logit of theta for each directed edge; `extra` [edges, extras] adds inputs."""
-        egos, inner = batch.slots_within[0], batch.slots_within[-2]
+    def forward(self, batch: EgoBatch) -> Tensor:
+        """The logit of theta for each directed edge."""
+        walk = batch.walk if self.reads_walk else torch.zeros_like(batch.walk)
 
-        def term(project: Projection, walk: Projection, rows: int, slots: int) -> Tensor:
-            features = project(batch.x, rows).squeeze(0).index_select(0, batch.row[:slots])
-            return features + batch.walk[:slots] @ walk.weight
+        def by_row(part: str, hop: int) -> Tensor:
+            if not self.features:
+                return walk.new_zeros(batch.rows_within[hop], len(self.bias))
+            return self.features[part](batch.x, batch.rows_within[hop]).squeeze(0)
 
-        at_ego = term(self.ego, self.ego_walk, batch.rows_within[0], egos) + self.bias
-        at_target = term(self.target, self.target_walk, batch.rows_within[-2], inner)
-        source_walk = batch.walk.index_select(0, batch.source)
-        total = ops.on(at_ego).edge_mlp(
-            at_target + at_ego.index_select(0, batch.owner[:inner]),
-            self.source(batch.x).squeeze(0),
-            source_walk if extra is None else torch.cat([source_walk, extra], 1),
-            self.edge.weight,
+        def by_slot(part: str, hop: int) -> Tensor:
+            slots = batch.slots_within[hop]
+            return by_row(part, hop).index_select(0, batch.row[:slots]) + (
+                self.walk[part](walk[None], slots).squeeze(0)
+            )
+
+        at_ego, at_target = by_slot("ego", 0) + self.bias, by_slot("target", batch.hops - 1)
+        total = ops.on(walk).edge_mlp(
+            at_target + at_ego.index_select(0, batch.owner[: len(at_target)]),
+            by_row("source", batch.hops),
+            walk.index_select(0, batch.source),
+            self.walk["source"].weight,
             self.out_weight,
             batch.indptr,
             batch.row.index_select(0, batch.source),

@@ -14,6 +14,7 @@ from mlflow.types import ColSpec, Schema
 from pydantic import BaseModel
 
 from gcensor_core.errors import InputError, NotFoundError, suggest
+from gcensor_core.explain.report import Quality
 from gcensor_core.spec import NAME_PATTERN
 from gcensor_service.schemas import Model, ModelVersion, Params
 from gcensor_service.storage import Storage
@@ -39,6 +40,7 @@ class Card(BaseModel, frozen=True):
     seed: int
     val: dict[str, float]
     test: dict[str, float]
+    quality: Quality | None
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from gcensor_core.answers import Answer, Explanation, NodePrediction, Predictions
+from gcensor_core.explain.report import Quality
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 OPEN_STATES: tuple[State, ...] = ("queued", "running")
@@ -72,7 +73,9 @@ class Summary(Answer):
 
 
 def summarise(runs: Sequence[dict[str, float]]) -> dict[str, Summary]:
-    columns = {name: [run[name] for run in runs] for name in (runs[0] if runs else ())}
+    """The metrics that every run has."""
+    names = [name for name in (runs[0] if runs else ()) if all(name in run for run in runs)]
+    columns = {name: [run[name] for run in runs] for name in names}
     return {
         name: Summary(
             mean=statistics.fmean(values),
@@ -115,6 +118,8 @@ class ModelVersion(Answer):
     seed: int
     val: dict[str, float]
     test: dict[str, float]
+    quality: Quality | None
+    """Of its explanations, on test nodes."""
     created_at: datetime
 
 

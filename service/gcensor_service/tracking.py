@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import quote
 
 import httpx
@@ -17,6 +17,9 @@ from gcensor_core.config import flatten
 from gcensor_core.errors import GcensorError
 from gcensor_core.spec import Spec
 from gcensor_service.errors import UnavailableError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Status = Literal["FINISHED", "FAILED", "KILLED"]
 JOB_TAG = "gcensor.job"
@@ -99,6 +102,10 @@ class Tracking:
     def attach(self, run: str, name: str, text: str) -> None:
         with reaching(self.uri):
             self._client.log_text(run, text, name)
+
+    def draw(self, run: str, name: str, figure: "Figure") -> None:
+        with reaching(self.uri):
+            self._client.log_figure(run, figure, name)
 
     def end_run(
         self, run: str, status: Status, tags: Mapping[str, str], ended: float | None = None

@@ -8,6 +8,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
 from gcensor_core.answers import Edge, FeaturesOnly, NodePrediction, Prediction, View
+from gcensor_core.explain import report
 from gcensor_core.spec import Spec
 from gcensor_service import schemas
 
@@ -21,7 +22,7 @@ def restore_nulls(document: dict[str, Any], router: APIRouter) -> None:
     """FastAPI drops every null from its document, which would leave the examples invalid."""
     for route in router.routes:
         if isinstance(route, APIRoute) and route.include_in_schema:
-            [method] = route.methods or ()
+            [method] = list(route.methods or ())
             documented = document["paths"][route.path_format][method.lower()]["responses"]
             for status in route.responses.keys() & {200, 202}:
                 for kind, content in route.responses[status]["content"].items():
@@ -91,6 +92,20 @@ RESULTS = schemas.Results(
         )
     ]
 )
+_QUALITY = report.Quality(
+    part="test",
+    scorer=report.ScorerHealth(kept=[0.41, 0.39], spread=0.25, collapsed=False),
+    faithfulness=report.Faithfulness(
+        nodes=1200,
+        shares=list(report.SHARES),
+        rankings={
+            "probability": report.Curves(hold=[0.99, 0.99, 1, 1], flip=[0.05, 0.09, 0.18, 0.28]),
+            "gradient": report.Curves(hold=[1, 1, 1, 1], flip=[0.07, 0.11, 0.22, 0.34]),
+            "random": report.Curves(hold=[0.89, 0.91, 0.95, 0.98], flip=[0.02, 0.03, 0.05, 0.08]),
+        },
+    ),
+    edge_auc=None,
+)
 MODEL = schemas.Model(
     name="citations",
     serving="citations/2",
@@ -106,6 +121,7 @@ MODEL = schemas.Model(
             seed=0,
             val=_VAL,
             test=_TEST,
+            quality=_QUALITY,
             created_at=_WHEN,
         )
     ],

@@ -9,8 +9,8 @@ from gcensor_service.client import Client
 SPEC = {
     "name": "demo",
     "dataset": "planted",
-    "encoder": {"layers": 1},
-    "method": {"name": "gcensor", "evidence": False, "keep": 0.3},
+    "encoder": {"layers": 1, "input_dropout": 0},
+    "method": {"predict_on": "positive", "keep": 0.3, "evidence": False, "unlabelled": 0},
     "train": {"epochs": 40},
     "search": {"trials": 4, "space": {"train.lr": {"loguniform": [0.008, 0.03]}}},
 }

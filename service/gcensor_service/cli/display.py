@@ -8,7 +8,8 @@ from rich.console import Console
 from rich.table import Table
 
 from gcensor_core.answers import Explanation, NodePrediction, Prediction
-from gcensor_service.schemas import Job, Params, Results, Summary
+from gcensor_core.errors import InputError, suggest
+from gcensor_service.schemas import Job, Results, Summary
 
 out = Console(markup=False, emoji=False, highlight=False)
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)
@@ -41,14 +42,19 @@ def progress(job: Job) -> str:
     return f"{trials}{counts.seeds_done}/{counts.seeds_total} final fits"
 
 
-def show_results(results: Results) -> None:
+def show_results(results: Results, metrics: Sequence[str] = ()) -> None:
+    """Validation and test accuracy, or else the test `metrics` asked for."""
+    known = dict.fromkeys(name for cell in results.cells for name in cell.test)
+    for name in metrics:
+        if name not in known:
+            raise InputError("--metric", f"No cell has {name!r}. {suggest(name, known)}")
+    columns = [("test", name) for name in metrics] or [("val", "accuracy"), ("test", "accuracy")]
     table(
-        ["cell", "val accuracy", "test accuracy", "seeds", "model"],
+        [*results.cells[0].params, *map(" ".join, columns), "seeds", "model"],
         [
             [
-                _settings(cell.params) or "-",
-                _spread(cell.val.get("accuracy")),
-                _spread(cell.test.get("accuracy")),
+                *(v if isinstance(v, str) else json.dumps(v) for v in cell.params.values()),
+                *(_spread(getattr(cell, part).get(name)) for part, name in columns),
                 str(len(cell.seeds)),
                 cell.model or "failed",
             ]
@@ -58,6 +64,20 @@ def show_results(results: Results) -> None:
     for cell in results.cells:
         if cell.error:
             note(f"Warning: {cell.error}")
+        if "collapsed" in cell.val and cell.val["collapsed"].mean:
+            note(f"Warning: in the cell of {cell.model}, the scorer collapsed on some seeds.")
+
+
+def show_quality(metrics: dict[str, float]) -> None:
+    if "flip" in metrics:
+        say(
+            f"Without the top half of a node's edges, {metrics['flip']:.1%} of predictions flip; "
+            f"without a random half, {metrics['flip_random']:.1%}."
+        )
+    if "edge_auc" in metrics:
+        say(f"The edge probabilities find the true edges with an AUC of {metrics['edge_auc']:.3f}.")
+    if metrics.get("collapsed"):
+        note("Warning: the scorer has collapsed: it treats nearly all of a node's edges alike.")
 
 
 def show_explanation(
@@ -92,12 +112,8 @@ def show_explanation(
         note(f"Warning: {warning}")
 
 
-def _settings(params: Params) -> str:
-    return " ".join(f"{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in params.items())
-
-
 def _spread(summary: Summary | None) -> str:
     if summary is None:
         return "-"
-    spread = f" ± {summary.std * 100:.1f}" if len(summary.values) > 1 else ""
-    return f"{summary.mean * 100:.1f}{spread}"
+    spread = f" ± {summary.std:.3f}" if len(summary.values) > 1 else ""
+    return f"{summary.mean:.3f}{spread}"

@@ -99,11 +99,12 @@ def train(
     if out is not None:
         bundle.save(out)
 
-    progress, test = bundle.progress, Predictor(bundle, graph).evaluate("test")
+    progress, predictor = bundle.progress, Predictor(bundle, graph)
+    test = predictor.evaluate("test") | predictor.quality("test").metrics()
     if as_json:
         report = {
             part: {name: column.model_dump() for name, column in summarise([metrics]).items()}
-            for part, metrics in (("val", progress.best), ("test", test))
+            for part, metrics in (("val", predictor.validate()), ("test", test))
         }
         epochs = {"epochs": progress.epoch, "best_epoch": progress.best_epoch}
         print(json.dumps(report | epochs | {"seed": spec.seeds[0], "out": out and str(out)}))
@@ -113,3 +114,4 @@ def train(
             f"{progress.epoch}: accuracy {progress.best['accuracy']:.1%} in validation, "
             f"{test['accuracy']:.1%} in test."
         )
+        display.show_quality(test)

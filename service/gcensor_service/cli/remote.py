@@ -65,13 +65,20 @@ def cancel(job: JobId, url: Url = None, as_json: AsJson = False) -> None:
     print(ended.model_dump_json() if as_json else f"Job {ended.id} {ended.state}.")
 
 
-def results(job: JobId, url: Url = None, as_json: AsJson = False) -> None:
+def results(
+    job: JobId,
+    metric: Annotated[
+        list[str] | None, typer.Option(help="Show this test metric, such as flip. Repeatable.")
+    ] = None,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
     """Print a job's result cells."""
     found = Client(url).results(job)
     if as_json:
         print(found.model_dump_json())
     else:
-        display.show_results(found)
+        display.show_results(found, metric or ())
 
 
 def predict(

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
+from gcensor_core.explain.report import Quality
 from gcensor_core.metrics import MetricName, Metrics, merit
 from gcensor_service.schemas import Params
 
@@ -44,8 +45,9 @@ class Report(BaseModel, frozen=True):
 
     epoch: int = 0
     curves: Metrics = {}
-    val: Metrics = {}  # in the best epoch so far
-    test: Metrics = {}  # only from a finished final fit
+    val: Metrics = {}  # in the best epoch so far; when finished, with the explanations' figures
+    test: Metrics = {}  # only from a finished final fit, as is `quality`
+    quality: Quality | None = None
     finished: bool = False
     error: str | None = None
 

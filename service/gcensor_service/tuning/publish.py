@@ -1,6 +1,6 @@
 """From a job's finished fits to its result cells and registered models."""
 
-from gcensor_core.metrics import merit
+from gcensor_core.metrics import Metrics
 from gcensor_service.plan import Plan
 from gcensor_service.registry import Card, Registry
 from gcensor_service.schemas import CellResult, Results, summarise
@@ -17,19 +17,20 @@ def publish(
     registry: Registry,
 ) -> Results:
     """Register each cell's best seed. Every choice here is made on validation metrics."""
-    metric, seeds = plan.search.metric, plan.spec.seeds
+    search, seeds = plan.search, plan.spec.seeds
     finals = [fit for fit in fits if fit.task.final and not fit.last.error]
     finals.sort(key=lambda fit: seeds.index(fit.task.seed))
     by_cell = [[f for f in finals if f.task.cell == index] for index in range(len(plan.cells))]
 
-    def cell_merit(index: int) -> tuple[float, float]:
+    def mean_val(index: int) -> Metrics:
         summary = summarise([fit.last.val for fit in by_cell[index]])
-        return merit({name: column.mean for name, column in summary.items()}, metric)
+        return {name: column.mean for name, column in summary.items()}
 
-    best_cell = max((i for i, done in enumerate(by_cell) if done), key=cell_merit, default=None)
+    served = [index for index, done in enumerate(by_cell) if done]
+    best_cell = search.choose(served, mean_val) if served else None
     cells = []
     for index, (cell, done) in enumerate(zip(plan.cells, by_cell, strict=True)):
-        best, model = max(done, key=lambda fit: merit(fit.last.val, metric), default=None), None
+        best, model = search.choose(done, lambda fit: fit.last.val) if done else None, None
         if best is not None:
             card = Card(
                 job=job,
@@ -42,6 +43,7 @@ def publish(
                 seed=best.task.seed,
                 val=best.last.val,
                 test=best.last.test,
+                quality=best.last.quality,
             )
             storage.keep(job, card.trial)
             model = registry.register(plan.name, run_ids[card.trial], card, storage)

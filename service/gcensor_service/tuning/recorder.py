@@ -87,7 +87,7 @@ class Recorder(tune.Callback):
         fit.ended = True
         trial, metric = fit.describe(self._plan), fit.task.metric
         self._runs.end(trial, fit.last)
-        outcome = trial.error or f"validation {metric} {trial.val[metric]:.4f}"
+        outcome = trial.error or f"validation {metric} {trial.val.get(metric, 0):.4f}"
         print(
             f"{trial.id} {trial.state} at epoch {trial.epoch} {trial.params}: {outcome}", flush=True
         )

@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from mlflow.entities import Metric
 
 from gcensor_core.errors import InputError
+from gcensor_core.explain.report import Quality
 from gcensor_core.spec import Spec
+from gcensor_service.plots import quality_figure
 from gcensor_service.schemas import Trial
 from gcensor_service.tracking import Status, Tracking, metrics_at
 from gcensor_service.tuning.messages import Report, Task
@@ -64,6 +66,8 @@ class ChildRuns:
         final |= {f"test_{name}": value for name, value in last.test.items()}
         self._unsent[trial.id] += metrics_at(final, 0)
         self._flush(trial.id)
+        if (quality := last.quality) is not None:
+            self._later(lambda: self._attach(self.ids[trial.id], quality, trial.id))
         tags: dict[str, str] = {"gcensor.state": trial.state}
         if trial.error:
             tags["mlflow.note.content"] = trial.error[:4000]
@@ -77,6 +81,11 @@ class ChildRuns:
         self._writer.shutdown()
         for write in self._writes:
             write.result()
+
+    def _attach(self, run: str, quality: Quality, title: str) -> None:
+        self._tracking.attach(run, "quality.json", quality.model_dump_json(indent=2))
+        if figure := quality_figure(quality, title):
+            self._tracking.draw(run, "quality.png", figure)
 
     def _flush(self, name: str) -> None:
         metrics = self._unsent.pop(name)

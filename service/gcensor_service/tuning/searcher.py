@@ -6,7 +6,6 @@ import optuna
 from ray.tune.search import Searcher
 from ray.tune.search.optuna import OptunaSearch
 
-from gcensor_core.metrics import merit
 from gcensor_core.search import Distribution
 from gcensor_service.plan import Plan, Study
 from gcensor_service.schemas import Params
@@ -18,7 +17,7 @@ class StudyState:
     """Hands out one study's trials, then its winner once for each seed."""
 
     def __init__(self, plan: Plan, study: Study) -> None:
-        self.study, self.metric = study, plan.search.metric
+        self.study, self.search = study, plan.search
         self.space = plan.cells[study.cell].space
         self.issued = 0
         self.open: dict[str, Params] = {}
@@ -47,7 +46,8 @@ class StudyState:
 
     def _winner(self) -> Params:
         """The best of the trials that ran to their end, if any did."""
-        return max(self.scored, key=lambda s: (s[0].finished, merit(s[0].val, self.metric)))[1]
+        trials = [trial for trial in self.scored if trial[0].finished] or self.scored
+        return self.search.choose(trials, lambda trial: trial[0].val)[1]
 
     def complete(self, trial_id: str, result: dict[str, Any] | None) -> None:
         """`result` is None for a trial that crashed."""

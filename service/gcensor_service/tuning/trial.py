@@ -28,11 +28,14 @@ def run_trial(config: dict[str, Any]) -> None:
         # A node may declare GPUs that torch cannot use.
         device = "cuda" if spec.resources.gpus and torch.cuda.is_available() else "cpu"
         bundle = fit(spec, graph, on_epoch, device=device)
-        test = {}
         if task.out is not None:
             bundle.save(task.out)
-            test = Predictor(Bundle.load(task.out), graph).evaluate("test")
-        last = Report(epoch=last.epoch, val=last.val, test=test, finished=True)
+            bundle = Bundle.load(task.out)  # test the very bytes that will be served
+        predictor = Predictor(bundle, graph)
+        quality = predictor.quality("test") if task.final else None
+        test = predictor.evaluate("test") | quality.metrics() if quality else {}
+        val = predictor.validate()
+        last = Report(epoch=last.epoch, val=val, test=test, quality=quality, finished=True)
     except Exception as error:  # reported rather than raised, which would cost the warm actor
         message = str(error)
         if not isinstance(error, GcensorError):

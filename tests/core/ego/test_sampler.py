@@ -78,7 +78,7 @@ def test_reverse_finds_the_other_direction_where_there_is_one(graph, hops, fanou
     batch = Loader(graph, hops, fanout, 0).batch(np.arange(3))
     pairs = list(zip(batch.source.tolist(), batch.target.tolist(), strict=True))
     position = {pair: index for index, pair in enumerate(pairs)}
-    assert batch.reverse.tolist() == [position.get((b, a), -1) for a, b in pairs]
+    assert batch.host_reverse.tolist() == [position.get((b, a), -1) for a, b in pairs]
 
 
 def test_every_neighbour_is_equally_likely_to_be_kept():

@@ -1,0 +1,55 @@
+"""The edges of disjoint ego-graphs as users think of them: undirected, each once."""
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from scipy.sparse.csgraph import connected_components
+from torch import Tensor
+
+from gcensor_core.ego.batch import EgoBatch
+
+
+class UndirectedEdges:
+    """`far` and `near` are slots. Arrays live on the CPU, and masks on the batch's device."""
+
+    def __init__(self, batch: EgoBatch) -> None:
+        self.batch = batch
+        source, target, reverse = batch.host.source, batch.host.target, batch.host_reverse
+        # Slots are ordered by distance, so the greater slot is never the nearer end.
+        listed = (reverse < 0) | (source > target)
+        self.far = np.maximum(source, target)[listed]
+        self.near = np.minimum(source, target)[listed]
+        self.hop = 1 + np.searchsorted(batch.slots_within, self.near, side="right")
+        number = np.cumsum(listed) - 1
+        self._of_directed = np.where(listed, number, number[reverse])
+
+    def __len__(self) -> int:
+        return len(self.far)
+
+    @property
+    def ego(self) -> np.ndarray:
+        """[edges] the position in the batch of each edge's ego."""
+        return self.batch.host.owner[self.near]
+
+    @property
+    def nodes(self) -> np.ndarray:
+        """[2, edges] the far and the near end, as nodes of the graph."""
+        return self.batch.nodes[self.batch.host.row[np.stack([self.far, self.near])]]
+
+    def total(self, directed: Tensor) -> np.ndarray:
+        """Sum one value per direction into one per edge."""
+        return np.bincount(self._of_directed, directed.cpu().numpy(), len(self)).astype(np.float64)
+
+    def mean(self, directed: Tensor) -> np.ndarray:
+        return self.total(directed) / np.bincount(self._of_directed, minlength=len(self))
+
+    def mask(self, kept: np.ndarray) -> Tensor:
+        """Spread flags, [edges] or [views, edges], over both directions."""
+        return torch.from_numpy(kept[..., self._of_directed]).to(self.batch.walk)
+
+    def connected(self, kept: np.ndarray) -> np.ndarray:
+        """Which of the kept edges have a path of kept edges to their ego."""
+        shape = (self.batch.slots_within[-1],) * 2
+        links = sp.coo_array((np.ones(kept.sum()), (self.far[kept], self.near[kept])), shape)
+        _, component = connected_components(links, directed=False)
+        return kept & (component[self.near] == component[self.ego])

@@ -1,0 +1,110 @@
+"""Measuring a model's explanations on held-out nodes."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from gcensor_core.data.graph import Graph
+from gcensor_core.ego.edges import UndirectedEdges
+from gcensor_core.explain.effects import edge_effects, first_order_effects, under_masks
+from gcensor_core.explain.report import SHARES, Curves, EdgeAuc, Faithfulness, ScorerHealth
+from gcensor_core.inference import THRESHOLD, Inference
+from gcensor_core.rounding import rounded
+
+MIN_EDGES = 4
+SOUND_SHARE = (0.05, 0.95)  # of nodes' own edges in the positive view
+SOUND_SPREAD = 0.02
+
+
+def at_most(nodes: np.ndarray, count: int | None) -> np.ndarray:
+    """A fixed sample, so that reports repeat."""
+    return np.sort(np.random.default_rng(0).permutation(nodes)[:count])
+
+
+def scorer_health(inference: Inference, nodes: np.ndarray) -> ScorerHealth | None:
+    thetas, hops = [], []
+    for edges in inference.ego_graphs(nodes):
+        if (found := inference.edge_probabilities(edges)) is None:
+            return None
+        thetas.append(found)
+        hops.append(edges.hop)
+    theta, hop = np.concatenate(thetas), np.concatenate(hops)
+    by_hop = [theta[hop == index + 1] for index in range(inference.loader.hops)]
+    kept = [float((values >= THRESHOLD).mean()) if len(values) else None for values in by_hop]
+    if kept[0] is None:
+        return ScorerHealth(kept=kept, spread=0, collapsed=False)
+    spread = float(rounded(by_hop[0]).std())
+    sound = SOUND_SHARE[0] <= kept[0] <= SOUND_SHARE[1] and spread >= SOUND_SPREAD
+    return ScorerHealth(kept=kept, spread=spread, collapsed=not sound)
+
+
+def with_enough_edges(inference: Inference, nodes: np.ndarray) -> np.ndarray:
+    degree, fanout = np.diff(inference.loader.graph.indptr)[nodes], inference.loader.fanout
+    return nodes[(degree if fanout is None else np.minimum(degree, fanout)) >= MIN_EDGES]
+
+
+def faithfulness(inference: Inference, nodes: np.ndarray) -> Faithfulness | None:
+    """Keep or remove the top of each node's own edges, by hard masks on the served view."""
+    if not len(nodes):
+        return None
+    encoder, rng = inference.method.encoder, np.random.default_rng(0)
+    outcomes = defaultdict(list)
+    for edges in inference.ego_graphs(nodes):
+        theta = inference.edge_probabilities(edges)
+        served = inference.served_edges(edges, theta)
+        gradient, whole = first_order_effects(encoder, edges, served)
+        rankings = {"probability": theta, "gradient": gradient, "random": rng.random(len(edges))}
+        for name, score in rankings.items():
+            if score is not None:
+                after = under_masks(encoder, edges, served & top_masks(edges, score, rng))
+                outcomes[name].append((after.argmax(2) == whole.argmax(2)).numpy())
+    curves = {}
+    for name, same in outcomes.items():
+        kept, removed = np.hstack(same).mean(1).reshape(2, -1)
+        curves[name] = Curves(hold=kept.tolist(), flip=(1 - removed).tolist())
+    return Faithfulness(nodes=len(nodes), shares=list(SHARES), rankings=curves)
+
+
+def top_masks(edges: UndirectedEdges, score: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """[2 * shares, edges]: only each top share of the own edges, then all but it.
+
+    Ties fall at random, because row numbers can give a benchmark's answer away.
+    """
+    own = np.flatnonzero(edges.hop == 1)
+    own = own[np.lexsort((rng.random(len(own)), -score[own], edges.ego[own]))]
+    ego = edges.ego[own]
+    place, degree = np.arange(len(own)) - np.searchsorted(ego, ego), np.bincount(ego)[ego]
+    top = place < np.maximum(1, np.outer(SHARES, degree).astype(int))
+    masks = np.ones((2 * len(SHARES), len(edges)), bool)
+    masks[:, own] = np.vstack([top, ~top])
+    return masks
+
+
+def with_ground_truth(graph: Graph, nodes: np.ndarray) -> np.ndarray:
+    return nodes[:0] if graph.causal_edges is None else nodes[np.isin(nodes, graph.causal_edges)]
+
+
+def is_causal(graph: Graph, ends: np.ndarray) -> np.ndarray:
+    truth = np.empty((2, 0), np.int64) if graph.causal_edges is None else graph.causal_edges
+    return np.isin(graph.edge_keys(ends), graph.edge_keys(truth))
+
+
+def edge_auc(inference: Inference, nodes: np.ndarray) -> EdgeAuc | None:
+    from sklearn.metrics import roc_auc_score  # slow to import, and seldom needed
+
+    graph, truth, scores = inference.loader.graph, [], defaultdict(list)
+    degree = np.diff(graph.indptr)
+    for node in nodes:
+        [edges] = inference.ego_graphs(node[None])
+        theta = inference.edge_probabilities(edges)
+        effect, _ = edge_effects(inference, edges, inference.served_edges(edges, theta))
+        truth += is_causal(graph, edges.nodes).tolist()
+        scores["effect"].append(np.abs(rounded(effect)))
+        scores["low_degree"].append(-degree[edges.nodes].sum(0))
+        scores["nearness"].append(-edges.hop)
+        if theta is not None:
+            scores["probability"].append(rounded(theta))
+    if len(set(truth)) < 2:
+        return None
+    areas = {name: roc_auc_score(truth, np.concatenate(found)) for name, found in scores.items()}
+    return EdgeAuc.model_validate({"nodes": len(nodes), "probability": None} | areas)

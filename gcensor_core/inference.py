@@ -1,0 +1,85 @@
+"""A method at rest on one sample of one graph: what validation, serving and explaining share."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gcensor_core.ego.batch import Loader
+from gcensor_core.ego.edges import UndirectedEdges
+
+if TYPE_CHECKING:
+    from gcensor_core.methods.base import Method
+
+THRESHOLD = 0.5  # of the positive view that `predict_on: positive` serves from
+DISJOINT_EGOS = 128  # in one batch
+
+
+class Inference:
+    """Valid while the method is in evaluation mode and its weights stand still.
+
+    Threads can share one: all that it keeps are beliefs, which any thread would compute alike.
+    """
+
+    def __init__(self, method: "Method", loader: Loader) -> None:
+        self.method, self.loader = method, loader
+
+    @torch.no_grad()
+    def beliefs(self, nodes: np.ndarray) -> Tensor:
+        """[nodes, 2, classes]: distinct nodes' class probabilities with and without neighbours.
+
+        They are not calibrated, so that the scorer reads in serving what it read in training.
+        """
+        encoder, (table, known) = self.method.encoder, self._beliefs
+        if len(missing := nodes[~known[nodes]]):
+            both = [
+                torch.cat([encoder.embed(batch)[0] for batch in loader.shared_batches(missing)])
+                for loader in (self.loader, self.loader.without_edges())
+            ]
+            table[missing] = encoder.classify(torch.stack(both, 1)).softmax(-1)
+            known[missing] = True
+        return table[nodes]
+
+    @torch.no_grad()
+    def edge_probabilities(self, edges: UndirectedEdges) -> np.ndarray | None:
+        """Theta averaged over each edge's directions, or None without a scorer."""
+        scores = self.method.served_scores(edges.batch, self)
+        return None if scores is None else edges.mean(scores.sigmoid())
+
+    def served_edges(self, edges: UndirectedEdges, probability: np.ndarray | None) -> np.ndarray:
+        """Flags on the edges that the served prediction uses."""
+        if probability is None or not self.method.predicts_on_positive:
+            return np.ones(len(edges), bool)
+        return probability >= THRESHOLD
+
+    def ego_graphs(self, nodes: np.ndarray) -> Iterator[UndirectedEdges]:
+        """Disjoint batches that cover `nodes` in order."""
+        for start in range(0, len(nodes), DISJOINT_EGOS):
+            yield UndirectedEdges(self.loader.batch(nodes[start : start + DISJOINT_EGOS]))
+
+    @torch.no_grad()
+    def embed(self, nodes: np.ndarray) -> Tensor:
+        """[nodes, hidden] behind the served predictions of distinct nodes."""
+        embed = self.method.encoder.embed
+        if not self.method.predicts_on_positive:
+            return torch.cat([embed(batch)[0] for batch in self.loader.shared_batches(nodes)])
+        parts = []
+        for edges in self.ego_graphs(nodes):
+            served = self.served_edges(edges, self.edge_probabilities(edges))
+            parts.append(embed(edges.batch, edges.mask(served))[0])
+        return torch.cat(parts)
+
+    @torch.no_grad()
+    def predict(self, nodes: np.ndarray) -> Tensor:
+        """The served log-probabilities [nodes, classes] of distinct nodes."""
+        return self.method.encoder.log_probabilities(self.embed(nodes))
+
+    @cached_property
+    def _beliefs(self) -> tuple[Tensor, np.ndarray]:
+        graph, loader = self.loader.graph, self.loader
+        shape = (graph.num_nodes, 2, len(graph.classes))
+        table = torch.empty(shape, dtype=loader.dtype, device=loader.device)
+        return table, np.zeros(graph.num_nodes, bool)
