@@ -10,6 +10,7 @@ from torch import Tensor
 
 from gcensor_core.ego.batch import Loader
 from gcensor_core.ego.edges import UndirectedEdges
+from gcensor_core.rounding import rounded
 
 if TYPE_CHECKING:
     from gcensor_core.methods.base import Method
@@ -45,9 +46,12 @@ class Inference:
 
     @torch.no_grad()
     def edge_probabilities(self, edges: UndirectedEdges) -> np.ndarray | None:
-        """Theta averaged over each edge's directions, or None without a scorer."""
+        """Theta averaged over each edge's directions, or None without a scorer.
+
+        It is rounded here, so that an edge on the threshold is served as it is shown.
+        """
         scores = self.method.served_scores(edges.batch, self)
-        return None if scores is None else edges.mean(scores.sigmoid())
+        return None if scores is None else rounded(edges.mean(scores.sigmoid()))
 
     def served_edges(self, edges: UndirectedEdges, probability: np.ndarray | None) -> np.ndarray:
         """Flags on the edges that the served prediction uses."""

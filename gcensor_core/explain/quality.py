@@ -33,7 +33,7 @@ def scorer_health(inference: Inference, nodes: np.ndarray) -> ScorerHealth | Non
     kept = [float((values >= THRESHOLD).mean()) if len(values) else None for values in by_hop]
     if kept[0] is None:
         return ScorerHealth(kept=kept, spread=0, collapsed=False)
-    spread = float(rounded(by_hop[0]).std())
+    spread = float(by_hop[0].std())
     sound = SOUND_SHARE[0] <= kept[0] <= SOUND_SHARE[1] and spread >= SOUND_SPREAD
     return ScorerHealth(kept=kept, spread=spread, collapsed=not sound)
 
@@ -103,7 +103,7 @@ def edge_auc(inference: Inference, nodes: np.ndarray) -> EdgeAuc | None:
         scores["low_degree"].append(-degree[edges.nodes].sum(0))
         scores["nearness"].append(-edges.hop)
         if theta is not None:
-            scores["probability"].append(rounded(theta))
+            scores["probability"].append(theta)
     if len(set(truth)) < 2:
         return None
     areas = {name: roc_auc_score(truth, np.concatenate(found)) for name, found in scores.items()}

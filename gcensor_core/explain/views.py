@@ -20,9 +20,9 @@ def explain_node(
     method, loader, graph = inference.method, inference.loader, inference.loader.graph
     ego = np.array([graph.row_of(served.node)])
     [edges] = inference.ego_graphs(ego)
-    theta = inference.edge_probabilities(edges)
-    effect, exact = edge_effects(inference, edges, inference.served_edges(edges, theta))
-    effect, probability = rounded(effect), None if theta is None else rounded(theta)
+    probability = inference.edge_probabilities(edges)
+    effect, exact = edge_effects(inference, edges, inference.served_edges(edges, probability))
+    effect = rounded(effect)
     positive = effect > 0 if probability is None else probability >= threshold
     order = np.lexsort((-effect,) if probability is None else (-effect, -probability))[:top]
 
@@ -55,7 +55,7 @@ def explain_node(
             f"The node's own features decide: without any edge the model gives the same class "
             f"{alone.probabilities[served.label]:.0%}. The edges explain little of this answer."
         )
-    if len(edges) and theta is None:
+    if len(edges) and probability is None:
         warnings.append(
             "This model has no edge scorer: `probability` is null, and edges are ordered and "
             "divided into views by `effect`."

@@ -78,6 +78,7 @@ class Gcensor(Method):
     disjoint = True
     config: GcensorConfig
     cut: Tensor  # [hops] the score at which an edge enters the served positive view
+    _beliefs: Tensor  # [nodes, 2, classes] as of the last `refresh`
 
     def __init__(
         self, config: GcensorConfig, encoder: EncoderConfig, features: int, classes: int
@@ -90,7 +91,7 @@ class Gcensor(Method):
         self.scorer = EdgeScorer(inputs, encoder.layers, *sizes, config.walk) if learned else None
         self.evidence = Evidence(classes) if learned and config.evidence else None
         self.register_buffer("cut", torch.zeros(encoder.layers))
-        self._beliefs = torch.empty(0)
+        self.register_buffer("_beliefs", torch.empty(0), persistent=False)
 
     @torch.no_grad()
     def refresh(self, inference: Inference, val: np.ndarray) -> None:

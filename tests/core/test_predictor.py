@@ -51,6 +51,7 @@ def test_test_metrics_come_from_the_served_predictions(predictor):
 def test_embeddings_are_what_the_classifier_reads(predictor):
     weight, bias = (predictor.bundle.weights[f"encoder.classify.{p}"] for p in ("weight", "bias"))
     scores = torch.tensor(predictor.embed(["9", "2", "9"])) @ weight.T + bias
+    scores /= predictor.bundle.temperature
     served = [list(p.probabilities.values()) for p in predictor.predict([9, 2, 9]).predictions]
     torch.testing.assert_close(scores.softmax(1), torch.tensor(served))
 

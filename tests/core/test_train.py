@@ -3,8 +3,8 @@ import torch
 
 from gcensor_core import Checkpoint, fit
 from gcensor_core.data.splits import rows_in
-from gcensor_core.ego.batch import Loader
 from gcensor_core.errors import DivergedError, FormatError, InputError
+from gcensor_core.methods.gcensor import Gcensor
 from support import same_weights, small_graph, small_spec
 
 GRAPH = small_graph()
@@ -37,13 +37,13 @@ def test_without_patience_every_epoch_runs():
 
 
 def test_an_epoch_visits_every_training_node_once(monkeypatch):
-    steps, batch = [], Loader.batch
+    steps, loss = [], Gcensor.loss
 
-    def spy(loader, egos, disjoint):
-        steps.extend([egos.tolist()] if disjoint else [])
-        return batch(loader, egos, disjoint=disjoint)
+    def spy(method, batch, y):
+        steps.append(batch.nodes[batch.row[: len(y)].numpy()].tolist())
+        return loss(method, batch, y)
 
-    monkeypatch.setattr(Loader, "batch", spy)
+    monkeypatch.setattr(Gcensor, "loss", spy)
     bundle = fit(small_spec(train__epochs=1, train__batch_size=10), GRAPH)
     assert [len(step) for step in steps] == [10, 10, 4]
     assert sorted(ego for step in steps for ego in step) == rows_in(bundle.split, "train").tolist()

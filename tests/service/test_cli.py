@@ -79,6 +79,8 @@ def test_from_submit_to_explain(stack, spec):
     assert json.loads(printed("results", job, "--json", **here)) == stack.get(
         f"/jobs/{job}/results"
     )
+    assert "test flip" in printed("results", job, "--metric=flip", **here)
+    assert "Did you mean 'flip'" in gcensor("results", job, "--metric=flop", **here).stderr
     answer = stack.get("/explain/1", model="cli")
     assert json.loads(printed("explain", 1, "--model=cli", "--json", **here)) == answer
     assert "top 2 of 10 edges" in printed("explain", 1, "--model=cli", "--top=2", **here)

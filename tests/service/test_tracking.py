@@ -1,5 +1,6 @@
 """What a job leaves in MLflow, through its client and through its UI."""
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -44,6 +45,15 @@ def test_a_run_has_flat_parameters_its_spec_and_a_curve_for_every_term(
         history = stack.mlflow.get_metric_history(run.info.run_id, key)
         assert sorted(point.step for point in history) == list(range(1, 9))
     assert run.data.metrics["test_accuracy"] == study["cells"][0]["test"]["accuracy"]["values"][1]
+
+
+def test_a_final_fit_has_its_quality_report_and_plot(stack, runs, tmp_path):
+    version = stack.get("/models/study")["versions"][0]
+    run = runs[f"cell0-seed{version['seed']}"]
+    folder = Path(stack.mlflow.download_artifacts(run.info.run_id, "", str(tmp_path)))
+    assert json.loads((folder / "quality.json").read_text()) == version["quality"]
+    assert (folder / "quality.png").read_bytes().startswith(b"\x89PNG")
+    assert run.data.metrics["test_flip_random"] == version["test"]["flip_random"]
 
 
 def test_search_trials_have_no_test_metric(runs, study):

@@ -7,6 +7,7 @@ import pytest
 
 from gcensor_core import Predictor, fit
 from gcensor_core.explain import effects
+from gcensor_core.inference import Inference
 from gcensor_core.model import make_loader, make_method
 from support import ENCODERS, edge_nodes, neighbours, small_graph, small_spec
 
@@ -52,16 +53,18 @@ def test_probability_is_the_scorers_output_averaged_over_directions():
     method, loader = make_method(spec, GRAPH).eval(), make_loader(spec, GRAPH)
     method.load_state_dict(predictor.bundle.weights)
     batch = loader.batch(np.array([0]))
-    theta = method.edge_probabilities(batch, loader).detach().numpy()
+    theta = method.served_scores(batch, Inference(method, loader)).detach().sigmoid().numpy()
     for edge in predictor.explain("0").edges:
         directions = np.isin(edge_nodes(batch), list(map(int, pair(edge)))).all(0)
         assert edge.probability == pytest.approx(theta[directions].mean(), abs=1e-5)
 
 
 @pytest.mark.parametrize("encoder", ENCODERS)
-@pytest.mark.parametrize("fanout", [None, 3])
-def test_an_exact_effect_is_what_removing_the_edge_does(encoder, fanout):
-    predictor = trained(encoder__name=encoder, train__fanout=fanout, encoder__layers=3)
+@pytest.mark.parametrize(("fanout", "view"), [(None, "raw"), (3, "raw"), (6, "positive")])
+def test_an_exact_effect_is_what_removing_the_edge_does(encoder, fanout, view):
+    predictor = trained(
+        encoder__name=encoder, train__fanout=fanout, encoder__layers=3, method__predict_on=view
+    )
     answer = predictor.explain("0")
     label, whole = answer.prediction.label, predictor.predict_one("0")
     assert answer.prediction.probabilities == whole.probabilities
@@ -69,6 +72,17 @@ def test_an_exact_effect_is_what_removing_the_edge_does(encoder, fanout):
     for edge in (edge for edge in answer.edges if edge.effect_exact):
         [cut] = predictor.predict(["0"], [pair(edge)]).predictions
         assert edge.effect == pytest.approx(log_odds(whole, label) - log_odds(cut, label), abs=1e-5)
+
+
+@pytest.mark.parametrize("encoder", ENCODERS)
+def test_predicting_on_the_positive_view_serves_the_edges_that_are_shown(encoder):
+    predictor = trained(encoder__name=encoder, train__fanout=6, method__predict_on="positive")
+    served = predictor.predict(range(0, 60, 4)).predictions
+    answers = [predictor.explain(prediction.node) for prediction in served]
+    for prediction, answer in zip(served, answers, strict=True):
+        shown = answer.positive_view.prediction.probabilities
+        assert prediction.probabilities == answer.prediction.probabilities == shown
+    assert any(answer.negative_view.edges for answer in answers)
 
 
 def test_estimated_effects_track_the_real_ones():

@@ -1,5 +1,7 @@
 """What every registered method must do."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -7,6 +9,7 @@ import torch
 from gcensor_core import Bundle, Checkpoint, Graph, Predictor, fit
 from gcensor_core.data.splits import rows_in
 from gcensor_core.ego import ops, twins
+from gcensor_core.inference import Inference
 from gcensor_core.methods import METHODS
 from gcensor_core.model import make_loader, make_method
 from support import ENCODERS, needs_cuda, same_weights, small_graph, small_spec, without
@@ -17,9 +20,12 @@ GRAPH = small_graph()
 
 def gradients(spec, graph, egos, device="cpu"):
     torch.manual_seed(0)
-    method, loader = make_method(spec, graph).to(device), make_loader(spec, graph, device)
-    method.eval().start_epoch(loader)
-    batch = loader.batch(np.array(egos), disjoint=method.disjoint)
+    method = make_method(spec, graph).eval()
+    method.refresh(Inference(method, make_loader(spec, graph)), np.array(egos))
+    method, others = method.to(device), [20] if method.unlabelled else []
+    batch = make_loader(spec, graph, device).batch(
+        np.array(egos + others), disjoint=method.disjoint
+    )
     method.train().loss(batch, torch.tensor(graph.y[egos], device=device)).total.backward()
     return [parameter.grad for parameter in method.parameters()]
 
@@ -60,7 +66,7 @@ def test_a_step_stays_on_its_device(name, encoder):
 def test_a_model_trained_on_cuda_serves_on_the_cpu(name, encoder, sparse):
     spec, graph = small_spec(method__name=name, encoder__name=encoder), small_graph(sparse=sparse)
     bundle = fit(spec, graph, device="cuda")
-    served = Predictor(bundle, graph).evaluate("val")
+    served = Predictor(replace(bundle, temperature=1), graph).evaluate("val")
     assert served["loss"] == pytest.approx(bundle.progress.best["loss"], rel=1e-3)
 
 
@@ -108,7 +114,8 @@ def test_a_saved_bundle_gives_the_same_answers_as_validation_saw(name, tmp_path)
     bundle.save(tmp_path / "bundle")
     loaded = Predictor(Bundle.load(tmp_path / "bundle"), GRAPH)
     assert loaded.explain("0") == Predictor(bundle, GRAPH).explain("0")
-    assert loaded.evaluate("val") == pytest.approx(bundle.progress.best, rel=1e-5)
+    uncalibrated = Predictor(replace(loaded.bundle, temperature=1), GRAPH).evaluate("val")
+    assert uncalibrated == pytest.approx(bundle.progress.best, rel=1e-5)
 
 
 def test_only_mlp_ignores_the_edges(name):

@@ -63,7 +63,8 @@ def test_the_service_gives_what_the_library_gives(study):
     spec = Spec.parse(study["spec"]).with_values(
         cell["params"] | cell["best_params"] | {"seeds": [3]}
     )
-    here = Predictor(fit(spec, graph), graph).evaluate("test")
+    predictor = Predictor(fit(spec, graph), graph)
+    here = predictor.evaluate("test") | predictor.quality("test").metrics()
     assert here == {name: summary["values"][1] for name, summary in cell["test"].items()}
 
 
@@ -138,6 +139,18 @@ def test_what_diverges_fails_alone(stack):
     assert (bad["state"], bad["model"], bad["test"]) == ("failed", None, {})
     assert "diverged" in bad["error"]
     assert [run.info.status for run in stack.runs(job)].count("FAILED") == sum(doomed)
+
+
+def test_a_search_can_go_by_the_flip_rate_but_never_by_edge_auc(stack):
+    search = {"trials": 3, "min_epochs": 1, "metric": "flip", "like_accuracy": None}
+    job = stack.submit(QUICK | {"name": "flipping", "search": search})
+    stack.ended(job)
+    found = stack.get(f"/jobs/{job}/trials")
+    assert {trial["state"] for trial in found["trials"]} == {"succeeded"}
+    winner = max(found["trials"], key=lambda trial: trial["val"]["flip"])
+    assert found["seeds"][0]["params"] == winner["params"]
+    response = stack.http.post("/jobs", json=QUICK | {"search": {"metric": "edge_auc"}})
+    assert refusal(response, 422).startswith("search.metric: ")
 
 
 def test_a_job_without_any_model_fails_with_the_cause_and_its_events_end(stack):

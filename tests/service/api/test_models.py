@@ -15,6 +15,15 @@ def test_each_cell_is_a_version_with_its_best_seed_by_validation(stack, study):
         assert version["test"]["accuracy"] == cell["test"]["accuracy"]["values"][best]
 
 
+def test_a_version_shows_the_quality_of_its_explanations(stack):
+    ours, supervised, mlp = stack.get("/models/study")["versions"]
+    quality = ours["quality"]
+    assert list(quality["faithfulness"]["rankings"]) == ["probability", "gradient", "random"]
+    assert quality["scorer"]["kept"] == [ours["test"]["kept"]]
+    assert quality["edge_auc"]["probability"] == ours["test"]["edge_auc"]
+    assert supervised["quality"]["scorer"] is mlp["quality"]["faithfulness"] is None
+
+
 def test_a_bare_name_serves_the_champion_and_else_the_best_cell(stack, study):
     def served(model):
         return stack.get("/predict/0", model=model)["model"]
