@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -17,6 +17,7 @@ from gcensor_core.errors import InputError, NotFoundError
 from gcensor_core.files import read_sealed, write_sealed
 
 if TYPE_CHECKING:
+    import pyarrow as pa
     from torch_geometric.data import Data
 
 FORMAT = 1
@@ -24,6 +25,7 @@ UNLABELLED = -1
 PARTS: tuple[Part, ...] = ("train", "val", "test")  # a split holds an index into this, or NO_PART
 NO_PART = -1
 SPARSE_BELOW = 0.15  # the feature density under which sparse products are the faster
+TABLE_FILE = "table.arrow"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,6 +40,10 @@ class Graph:
     ids: tuple[str, ...] | None  # None: the row numbers, as text
     split: np.ndarray | None  # [nodes] the split that came with the data
     causal_edges: np.ndarray | None  # [2, edges] ground truth, each once
+    time: np.ndarray | None = None  # [nodes] numbers, or dates as epoch seconds; NaN where blank
+    # Raw feature columns, which a `FeatureTransform` turns into `x`. Until then `x` has no columns.
+    # A table without columns asks for structural features.
+    table: "pa.Table | None" = None
 
     @classmethod
     def from_edges(
@@ -50,9 +56,14 @@ class Graph:
         ids: Iterable[object] | None = None,
         split: Any = None,
         causal_edges: Any = None,
+        time: Any = None,
+        table: "pa.Table | None" = None,
     ) -> Self:
-        """Validate arrays. Direction, repeats and self-loops in `edge_index` are dropped."""
-        x = _features(x)
+        """Validate arrays. Direction, repeats and self-loops in `edge_index` are dropped.
+
+        With a `table`, `x` is None or has no columns.
+        """
+        x = _features(x) if table is None else _no_features(x, table, len(y))
         count = x.shape[0]
         y = _per_node("y", y, count)
         if y.max() < 0:
@@ -78,7 +89,8 @@ class Graph:
                 raise InputError("causal_edges", "List only edges that are in edge_index.")
             causal_edges = np.stack(truth.nonzero()).astype(np.int64)
         indptr, indices = adjacency.indptr.astype(np.int64), adjacency.indices.astype(np.int32)
-        return cls(indptr, indices, x, y, names, texts, split, causal_edges)
+        time = None if time is None else _times(time, count)
+        return cls(indptr, indices, x, y, names, texts, split, causal_edges, time, table)
 
     @classmethod
     def from_pyg(cls, data: "Data") -> "Graph":
@@ -91,6 +103,15 @@ class Graph:
         from gcensor_core.data.pyg import to_pyg
 
         return to_pyg(self)
+
+    def with_features(self, x: Any) -> Self:
+        """The same graph with the features `x`, and no table."""
+        x = _features(x)
+        if x.shape[0] != self.num_nodes:
+            raise InputError(
+                "x", f"Give one row for each of {self.num_nodes} nodes, not {x.shape}."
+            )
+        return replace(self, x=x, table=None)
 
     @property
     def num_nodes(self) -> int:
@@ -139,14 +160,23 @@ class Graph:
         for name, array in self._arrays().items():
             digest.update(f"{name}{array.shape}".encode())
             digest.update(np.ascontiguousarray(array).data)
+        if self.table is not None:
+            from gcensor_core.data.features.storage import table_digest
+
+            digest.update(table_digest(self.table))
         return digest.hexdigest()[:32]
 
     def save(self, folder: str | Path) -> None:
         arrays = self._arrays()
         manifest = self._header() | {"arrays": list(arrays), "fingerprint": self.fingerprint}
+        manifest["table"] = self.table is not None
         with write_sealed(Path(folder), "dataset", FORMAT, manifest) as scratch:
             for name, array in arrays.items():
                 np.save(scratch / f"{name}.npy", array, allow_pickle=False)
+            if self.table is not None:
+                from gcensor_core.data.features.storage import save_table
+
+                save_table(self.table, scratch / TABLE_FILE)
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
@@ -161,7 +191,13 @@ class Graph:
         x = a["x"] if "x" in a else sp.csr_array((a["x_data"], a["x_indices"], a["x_ptr"]), shape)
         ids = None if manifest["ids"] is None else tuple(manifest["ids"])
         labels = a["y"], tuple(manifest["classes"])
-        graph = cls(a["indptr"], a["indices"], x, *labels, ids, a.get("split"), a.get("causal"))
+        table = None
+        if manifest.get("table"):
+            from gcensor_core.data.features.storage import load_table
+
+            table = load_table(Path(folder, TABLE_FILE))
+        optional = a.get("split"), a.get("causal"), a.get("time"), table
+        graph = cls(a["indptr"], a["indices"], x, *labels, ids, *optional)
         graph.__dict__["fingerprint"] = manifest["fingerprint"]  # the checksums vouch for it
         return graph
 
@@ -184,7 +220,7 @@ class Graph:
             arrays["x"] = self.x
         else:
             arrays |= {"x_data": self.x.data, "x_indices": self.x.indices, "x_ptr": self.x.indptr}
-        optional = {"split": self.split, "causal": self.causal_edges}
+        optional = {"split": self.split, "causal": self.causal_edges, "time": self.time}
         return arrays | {name: array for name, array in optional.items() if array is not None}
 
 
@@ -205,6 +241,24 @@ def _features(x: Any) -> np.ndarray | sp.csr_array:
     x = sp.csr_array(x)
     x.indices, x.indptr = sp.safely_cast_index_arrays(x, np.int32)
     return x
+
+
+def _no_features(x: Any, table: "pa.Table", count: int) -> np.ndarray:
+    if x is not None and np.shape(x) != (count, 0):
+        raise InputError("x", "A graph has either features or a table. Pass None for x.")
+    if not count or (table.num_columns and table.num_rows != count):
+        raise InputError("table", f"Give one row for each of {count} nodes, not {table.num_rows}.")
+    return np.zeros((count, 0), np.float32)
+
+
+def _times(values: Any, count: int) -> np.ndarray:
+    time = np.asarray(values)
+    if time.dtype.kind == "M":
+        time = (time - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    if time.shape != (count,) or time.dtype.kind not in "iuf" or np.isinf(time).any():
+        raise InputError("time", f"Give a finite number, a date or NaN for each of {count} nodes.")
+    # NaN has many bit patterns, which would each get their own fingerprint.
+    return np.where(np.isnan(time), np.nan, time.astype(np.float64))
 
 
 def _integers(field: str, values: Any) -> np.ndarray:

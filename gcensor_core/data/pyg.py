@@ -5,6 +5,7 @@ import scipy.sparse as sp
 import torch
 from torch_geometric.data import Data
 
+from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.graph import PARTS, Graph
 from gcensor_core.data.splits import split_from_masks
 from gcensor_core.errors import InputError
@@ -15,7 +16,7 @@ def from_pyg(data: Data) -> Graph:
         if getattr(data, field, None) is None:
             raise InputError(field, f"The Data object has no {field}. Set data.{field}.")
     arrays = {key: _array(value) for key, value in data if isinstance(value, torch.Tensor)}
-    y = arrays["y"]
+    y, time = arrays["y"], arrays.get("time")
     return Graph.from_edges(
         arrays["edge_index"],
         arrays["x"],
@@ -24,10 +25,14 @@ def from_pyg(data: Data) -> Graph:
         ids=arrays.get("node_ids", getattr(data, "node_ids", None)),
         split=split_from_masks(arrays, len(y)),
         causal_edges=arrays.get("causal_edge_index"),
+        # PyG also uses this name for the times of edges.
+        time=time if time is not None and time.shape == (len(y),) else None,
     )
 
 
 def to_pyg(graph: Graph) -> Data:
+    if graph.table is not None:
+        graph = graph.with_features(FeatureTransform.fit_default(graph).apply(graph))
     data = Data(
         x=torch.tensor(graph.x if isinstance(graph.x, np.ndarray) else graph.x.toarray()),
         edge_index=torch.tensor(graph.edge_index),
@@ -41,6 +46,8 @@ def to_pyg(graph: Graph) -> Data:
             data[f"{part}_mask"] = torch.tensor(graph.split == index)
     if graph.causal_edges is not None:
         data.causal_edge_index = torch.tensor(graph.causal_edges)
+    if graph.time is not None:
+        data.time = torch.tensor(graph.time)
     return data
 
 

@@ -1,0 +1,53 @@
+"""What is known about a table's columns beyond their values."""
+
+import json
+import unicodedata
+from typing import TYPE_CHECKING, Literal
+
+from gcensor_core.config import Config
+from gcensor_core.data.profile import Kind
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Decimal = Literal["point", "comma"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+_FORMAT, _UNUSED = b"gcensor.format", b"gcensor.unused"
+
+
+class Format(Config):
+    """How a column's cells are written, so that a new node's are read as the file's were."""
+
+    kind: Kind
+    decimal: Decimal = "point"
+    unit: str = ""
+    date_order: DateOrder | None = None
+    separator: str = ","
+    """Between the items of a list."""
+    blanks: tuple[str, ...] = ()
+    """Further texts that mean no value."""
+
+    @classmethod
+    def of(cls, field: "pa.Field") -> "Format":
+        """As the reader noted it. A table from elsewhere goes by its types."""
+        from gcensor_core.data.features.cells import kind_of
+
+        noted = (field.metadata or {}).get(_FORMAT)
+        return cls.model_validate_json(noted) if noted else cls(kind=kind_of(field.type))
+
+    def metadata(self) -> dict[bytes, str]:
+        return {_FORMAT: self.model_dump_json(exclude_defaults=True)}
+
+
+def unused_metadata(names: list[str]) -> dict[bytes, str]:
+    """Notes the file's columns that are not features, which a new node may therefore carry."""
+    return {_UNUSED: json.dumps(names)}
+
+
+def unused_columns(table: "pa.Table") -> tuple[str, ...]:
+    return tuple(json.loads((table.schema.metadata or {}).get(_UNUSED, "[]")))
+
+
+def fold(text: str) -> str:
+    """One spelling for texts that differ only in case, spacing or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
