@@ -101,3 +101,8 @@ def quoted(value: object, most: int = 40) -> str:
     """For a message."""
     text = str(value)
     return repr(text if len(text) <= most else text[: most - 3] + "...")
+
+
+def composed(text: str) -> str:
+    """With each accent as part of its letter; macOS may store them apart."""
+    return unicodedata.normalize("NFC", text)

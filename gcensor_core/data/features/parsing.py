@@ -14,6 +14,7 @@ TRUE = ("true", "yes", "t", "y", "1", "1.0", "wahr", "ja", "vrai", "oui", "verda
 FALSE = ("false", "no", "f", "n", "0", "0.0", "falsch", "nein", "faux", "non", "falso")
 NO_VALUE = (*cells.NULLS, *cells.WORDS_FOR_NONE, *cells.INFINITIES)
 BRACKETED = r"(?s)^(?:\[.*\]|\{.*\}|c?\(.*\))$"
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
 
 
 def parse(values: pa.Array, form: Format) -> tuple[pa.Array, np.ndarray]:
@@ -92,5 +93,5 @@ def words(text: pa.Array) -> pa.Array:
     """Each cell's words in lower case. In scripts without spaces, each character is one."""
     text = pc.utf8_lower(text)
     if pc.string_is_ascii(text).false_count:
-        text = pc.replace_substring_regex(text, r"([\p{Han}\p{Hiragana}\p{Katakana}])", r" \1 ")
+        text = pc.replace_substring_regex(text, f"({UNSPACED})", r" \1 ")
     return pc.ascii_split_whitespace(pc.replace_substring_regex(text, r"[^\pL\pM\pN ]+", " "))

@@ -1,0 +1,64 @@
+"""The usual names of columns, most telling first."""
+
+import re
+from collections.abc import Sequence
+
+from gcensor_core.data.features.schema import fold
+
+ID = ("id", "nodeid", "node", "vertexid", "vertex")
+LABEL = (
+    *("label", "class", "target", "y", "labels"),
+    *("classlabel", "nodelabel", "classname", "classid", "groundtruth"),
+)
+SPLIT = ("split", "datasplit", "partition", "subset", "set", "fold")
+TIME = ("time", "timestamp", "datetime", "date", "timestep", "createdat")
+# These say which way an edge points; source and target are also the ends of undirected edges.
+DIRECTED_ENDS = (
+    ("from", "to"),
+    ("sender", "receiver"),
+    ("sender", "recipient"),
+    ("payer", "payee"),
+)
+ENDS = (
+    *(("source", "target"), ("source", "destination"), ("src", "dst"), ("src", "dest")),
+    *(("src", "tgt"), ("src", "trg"), ("start", "end"), ("head", "tail"), ("u", "v")),
+    *(("node1", "node2"), ("nodea", "nodeb"), ("id1", "id2"), ("vertex1", "vertex2")),
+    *DIRECTED_ENDS,
+)
+EDGE_ID = ("id", "edgeid")
+NODE_WORDS = ("account", "user", "customer", "person", "address", "name", "vertex", "index", "key")
+_TELLING = {name for name in (*ID, *LABEL, "split", *sum(ENDS, ())) if len(name) > 1}
+_INDEX = re.compile(r"|unnamed: 0(\.\d+)?|\.\.\.1|index|level_0|__index_level_0__|row\.names|#")
+
+
+def key(name: str) -> str:
+    """Node_ID, node id and nodeId are one name, and Neo4j's `account:ID(Account)` is `id`."""
+    name = fold(name)
+    typed = re.fullmatch(r".*:(id|start_id|end_id)(\(.*\))?", name)
+    name = typed[1] if typed else re.sub(r":(int|long|float|double|boolean|string)$", "", name)
+    return re.sub(r"[\W_]+", "", name)
+
+
+def end_key(name: str) -> str:
+    """`sourceNodeId` is `source`."""
+    return re.sub(r"(?<=.)(nodeid|node|id)$", "", key(name))
+
+
+def last_word(name: str) -> str:
+    return ["", *re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)][-1].lower()
+
+
+def is_telling(name: str) -> bool:
+    """Whether a cell with this text is far likelier to be in a header than in the data."""
+    return len(name) < 60 and (key(name) in _TELLING or end_key(name) in _TELLING)
+
+
+def is_index(name: str) -> bool:
+    """What pandas and R call the row numbers that they write first."""
+    return bool(_INDEX.fullmatch(fold(name)))
+
+
+def matching(names: Sequence[str], usual: Sequence[str]) -> list[int]:
+    """The places of the names that are among `usual`, in its order."""
+    keys = [key(name) for name in names]
+    return [place for name in usual for place, found in enumerate(keys) if found == name]

@@ -1,0 +1,116 @@
+"""`gcensor inspect`, and the flags and the display that `gcensor upload` shares with it."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from pydantic import ValidationError
+
+from gcensor_core.data.options import ReadOptions
+from gcensor_core.data.profile import Profile
+from gcensor_core.errors import input_errors
+from gcensor_service.cli import display
+from gcensor_service.cli.options import AsJson
+
+MOST_ROWS = 30
+
+
+def _file(text: str) -> Any:
+    return typer.Option(metavar="FILE", exists=True, dir_okay=False, help=text)
+
+
+NodesFile = Annotated[Path | None, _file("The table of nodes: text, Parquet or xlsx.")]
+EdgesFile = Annotated[Path | None, _file("The table of edges.")]
+GraphFile = Annotated[Path | None, _file("Instead of both: GraphML, GML, GEXF or npz.")]
+
+
+def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Turns a command's parameter `options: ReadOptions` into one flag for each field."""
+    signature = inspect.signature(command)
+    own = [parameter for name, parameter in signature.parameters.items() if name != "options"]
+    flags = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[
+                str | None, typer.Option(help=field.description, rich_help_panel="Reading")
+            ],
+        )
+        for name, field in ReadOptions.model_fields.items()
+    ]
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        given = {name: arguments.pop(name) for name in ReadOptions.model_fields}
+        try:
+            options = ReadOptions(**{k: v for k, v in given.items() if v is not None})
+        except ValidationError as error:
+            raise input_errors(error.errors())[0] from None
+        command(**arguments, options=options)
+
+    run.__dict__["__signature__"] = signature.replace(parameters=[*own, *flags])
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *flags)}
+    return run
+
+
+@with_read_options
+def inspect_files(
+    options: ReadOptions,
+    nodes: NodesFile = None,
+    edges: EdgesFile = None,
+    graph: GraphFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show how a graph's files are read, without a service."""
+    from gcensor_core.data.reading import read_graph
+
+    _, profile = read_graph(nodes, edges, graph, **options.model_dump())
+    if as_json:
+        print(profile.model_dump_json())
+    else:
+        show_profile(profile)
+
+
+def show_profile(profile: Profile) -> None:
+    p = profile
+    display.say(
+        f"{p.nodes:,} nodes ({p.labelled:,} labelled), {p.edges:,} edges, {p.features:,} features, "
+        f"{p.classes:,} classes"
+    )
+    lines = {
+        "Columns": [f"{role} = {name}" for role, name in p.columns if name is not None],
+        "Left out": [f"{entry.column} ({entry.reason})" for entry in p.left_out[:MOST_ROWS]],
+        "Edges": [
+            f"{p.edge_rows:,} listed",
+            f"{p.dangling_edges:,} dangling",
+            f"{p.repeated_edges:,} repeated",
+            f"{p.self_edges:,} self",
+        ],
+        "Degrees": [
+            f"{p.isolated_nodes:,} isolated",
+            f"{p.hubs:,} hubs",
+            f"{p.max_degree:,} at most",
+        ],
+        "Split": [f"{count:,} {part}" for part, count in (p.split_counts or {}).items()],
+        "Homophily": [] if p.homophily is None else [f"{p.homophily:.2f}"],
+    }
+    for title, parts in lines.items():
+        if parts:
+            display.say(f"{title + ':':<11}{', '.join(parts)}")
+    classes = [[name, f"{n:,}", f"{n / p.labelled:.1%}"] for name, n in p.class_counts.items()]
+    _show_some(["class", "nodes", "share"], classes)
+    columns = [[c.column, c.kind, f"{c.missing:,}", f"{c.width:,}"] for c in p.feature_columns]
+    _show_some(["column", "kind", "missing", "features"], columns)
+    for warning in p.warnings:
+        display.note(f"Warning: {warning}")
+
+
+def _show_some(header: list[str], rows: list[list[str]]) -> None:
+    if rows:
+        display.table(header, rows[:MOST_ROWS])
+    if len(rows) > MOST_ROWS:
+        display.say(f"These are the first {MOST_ROWS} of {len(rows):,}; --json lists all.")
