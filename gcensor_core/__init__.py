@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from gcensor_core.checkpoint import Checkpoint
     from gcensor_core.data.catalog import load_dataset
     from gcensor_core.data.graph import Graph
+    from gcensor_core.data.reading import read_graph
     from gcensor_core.errors import GcensorError
     from gcensor_core.predictor import Predictor
     from gcensor_core.spec import Spec
@@ -22,6 +23,7 @@ __all__ = [
     "Spec",
     "fit",
     "load_dataset",
+    "read_graph",
 ]
 
 # Loaded on first use, so that the command line and the client start without torch.
@@ -34,6 +36,7 @@ _HOMES = {
     "Spec": "spec",
     "fit": "train",
     "load_dataset": "data.catalog",
+    "read_graph": "data.reading",
 }
 
 

@@ -1,10 +1,19 @@
-"""What a predictor returns. The REST API sends the same types as JSON."""
+"""What a predictor takes and returns. The REST API sends the same types as JSON."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from gcensor_core.config import Config
 
 Part = Literal["train", "val", "test"]
+NodeId = Annotated[str, BeforeValidator(lambda node: str(node) if type(node) is int else node)]
+
+
+class NewNode(Config):
+    id: NodeId = Field(min_length=1)
+    features: dict[str, Any] = {}
+    """Raw values by column, as in the node table. A column left out is a missing value."""
 
 
 class Answer(BaseModel):

@@ -8,6 +8,7 @@ import numpy as np
 from safetensors.torch import load, save
 
 from gcensor_core.checkpoint import Progress, Weights
+from gcensor_core.data.features import FeatureTransform
 from gcensor_core.files import read_sealed, write_sealed
 from gcensor_core.spec import Spec
 
@@ -23,6 +24,7 @@ class Bundle:
     classes: tuple[str, ...]
     progress: Progress
     temperature: float  # divides the served class scores
+    transform: FeatureTransform | None = field(repr=False)  # for a graph read from tables
     weights: Weights = field(repr=False)
     split: np.ndarray = field(repr=False)
 
@@ -33,6 +35,7 @@ class Bundle:
             "classes": self.classes,
             "progress": asdict(self.progress),
             "temperature": self.temperature,
+            "transform": self.transform and self.transform.model_dump(mode="json"),
         }
         with write_sealed(Path(folder), "bundle", FORMAT, manifest) as scratch:
             (scratch / "weights.safetensors").write_bytes(save(self.weights))
@@ -47,6 +50,7 @@ class Bundle:
             tuple(manifest["classes"]),
             Progress(**manifest["progress"]),
             manifest["temperature"],
+            manifest["transform"] and FeatureTransform.model_validate(manifest["transform"]),
             load(Path(folder, "weights.safetensors").read_bytes()),
             np.load(Path(folder, "split.npy"), allow_pickle=False),
         )

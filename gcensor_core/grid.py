@@ -14,6 +14,7 @@ MAX_CELLS = 1000
 GRID_SECTIONS = ("dataset", "split", "encoder", "method", "train")
 # Not the split or the dataset: a search over those would validate on test nodes.
 SEARCH_SECTIONS = ("encoder", "method", "train")
+MONITOR_FOR = {"calibration_error": "loss", "hold": "accuracy", "flip": "accuracy"}
 
 
 class Cell(BaseModel, frozen=True):
@@ -29,6 +30,9 @@ def expand(spec: Spec) -> list[Cell]:
     if count > MAX_CELLS:
         raise InputError("grid", f"It has {count} cells. Split it into jobs of up to {MAX_CELLS}.")
     base = spec.with_values({"grid": {}, "search": None})
+    if spec.search is not None and "monitor" not in spec.train.model_fields_set:
+        metric = spec.search.metric
+        base = base.with_values({"train.monitor": MONITOR_FOR.get(metric, metric)})
     cells = []
     for values in itertools.product(*spec.grid.values()):
         params = dict(zip(spec.grid, values, strict=True))

@@ -84,6 +84,6 @@ class Inference:
     @cached_property
     def _beliefs(self) -> tuple[Tensor, np.ndarray]:
         graph, loader = self.loader.graph, self.loader
-        shape = (graph.num_nodes, 2, len(graph.classes))
+        shape = (graph.num_nodes + loader.new_nodes, 2, len(graph.classes))
         table = torch.empty(shape, dtype=loader.dtype, device=loader.device)
-        return table, np.zeros(graph.num_nodes, bool)
+        return table, np.zeros(len(table), bool)

@@ -53,7 +53,7 @@ class SearchConfig(Config):
     trials: int = Field(20, ge=1, le=10_000)
     """In each cell."""
     metric: MetricName = "accuracy"
-    """What picks the winner, on validation nodes. With `hold` or `flip` nothing is pruned."""
+    """What picks the winner, on validation nodes. Pruning needs one that each epoch measures."""
     like_accuracy: float | None = Field(0.02, ge=0, le=1)
     """A collapsed scorer loses to a sound one whose accuracy is within this. Null: no such rule."""
     min_epochs: int = Field(5, ge=1)

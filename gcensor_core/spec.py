@@ -4,14 +4,17 @@ import re
 from collections.abc import Mapping
 from functools import reduce
 from operator import or_
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BeforeValidator,
     Field,
     JsonValue,
+    PositiveFloat,
     SerializeAsAny,
     ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
     model_validator,
 )
 
@@ -28,6 +31,7 @@ from gcensor_core.search import SearchConfig
 DEFAULT_METHOD = "gcensor"
 MAX_EPOCHS = 100_000
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
+NAME_RULE = "Use up to 64 letters, digits, _, - and dots, led by a letter or digit."
 
 
 class TrainConfig(Config):
@@ -36,13 +40,24 @@ class TrainConfig(Config):
     patience: int | None = Field(20, ge=1)
     """Stop after this many epochs without a better validation score; null runs them all."""
     monitor: EpochMetric = "accuracy"
-    """The validation metric that picks the epoch to keep."""
+    """The validation metric that picks the epoch to keep. A search makes it its own metric."""
+    class_weights: Literal["balanced"] | dict[str, PositiveFloat] | None = None
+    """`balanced` gives every class the same total weight. Or name classes; the others weigh 1."""
     batch_size: int = Field(64, ge=1)
     fanout: int | None = Field(64, ge=1, lt=2**31)
     """The most neighbours that a node keeps; null keeps them all."""
     lr: float = Field(0.003, gt=0)
     """AdamW's learning rate."""
     weight_decay: float = Field(0.01, ge=0)
+
+    @field_validator("class_weights", mode="wrap")
+    @classmethod
+    def _check_weights(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        try:  # YAML reads the class in {1: 5} as a number
+            return validate({str(k): v for k, v in value.items()} if type(value) is dict else value)
+        except ValidationError:
+            cure = "Give 'balanced', or weights above 0 by class, as in {fraud: 10}."
+            raise InputError("", cure) from None
 
 
 class Resources(Config):
@@ -77,10 +92,11 @@ class Spec(Config):
     """An experiment. It names things, and never holds a path, a URL or code."""
 
     dataset: str = Field(min_length=1, max_length=200)
+    """A built-in dataset, or an uploaded one as `name` or `name/version`."""
     name: str | None = Field(None, json_schema_extra={"pattern": NAME_PATTERN})
     """The MLflow experiment and the registered model. By default, the dataset's name."""
     split: SplitConfig | None = None
-    """By default the dataset's own split, or a random 10/10/80 where it has none."""
+    """By default the dataset's own split, or a random one where it has none."""
     encoder: EncoderConfig = EncoderConfig()
     method: Annotated[
         SerializeAsAny[MethodConfig],
@@ -98,9 +114,7 @@ class Spec(Config):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.name is not None and not re.fullmatch(NAME_PATTERN, self.name):
-            raise InputError(
-                "name", "Use up to 64 letters, digits, _, - and dots, led by a letter or digit."
-            )
+            raise InputError("name", NAME_RULE)
         if len(set(self.seeds)) < len(self.seeds):
             raise InputError("seeds", "A repeated seed repeats its result. List each once.")
         return self

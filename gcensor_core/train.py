@@ -13,14 +13,14 @@ from gcensor_core.bundle import Bundle
 from gcensor_core.calibration import fit_temperature
 from gcensor_core.checkpoint import Checkpoint, Progress, Weights
 from gcensor_core.data.graph import Graph
-from gcensor_core.data.splits import default_split, make_split, rows_in
 from gcensor_core.ego.batch import Loader
 from gcensor_core.errors import DivergedError
 from gcensor_core.inference import Inference
 from gcensor_core.methods.base import Method
-from gcensor_core.metrics import Metrics, merit, score
-from gcensor_core.model import make_loader, make_method
+from gcensor_core.metrics import CHEAP, Metrics, merit, score
+from gcensor_core.model import make_method
 from gcensor_core.spec import Spec
+from gcensor_core.task import make_task
 
 
 @dataclass(frozen=True)
@@ -48,17 +48,13 @@ def fit(
     or not.
     """
     seed, config, device = spec.seeds[0], spec.train, torch.device(device)
-    split_config = spec.split or default_split(graph)
-    spec = spec.model_copy(
-        update={"split": split_config, "grid": {}, "search": None, "seeds": (seed,)}
-    )
-    split = make_split(split_config, graph, seed)
-    train, val = rows_in(split, "train"), rows_in(split, "val")
-    loader = make_loader(spec, graph, device)
+    task = make_task(spec, graph, device)
+    spec, loader, monitor = task.spec, task.loader, config.monitor
 
     with torch.random.fork_rng([device] if device.type == "cuda" else []):
         torch.manual_seed(seed)
-        method = make_method(spec, graph).to(device)
+        method = make_method(spec, loader.graph).to(device)
+        method.class_weights = task.class_weights
         optimiser = torch.optim.AdamW(
             method.parameters(), config.lr, weight_decay=config.weight_decay, fused=True
         )
@@ -71,9 +67,10 @@ def fit(
             return Checkpoint.capture(spec, graph, progress, method, optimiser, best_weights)
 
         def at_rest() -> Inference:
-            inference = Inference(method.eval(), loader)
-            method.refresh(inference, val)
-            return inference
+            """For the validation nodes. Under a time split, the method is kept from their graph."""
+            inference, apart = Inference(method.eval(), loader), task.val_loader is not loader
+            method.refresh(inference, task.train if apart else task.val)
+            return Inference(method, task.val_loader) if apart else inference
 
         at_rest()
         patience = config.patience or config.epochs
@@ -82,8 +79,9 @@ def fit(
             # Each epoch's randomness follows from its number, so a checkpoint need not hold any.
             rng = np.random.default_rng([seed, epoch])
             torch.manual_seed(int(rng.integers(2**62)))
-            curves = train_epoch(method, optimiser, loader, train, config.batch_size, rng)
-            metrics = score(at_rest().predict(val).cpu(), torch.tensor(graph.y[val]))
+            curves = train_epoch(method, optimiser, loader, task.train, config.batch_size, rng)
+            scores = at_rest().predict(task.val).cpu().numpy()
+            metrics = score(scores, task.val_y, graph.classes, {*CHEAP, monitor})
             if not math.isfinite(curves["loss/total"] + metrics["loss"]):
                 raise DivergedError(
                     f"Training diverged in epoch {epoch}: the loss is not finite. "
@@ -91,7 +89,7 @@ def fit(
                 )
 
             progress = replace(progress, epoch=epoch)
-            if epoch == 1 or merit(metrics, config.monitor) > merit(progress.best, config.monitor):
+            if epoch == 1 or merit(metrics, monitor) > merit(progress.best, monitor):
                 progress = Progress(epoch, epoch, metrics)
                 best_weights = {k: v.to("cpu", copy=True) for k, v in method.state_dict().items()}
             if on_epoch is not None:
@@ -100,10 +98,16 @@ def fit(
                 on_epoch(Epoch(epoch, curves, progress.best, checkpoint))
 
     method.load_state_dict(best_weights)
-    scores = Inference(method.eval(), loader).predict(val).cpu()
-    temperature = fit_temperature(scores, torch.tensor(graph.y[val]))
+    kept = Inference(method.eval(), task.val_loader).predict(task.val).cpu()
     return Bundle(
-        spec, graph.fingerprint, graph.classes, progress, temperature, best_weights, split
+        spec=spec,
+        fingerprint=graph.fingerprint,
+        classes=graph.classes,
+        progress=progress,
+        temperature=fit_temperature(kept, torch.tensor(task.val_y)),
+        transform=task.transform,
+        weights=best_weights,
+        split=task.split,
     )
 
 

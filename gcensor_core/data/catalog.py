@@ -6,13 +6,14 @@ from gcensor_core.data.planted import planted_graph
 from gcensor_core.errors import InputError, suggest
 from gcensor_core.folders import Folders
 
+BUILT_IN = ("planted", *BENCHMARKS)
+
 
 def load_dataset(name: str, folders: Folders | None = None) -> Graph:
     """`planted`, or a benchmark: from `GCENSOR_DATA_DIR` if it is there, else downloaded once."""
     if name == "planted":
         return planted_graph()
     if name not in BENCHMARKS:
-        choices = suggest(name, ["planted", *BENCHMARKS])
-        raise InputError("dataset", f"There is no dataset {name!r}. {choices}")
+        raise InputError("dataset", f"There is no dataset {name!r}. {suggest(name, BUILT_IN)}")
     folders = folders or Folders()
     return load_benchmark(name, folders.data_dir, folders.home / "downloads")

@@ -12,12 +12,13 @@ from gcensor_core.errors import InputError
 
 
 class SplitConfig(Config):
-    kind: Literal["random", "given"] = "random"
-    """`given` takes the split that came with the dataset, and ignores the other fields."""
+    kind: Literal["random", "given", "degree", "time"] = "random"
+    """`given` is the dataset's own split. `degree` trains on the best-connected nodes and tests on
+    the least. `time` trains on the earliest, and hides later nodes and their edges meanwhile."""
     train: float = Field(0.1, gt=0, lt=1)
-    """The share of labelled nodes that train."""
+    """The share of labelled nodes that train. With neither share stated, your own data gets 0.6."""
     val: float = Field(0.1, gt=0, lt=1)
-    """The share that validate. The rest are for testing."""
+    """The share that validate; likewise 0.2. The rest are for testing."""
     seed: int | Literal["per_seed"] = 0
     """`per_seed` draws a split, and repeats the search, for each of the spec's seeds."""
 
@@ -27,6 +28,11 @@ class SplitConfig(Config):
             raise InputError("val", "train + val leaves no test nodes. Keep their sum below 1.")
         return self
 
+    @property
+    def redrawn(self) -> bool:
+        """Whether each of a spec's seeds gets a split of its own."""
+        return self.seed == "per_seed" and self.kind in ("random", "degree")
+
     @field_validator("seed", mode="before")
     @classmethod
     def _check_seed(cls, seed: object) -> object:
@@ -35,31 +41,52 @@ class SplitConfig(Config):
         return seed
 
 
-def default_split(graph: Graph) -> SplitConfig:
-    return SplitConfig(kind="random" if graph.split is None else "given")
-
-
 def make_split(config: SplitConfig, graph: Graph, seed: int) -> np.ndarray:
     """Each node's index into PARTS, or NO_PART. `seed` counts only under `per_seed`."""
     labelled = np.flatnonzero(graph.y != UNLABELLED)
     split = np.full(graph.num_nodes, NO_PART, np.int8)
+    cure = "Change the shares `train` and `val`."
     if config.kind == "given":
         if graph.split is None:
             raise InputError("split.kind", "This dataset has no split of its own. Use 'random'.")
         split[labelled] = graph.split[labelled]
         cure = "Give the dataset some, or use the kind 'random'."
+    elif config.kind == "time":
+        rows, parts = _by_time(config, graph, labelled)
+        split[rows] = parts
+        cure += " Nodes of the same time stay together, so three distinct times are needed."
     else:
         rng = np.random.default_rng(seed if config.seed == "per_seed" else config.seed)
-        ends = np.cumsum([round(share * len(labelled)) for share in (config.train, config.val)])
-        for index, rows in enumerate(np.split(rng.permutation(labelled), ends)):
+        order = rng.permutation(labelled)
+        if config.kind == "degree":
+            order = order[np.argsort(-np.diff(graph.indptr)[order], kind="stable")]
+        for index, rows in enumerate(np.split(order, _ends(config, len(order)))):
             split[rows] = index
-        cure = "Change the shares `train` and `val`."
     for index, part in enumerate(PARTS):
         if not (split == index).any():
             raise InputError(
                 "split", f"None of the {len(labelled)} labelled nodes is a {part} node. {cure}"
             )
     return split
+
+
+def _ends(config: SplitConfig, count: int) -> np.ndarray:
+    return np.cumsum([round(share * count) for share in (config.train, config.val)])
+
+
+def _by_time(config: SplitConfig, graph: Graph, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that have a time, and their parts. Each cut falls between two distinct times."""
+    if graph.time is None or np.isnan(graph.time[rows]).all():
+        raise InputError(
+            "split.kind",
+            "This dataset's labelled nodes have no time. Upload it with `time_column`, or use "
+            "another kind.",
+        )
+    rows = rows[~np.isnan(graph.time[rows])]
+    _, moment, sizes = np.unique(graph.time[rows], return_inverse=True, return_counts=True)
+    train, val = (np.abs(sizes.cumsum() - end).argmin() for end in _ends(config, len(rows)))
+    train = min(train, len(sizes) - 3)  # each part gets at least one of the times
+    return rows, np.searchsorted([train, np.clip(val, train + 1, len(sizes) - 2)], moment)
 
 
 def rows_in(split: np.ndarray, part: str) -> np.ndarray:

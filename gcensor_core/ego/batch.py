@@ -89,6 +89,12 @@ class Loader:
     device: torch.device | str = "cpu"
     dtype: torch.dtype = torch.float32
     removed: np.ndarray | None = None  # [2, edges] to treat as absent
+    added: np.ndarray | None = None  # [2, edges] to treat as present
+    new_x: np.ndarray | None = None  # [new nodes, features] of nodes that follow the graph's own
+
+    @property
+    def new_nodes(self) -> int:
+        return 0 if self.new_x is None else len(self.new_x)
 
     def batch(self, egos: np.ndarray, *, disjoint: bool = True) -> EgoBatch:
         """Disjoint ego-graphs can each have their own mask; shared ones are far smaller."""
@@ -100,13 +106,20 @@ class Loader:
             seed=self.seed,
             disjoint=disjoint,
             removed=self.removed,
+            added=self.added,
+            new_nodes=self.new_nodes,
         )
-        x = gather_rows(self.graph.x, found.nodes, self.device, self.dtype)
+        x = gather_rows(self.graph.x, found.nodes, self.device, self.dtype, self.new_x)
         return EgoBatch.from_sample(found, x)
 
     def without_edges(self) -> "Loader":
         """A loader in which every node is alone, and of degree 0."""
-        return replace(self, fanout=0)
+        return replace(self, fanout=0, added=None)
+
+    def without(self, edges: np.ndarray) -> "Loader":
+        """A loader that lacks these edges [2, edges] as well."""
+        gone = edges if self.removed is None else np.hstack([self.removed, edges])
+        return replace(self, removed=gone)
 
     def shared_batches(self, egos: np.ndarray) -> Iterator[EgoBatch]:
         """Batches that cover distinct `egos` in order."""

@@ -42,8 +42,18 @@ Rows = DenseRows | SparseRows
 
 
 def gather_rows(
-    x: np.ndarray | sp.csr_array, nodes: np.ndarray, device: torch.device | str, dtype: torch.dtype
+    x: np.ndarray | sp.csr_array,
+    nodes: np.ndarray,
+    device: torch.device | str,
+    dtype: torch.dtype,
+    new_x: np.ndarray | None = None,
 ) -> Rows:
+    """Rows of `x`, which `new_x` continues."""
+    if new_x is not None and (new := nodes >= x.shape[0]).any():
+        parts = x[nodes[~new]], new_x[nodes[new] - x.shape[0]]
+        dense = isinstance(x, np.ndarray)
+        x = np.vstack(parts) if dense else sp.vstack(list(map(sp.csr_array, parts)), "csr")
+        nodes = np.argsort(np.argsort(new, kind="stable"))
     if isinstance(x, np.ndarray):
         rows = torch.from_numpy(x).index_select(0, torch.from_numpy(nodes))
         return DenseRows(rows.to(device, dtype))

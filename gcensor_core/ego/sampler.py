@@ -35,17 +35,17 @@ def sample(
     seed: int,
     disjoint: bool,
     removed: np.ndarray | None = None,
+    added: np.ndarray | None = None,
+    new_nodes: int = 0,
 ) -> Sample:
-    """Sample around `egos`, leaving out the undirected edges `removed` [2, edges].
+    """Sample around `egos`, with the undirected edges `added` and without `removed`, [2, edges].
 
+    Added edges are not in the graph, and bypass the fan-out. New nodes follow the graph's own.
     Unless `disjoint`, the egos must be distinct, and they share one slot for each node.
     A fan-out of 0 stands for the graph without its edges.
     """
-    count = graph.num_nodes
-    cut = np.empty(0, np.int64)
-    if removed is not None:
-        a, b = removed.astype(np.int64)
-        cut = np.unique(np.concatenate([a * count + b, b * count + a]))
+    count = graph.num_nodes + new_nodes
+    cut, extra = _keys(removed, count), _keys(added, count)
     # Never cleared: an entry counts only if the slot that it names points back at the node.
     # That keeps the cost of a batch independent of the size of the graph.
     scratch = np.empty(count, np.int32)
@@ -59,12 +59,15 @@ def sample(
         seed,
         disjoint,
         cut,
+        extra,
         scratch,
     )
     nodes, row, rows_within = _distinct(node, slots_within, scratch)
-    degree = graph.indptr[nodes + 1] - graph.indptr[nodes]
-    if len(cut):
-        degree -= np.searchsorted(cut, (nodes + 1) * count) - np.searchsorted(cut, nodes * count)
+    degree = graph.indptr.take(nodes + 1, mode="clip") - graph.indptr.take(nodes, mode="clip")
+    for sign, keys in ((-1, cut), (1, extra)):
+        if len(keys):
+            first, end = np.searchsorted(keys, [nodes * count, (nodes + 1) * count])
+            degree += sign * (end - first)
     if fanout == 0:
         degree[:] = 0
     walk = _landing_probabilities(indptr, source, slots_within)
@@ -81,6 +84,14 @@ def sample(
         rows_within,
         truncated,
     )
+
+
+def _keys(edges: np.ndarray | None, count: int) -> np.ndarray:
+    """Sorted numbers for both directions of each edge, so that a node's edges lie together."""
+    if edges is None:
+        return np.empty(0, np.int64)
+    a, b = edges.astype(np.int64)
+    return np.unique(np.concatenate([a * count + b, b * count + a]))
 
 
 @jit
@@ -114,7 +125,8 @@ def _grown(array: np.ndarray, used: int, extra: int) -> np.ndarray:
 
 
 @jit
-def _contains(ordered: np.ndarray, key: int) -> bool:
+def _place(ordered: np.ndarray, key: int) -> int:
+    """The number of entries below `key`."""
     low, high = 0, len(ordered)
     while low < high:
         middle = (low + high) // 2
@@ -122,7 +134,19 @@ def _contains(ordered: np.ndarray, key: int) -> bool:
             low = middle + 1
         else:
             high = middle
-    return low < len(ordered) and ordered[low] == key
+    return low
+
+
+@jit
+def _spans(graph_ptr: np.ndarray, extra: np.ndarray, count: int, node: int) -> tuple:
+    """The start and the number of a node's stored edges, then of its added ones."""
+    start = degree = first = more = 0
+    if node < len(graph_ptr) - 1:
+        start, degree = graph_ptr[node], graph_ptr[node + 1] - graph_ptr[node]
+    if len(extra):
+        first = _place(extra, node * count)
+        more = _place(extra, (node + 1) * count) - first
+    return start, degree, first, more
 
 
 @jit
@@ -135,10 +159,11 @@ def _expand(
     seed: int,
     disjoint: bool,
     cut: np.ndarray,
+    extra: np.ndarray,
     slot_of: np.ndarray,
 ) -> tuple:
     """Breadth-first search, one hop at a time over the whole batch."""
-    groups = len(egos) if disjoint else 1
+    groups, count = len(egos) if disjoint else 1, len(slot_of)
     slots, edges, truncated = len(egos), 0, False
     node, owner = egos, np.empty(slots, np.int64)
     indptr, source, target = np.zeros(1, np.int64), np.empty(0, np.int64), np.empty(0, np.int64)
@@ -153,8 +178,8 @@ def _expand(
     for hop in range(hops):
         room = widest = 0
         for slot in range(first[hop, 0], slots):
-            degree = graph_ptr[node[slot] + 1] - graph_ptr[node[slot]]
-            room, widest = room + min(degree, fanout), max(widest, degree)
+            _, degree, _, more = _spans(graph_ptr, extra, count, node[slot])
+            room, widest = room + min(degree, fanout) + more, max(widest, degree)
         truncated = truncated or widest > fanout
         taken, chosen = np.zeros(widest, np.int64), np.empty(min(widest, fanout), np.int64)
         node, owner = _grown(node, slots, room), _grown(owner, slots, room)
@@ -167,13 +192,17 @@ def _expand(
                 for slot in range(first[earlier, group], first[earlier, group + 1]):
                     slot_of[node[slot]] = slot
             for slot in range(first[hop, group], first[hop, group + 1]):
-                start = graph_ptr[node[slot]]
-                degree = graph_ptr[node[slot] + 1] - start
+                start, degree, added, more = _spans(graph_ptr, extra, count, node[slot])
                 if degree > fanout:
                     _choose(degree, _mix(salt + np.uint64(node[slot])), taken, chosen)
-                for i in range(min(degree, fanout)):
-                    other = neighbours[start + (chosen[i] if degree > fanout else i)]
-                    if len(cut) and _contains(cut, node[slot] * len(slot_of) + other):
+                kept = min(degree, fanout)
+                for i in range(kept + more):
+                    if i < kept:
+                        other = neighbours[start + (chosen[i] if degree > fanout else i)]
+                    else:
+                        other = extra[added + i - kept] % count
+                    key = node[slot] * count + other
+                    if len(cut) and _place(cut, key + 1) > _place(cut, key):
                         continue
                     found = slot_of[other]
                     if not (0 <= found < slots and node[found] == other and owner[found] == group):

@@ -1,7 +1,5 @@
 """What each edge does for this model's served prediction."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -63,7 +61,7 @@ def edge_effects(
 
 def _rescored(inference: Inference, edges: UndirectedEdges, edge: int) -> Tensor:
     """Removing an edge moves the other edges' scores, so the view must be drawn again."""
-    loader = replace(inference.loader, removed=edges.nodes[:, [edge]])
+    loader = inference.loader.without(edges.nodes[:, [edge]])
     return Inference(inference.method, loader).predict(edges.batch.nodes[:1])
 
 

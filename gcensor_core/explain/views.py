@@ -3,6 +3,7 @@
 import numpy as np
 
 from gcensor_core.answers import Edge, Explanation, FeaturesOnly, NodePrediction, Prediction, View
+from gcensor_core.edits import Edits
 from gcensor_core.explain.effects import edge_effects, under_masks
 from gcensor_core.inference import Inference
 from gcensor_core.rounding import predictions_of, rounded
@@ -12,13 +13,14 @@ CONFIDENT = 0.9  # features that give the served class this much, or as much as 
 
 def explain_node(
     inference: Inference,
+    edits: Edits,
     served: NodePrediction,
     threshold: float,
     top: int | None,
     collapsed: bool,
 ) -> Explanation:
     method, loader, graph = inference.method, inference.loader, inference.loader.graph
-    ego = np.array([graph.row_of(served.node)])
+    ego = np.array([edits.row_of(served.node, "node")])
     [edges] = inference.ego_graphs(ego)
     probability = inference.edge_probabilities(edges)
     effect, exact = edge_effects(inference, edges, inference.served_edges(edges, probability))
@@ -32,8 +34,8 @@ def explain_node(
     [alone] = predictions_of(graph.classes, without_edges.predict(ego))
     listed = [
         Edge(
-            source=graph.id_of(far),
-            target=graph.id_of(near),
+            source=edits.id_of(far),
+            target=edits.id_of(near),
             hop=int(edges.hop[i]),
             probability=None if probability is None else float(probability[i]),
             effect=float(effect[i]),

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gcensor_core.config import Config
@@ -31,6 +32,7 @@ class Method(nn.Module):
     uses_edges: ClassVar[bool] = True
     unlabelled: float = 0  # egos to add to a disjoint batch, for each labelled one
     predicts_on_positive: bool = False
+    class_weights: Tensor | None = None  # [classes]
 
     def __init__(
         self, config: MethodConfig, encoder: EncoderConfig, features: int, classes: int
@@ -42,8 +44,8 @@ class Method(nn.Module):
     def make_encoder(self, config: EncoderConfig, features: int, classes: int) -> Encoder:
         return Encoder(config, features, classes)
 
-    def refresh(self, inference: Inference, val: np.ndarray) -> None:
-        """Derive from the weights what validation (of the nodes `val`) and the next epoch need.
+    def refresh(self, inference: Inference, egos: np.ndarray) -> None:
+        """Derive from the weights what serving and the next epoch need; `egos` are typical nodes.
 
         Called before the first epoch and after each. It must depend on the parameters alone, or a
         resumed fit would differ.
@@ -52,6 +54,13 @@ class Method(nn.Module):
     def loss(self, batch: EgoBatch, y: Tensor) -> Loss:
         """`y` labels the first egos. The rest are the `unlabelled` ones."""
         raise NotImplementedError
+
+    def risks(self, log_probabilities: Tensor, y: Tensor) -> Tensor:
+        """[egos] the NLL of each label, times the weight of its class."""
+        return F.nll_loss(log_probabilities, y, self.class_weights, reduction="none")
+
+    def risk(self, log_probabilities: Tensor, y: Tensor) -> Tensor:
+        return self.risks(log_probabilities, y).mean()
 
     def served_scores(self, batch: EgoBatch, inference: Inference) -> Tensor | None:
         """The logit of theta for each directed edge of a disjoint batch; None without a scorer."""

@@ -12,7 +12,6 @@ from typing import Literal, Self
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from pydantic import Field, model_validator
 from torch import Tensor
 
@@ -94,7 +93,7 @@ class Gcensor(Method):
         self.register_buffer("_beliefs", torch.empty(0), persistent=False)
 
     @torch.no_grad()
-    def refresh(self, inference: Inference, val: np.ndarray) -> None:
+    def refresh(self, inference: Inference, egos: np.ndarray) -> None:
         graph = inference.loader.graph
         # An outer node's belief needs hops that no batch holds, so all are taken once an epoch.
         if self.evidence is not None or self.unlabelled:
@@ -103,7 +102,7 @@ class Gcensor(Method):
             affinity = class_affinity(graph, self._beliefs[:, 0].cpu().numpy(), len(self.cut))
             self.evidence.affinity.copy_(torch.from_numpy(affinity))
         if self.scorer is not None:
-            self._calibrate(inference, val[:: math.ceil(len(val) / CALIBRATION_EGOS)])
+            self._calibrate(inference, egos[:: math.ceil(len(egos) / CALIBRATION_EGOS)])
 
     def loss(self, batch: EgoBatch, y: Tensor) -> Loss:
         config, labelled = self.config, len(y)
@@ -113,8 +112,8 @@ class Gcensor(Method):
             v[:labelled] for v in (views.raw, views.positive, views.negative)
         )
         terms = {
-            "prediction": F.nll_loss(raw, y),
-            "sufficiency": F.nll_loss(positive, y),
+            "prediction": self.risk(raw, y),
+            "sufficiency": self.risk(positive, y),
             "contrast": losses.contrast_loss(raw, positive, negative, config.tau),
         }
         total = config.prediction * terms["prediction"] + config.beta * terms["contrast"]
@@ -122,12 +121,12 @@ class Gcensor(Method):
 
         if len(others := batch.nodes[batch.host.row[labelled : batch.slots_within[0]]]):
             belief, guess = self._beliefs[others, 0].max(1)
-            risks = F.nll_loss(views.positive[labelled:], guess, reduction="none")
+            risks = self.risks(views.positive[labelled:], guess)
             terms["pseudo"] = (risks * (belief >= config.confidence)).mean()
             total, y = total + config.pseudo * terms["pseudo"], torch.cat([y, guess])
         if self.scorer is not None:
-            risk, theta = F.nll_loss(views.positive, y), score.sigmoid()
-            terms["rank"] = losses.rank_loss(risk, F.nll_loss(views.negative, y), config.margin)
+            risk, theta = self.risk(views.positive, y), score.sigmoid()
+            terms["rank"] = losses.rank_loss(risk, self.risk(views.negative, y), config.margin)
             groups = batch.by_hop(theta) if config.budget == "per_hop" else [theta]
             terms["size"] = losses.budget_loss(groups, config.keep)
             rank = config.rank * terms["rank"]

@@ -7,7 +7,6 @@ Eqs. 1 to 11 and appendix C. Two things differ from the text:
 
 from typing import Literal
 
-import torch.nn.functional as F
 from torch import Tensor
 
 from gcensor_core.ego.batch import EgoBatch
@@ -38,8 +37,8 @@ class GcensorPaper(Method):
         """Eq. 11 in value. In gradient the scorer follows eq. 9, and the encoder the rest."""
         config, score = self.config, self.scorer(batch)
         views = ThreeViews(self.encoder, batch, score, config.temperature)
-        prediction, sufficiency = F.nll_loss(views.raw, y), F.nll_loss(views.positive, y)
-        rank = losses.rank_loss(sufficiency, F.nll_loss(views.negative, y), config.margin)
+        prediction, sufficiency = self.risk(views.raw, y), self.risk(views.positive, y)
+        rank = losses.rank_loss(sufficiency, self.risk(views.negative, y), config.margin)
         size = losses.size_loss(score.sigmoid())
         contrast = losses.contrast_loss(views.raw, views.positive, views.negative, config.tau)
 

@@ -2,7 +2,6 @@
 
 from typing import ClassVar, Literal
 
-import torch.nn.functional as F
 from torch import Tensor
 
 from gcensor_core.ego.batch import EgoBatch
@@ -17,5 +16,5 @@ class Supervised(Method):
     Config: ClassVar[type[MethodConfig]] = SupervisedConfig
 
     def loss(self, batch: EgoBatch, y: Tensor) -> Loss:
-        prediction = F.nll_loss(self.encoder(batch)[0], y)
+        prediction = self.risk(self.encoder(batch)[0], y)
         return Loss(prediction, {"prediction": prediction})

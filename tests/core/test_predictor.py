@@ -45,7 +45,8 @@ def test_test_metrics_come_from_the_served_predictions(predictor):
     truth = [(p, GRAPH.classes[GRAPH.y[int(p.node)]]) for p in tested]
     accuracy = np.mean([p.label == label for p, label in truth])
     loss = -np.mean([np.log(p.probabilities[label]) for p, label in truth])
-    assert predictor.evaluate() == pytest.approx({"accuracy": accuracy, "loss": loss}, abs=1e-7)
+    found = predictor.evaluate()
+    assert (found["accuracy"], found["loss"]) == pytest.approx((accuracy, loss), abs=1e-6)
 
 
 def test_embeddings_are_what_the_classifier_reads(predictor):

@@ -1,5 +1,7 @@
 import pytest
 
+from gcensor_core import Spec
+from gcensor_core.grid import expand
 from gcensor_core.search import SearchConfig
 
 FITS = {
@@ -22,3 +24,17 @@ FITS = {
 )
 def test_a_collapsed_scorer_loses_to_a_sound_one_of_like_accuracy(settings, winner):
     assert SearchConfig(**settings).choose(list(FITS), FITS.get) == winner
+
+
+@pytest.mark.parametrize(
+    ("metric", "train", "monitor"),
+    [
+        ("recall/blue", {}, "recall/blue"),
+        ("calibration_error", {}, "loss"),
+        ("flip", {}, "accuracy"),
+        ("pr_auc", {"monitor": "loss"}, "loss"),
+    ],
+)
+def test_early_stopping_follows_the_searchs_metric_unless_told_otherwise(metric, train, monitor):
+    [cell] = expand(Spec.parse({"dataset": "d", "train": train, "search": {"metric": metric}}))
+    assert cell.spec.train.monitor == monitor

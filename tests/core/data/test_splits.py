@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from gcensor_core import Graph
-from gcensor_core.data.splits import SplitConfig, default_split, make_split
+from gcensor_core import Graph, Spec
+from gcensor_core.data.splits import SplitConfig, make_split
 from gcensor_core.errors import InputError
+from gcensor_core.task import checked_split
 from support import small_graph
 
 
@@ -25,10 +28,39 @@ def test_the_training_seed_moves_the_split_only_when_asked(seed, distinct):
 
 def test_a_given_split_is_the_default_and_leaves_out_unlabelled_nodes():
     graph = half_labelled(split=np.arange(200) % 3)
-    split = make_split(default_split(graph), graph, 0)
+    _, split = checked_split(Spec(dataset="mine"), graph)
     assert (split[::2] == graph.split[::2]).all()
     assert (split[1::2] == -1).all()
-    assert default_split(half_labelled()).kind == "random"
+    assert checked_split(Spec(dataset="mine"), half_labelled())[0].kind == "random"
+
+
+def test_a_degree_split_trains_on_the_best_connected_nodes_and_tests_on_the_least():
+    graph = small_graph()
+    split = make_split(SplitConfig(kind="degree", train=0.5, val=0.2), graph, 0)
+    train, val, test = (np.diff(graph.indptr)[split == part] for part in range(3))
+    assert (len(train), len(val)) == (30, 12)
+    assert train.min() >= val.max() >= val.min() >= test.max()
+
+
+@given(st.lists(st.integers(0, 9), min_size=100, max_size=100), st.floats(0.01, 0.9))
+def test_a_time_split_is_in_order_and_keeps_equal_times_together(times, train):
+    time = np.repeat(np.array(times, float), 2)
+    time[0] = np.nan
+    config, graph = SplitConfig(kind="time", train=train, val=0.05), half_labelled(time=time)
+    if len(set(times[1:])) < 3:
+        with pytest.raises(InputError, match="three distinct times"):
+            make_split(config, graph, 0)
+        return
+    split = make_split(config, graph, 0)
+    first, second, third = (time[split == part] for part in range(3))
+    assert first.max() < second.min() <= second.max() < third.min()
+    assert (split >= 0).sum() == 99
+
+
+def test_a_time_split_of_distinct_times_has_the_shares_asked_for():
+    graph = half_labelled(time=-np.arange(200.0))
+    split = make_split(SplitConfig(kind="time", train=0.5, val=0.3), graph, 0)
+    assert split[::2].tolist() == [2] * 20 + [1] * 30 + [0] * 50
 
 
 @pytest.mark.parametrize(

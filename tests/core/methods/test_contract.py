@@ -115,7 +115,8 @@ def test_a_saved_bundle_gives_the_same_answers_as_validation_saw(name, tmp_path)
     loaded = Predictor(Bundle.load(tmp_path / "bundle"), GRAPH)
     assert loaded.explain("0") == Predictor(bundle, GRAPH).explain("0")
     uncalibrated = Predictor(replace(loaded.bundle, temperature=1), GRAPH).evaluate("val")
-    assert uncalibrated == pytest.approx(bundle.progress.best, rel=1e-5)
+    best = bundle.progress.best
+    assert {name: uncalibrated[name] for name in best} == pytest.approx(best, rel=1e-5)
 
 
 def test_only_mlp_ignores_the_edges(name):
