@@ -15,6 +15,7 @@ from mlflow import MlflowClient
 
 GCENSOR = str(Path(sys.executable).with_name("gcensor"))
 TOKEN = "token-of-the-test-stack"
+UPLOAD_LIMIT, UNPACKED_LIMIT = 2**21, 2**23
 QUICK = {"dataset": "planted", "encoder": {"layers": 1, "hidden": 16}, "train": {"epochs": 3}}
 ENDLESS = QUICK | {"train": {"epochs": 100_000, "patience": None}}
 
@@ -54,7 +55,9 @@ class Stack:
             f"http://127.0.0.1:{port}" for port in (self.port, mlflow_port, ray_port)
         )
         ports = [f"--port={self.port}", f"--mlflow-port={mlflow_port}", f"--ray-port={ray_port}"]
-        env = os.environ | {"GCENSOR_HOME": str(home), "GCENSOR_RAY_TOKEN": TOKEN} | env
+        limits = {"MAX_UPLOAD_BYTES": UPLOAD_LIMIT, "MAX_UNPACKED_BYTES": UNPACKED_LIMIT}
+        settings = {"HOME": home, "RAY_TOKEN": TOKEN} | limits
+        env = os.environ | {f"GCENSOR_{k}": str(v) for k, v in settings.items()} | env
         with self.log.open("w") as log:
             self.process = psutil.Popen([GCENSOR, "up", *ports], env=env, stdout=log, stderr=log)
         self.http = httpx.Client(base_url=self.url, timeout=120)

@@ -1,18 +1,24 @@
 """The REST API from Python. It imports neither torch nor Ray."""
 
+import json
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
 
 import httpx
 from pydantic import BaseModel
+from pydantic_core import to_json
 
 from gcensor_core.errors import GcensorError
+from gcensor_core.files import staged
 from gcensor_service import schemas
 from gcensor_service.settings import HOST, load_settings
 
 Reply = TypeVar("Reply", bound=BaseModel)
+Pairs = Sequence[tuple[str | int, str | int]]
 
 
 class ServiceError(GcensorError):
@@ -28,6 +34,36 @@ class Client:
 
     def __init__(self, url: str | None = None) -> None:
         self.url = load_settings(url=url).api_url
+
+    def upload(
+        self,
+        name: str,
+        nodes: str | Path | None = None,
+        edges: str | Path | None = None,
+        graph: str | Path | None = None,
+        **options: str | int | None,
+    ) -> schemas.Dataset:
+        """Store two tables, or one graph file. `options` are those of `gcensor upload`."""
+        paths = {"nodes": nodes, "edges": edges, "graph": graph}
+        form = {key: value for key, value in options.items() if value is not None} | {"name": name}
+        with ExitStack() as stack:
+            files = {
+                role: stack.enter_context(Path(path).open("rb"))
+                for role, path in paths.items()
+                if path is not None
+            }
+            return self._call(schemas.Dataset, "POST", "/datasets", data=form, files=files)
+
+    def datasets(self) -> schemas.Datasets:
+        return self._call(schemas.Datasets, "GET", "/datasets")
+
+    def dataset(self, name: str) -> schemas.Dataset:
+        return self._call(schemas.Dataset, "GET", f"/datasets/{_segment(name)}")
+
+    def delete_dataset(self, name: str) -> None:
+        """Every version of `name`, or the one that `name/version` is."""
+        with self._request("DELETE", f"/datasets/{_segment(name)}"):
+            pass
 
     def submit(self, spec: Mapping[str, Any] | BaseModel) -> schemas.Job:
         if isinstance(spec, BaseModel):
@@ -56,13 +92,41 @@ class Client:
     def results(self, job: str) -> schemas.Results:
         return self._call(schemas.Results, "GET", f"/jobs/{_segment(job)}/results")
 
+    def model(self, name: str) -> schemas.Model:
+        return self._call(schemas.Model, "GET", f"/models/{_segment(name)}")
+
+    def models(self) -> list[schemas.Model]:
+        return self._call(schemas.Models, "GET", "/models").models
+
+    def promote(self, name: str, version: int, alias: str = "champion") -> schemas.Model:
+        """Point an alias at a version. An older version rolls back."""
+        path = f"/models/{_segment(name)}/aliases/{_segment(alias)}"
+        return self._call(schemas.Model, "PUT", path, json={"version": version})
+
+    def batch(
+        self, model: str, format: str = "parquet", embeddings: bool = True, top_edges: int = 0
+    ) -> schemas.Job:
+        """Queue a job that scores every node. `download` fetches its file."""
+        request = {"format": format, "embeddings": embeddings, "top_edges": top_edges}
+        return self._call(schemas.Job, "POST", f"/models/{_segment(model)}/batch", json=request)
+
+    def download(self, job: str, path: str | Path) -> None:
+        with (
+            self._request("GET", f"/jobs/{_segment(job)}/output") as response,
+            staged(Path(path)) as scratch,
+            scratch.open("wb") as file,
+        ):
+            file.writelines(response.iter_bytes())
+
     def predict(
         self,
         nodes: Sequence[str | int],
         model: str | None = None,
-        remove_edges: Sequence[tuple[str | int, str | int]] = (),
+        remove_edges: Pairs = (),
+        add_edges: Pairs = (),
+        new_nodes: Sequence[Mapping[str, Any]] = (),
     ) -> schemas.ServedPredictions:
-        request = {"model": model, "nodes": nodes, "remove_edges": remove_edges}
+        request = {"model": model, "nodes": nodes} | _changes(remove_edges, add_edges, new_nodes)
         return self._call(schemas.ServedPredictions, "POST", "/predict", json=request)
 
     def explain(
@@ -71,32 +135,54 @@ class Client:
         model: str | None = None,
         threshold: float = 0.5,
         top: int | None = None,
+        remove_edges: Pairs = (),
+        add_edges: Pairs = (),
+        new_nodes: Sequence[Mapping[str, Any]] = (),
     ) -> schemas.ServedExplanation:
-        options = {"model": model, "threshold": threshold, "top": top}
-        query = {name: value for name, value in options.items() if value is not None}
-        return self._call(
-            schemas.ServedExplanation, "GET", f"/explain/{_segment(node)}", params=query
-        )
+        request = {"model": model, "node": node, "threshold": threshold, "top": top}
+        changes = _changes(remove_edges, add_edges, new_nodes)
+        return self._call(schemas.ServedExplanation, "POST", "/explain", json=request | changes)
 
     def _call(self, reply: type[Reply], method: str, path: str, **options: Any) -> Reply:
+        with self._request(method, path, **options) as response:
+            try:
+                return reply.model_validate_json(response.read())
+            except ValueError:
+                raise self._stranger(response) from None
+
+    @contextmanager
+    def _request(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
+        """A successful response, not yet read."""
         local = httpx.URL(self.url).host in (HOST, "localhost")  # never through a proxy
         try:
-            # Generous, because a submission may first download its dataset.
-            response = httpx.request(
-                method, self.url + path, timeout=300, trust_env=not local, **options
-            )
+            # Generous, because a request may have a dataset to download or to import.
+            with httpx.stream(
+                method, self.url + path, timeout=900, trust_env=not local, **options
+            ) as response:
+                if not response.is_success:
+                    raise self._refusal(response)
+                yield response
         except httpx.HTTPError as error:
             raise ServiceError(
                 f"No gcensor answers at {self.url} ({error}). Start one with `gcensor up`, or "
                 "point --url or GCENSOR_URL at it."
             ) from error
+
+    def _refusal(self, response: httpx.Response) -> ServiceError:
         try:
-            if response.is_success:
-                return reply.model_validate_json(response.content)
-            message = response.json()["detail"]
+            return ServiceError(str(json.loads(response.read())["detail"]), response.status_code)
         except (ValueError, LookupError, TypeError):
-            message = f"{self.url} answered {response.status_code}, but not as gcensor does."
-        raise ServiceError(str(message), response.status_code)
+            return self._stranger(response)
+
+    def _stranger(self, response: httpx.Response) -> ServiceError:
+        message = f"{self.url} answered {response.status_code}, but not as gcensor does."
+        return ServiceError(message, response.status_code)
+
+
+def _changes(remove: Pairs, add: Pairs, new: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """As JSON can carry them: a date as text, a NumPy value as a plain one, and NaN as null."""
+    changes = {"remove_edges": remove, "add_edges": add, "new_nodes": new}
+    return json.loads(to_json(changes, inf_nan_mode="null", fallback=lambda value: value.tolist()))
 
 
 def _segment(text: str | int) -> str:

@@ -1,15 +1,16 @@
 """What the API hands to a job's driver: the spec with everything resolved and pinned."""
 
+from collections.abc import Callable
 from functools import cache
 
 from pydantic import BaseModel
 
-from gcensor_core.data.catalog import load_dataset
-from gcensor_core.data.splits import default_split, make_split
-from gcensor_core.folders import Folders
+from gcensor_core.data.graph import Graph
 from gcensor_core.grid import Cell, expand
+from gcensor_core.metrics import class_of
 from gcensor_core.search import SearchConfig
 from gcensor_core.spec import Spec
+from gcensor_core.task import checked_split, require_class
 from gcensor_service.storage import Storage
 
 
@@ -36,34 +37,28 @@ class Plan(BaseModel, frozen=True):
         studies = []
         for index, cell in enumerate(self.cells):
             split, seeds = cell.spec.split, self.spec.seeds
-            redrawn = split is not None and split.kind != "given" and split.seed == "per_seed"
-            for group in [(seed,) for seed in seeds] if redrawn else [seeds]:
+            for group in [(seed,) for seed in seeds] if split and split.redrawn else [seeds]:
                 trials = self.search.trials if cell.space else 0
                 studies.append(Study(cell=index, seeds=group, trials=trials))
         return studies
 
 
-class Failure(BaseModel, frozen=True):
-    """Why a driver gave up, in words for the user."""
-
-    message: str
-
-
-def make_plan(spec: Spec, folders: Folders, storage: Storage) -> Plan:
+def make_plan(
+    spec: Spec, open_dataset: Callable[[str], tuple[str, Graph]], storage: Storage
+) -> Plan:
     """Check everything that can be checked without training, then pin the datasets."""
-    graph_of = cache(lambda name: load_dataset(name, folders))
-    cells = []
+    opened, cells, graphs = cache(open_dataset), [], {}
     for cell in expand(spec):
-        graph = graph_of(cell.spec.dataset)
-        split = cell.spec.split or default_split(graph)
-        make_split(split, graph, spec.seeds[0])
-        cells.append(
-            cell.model_copy(update={"spec": cell.spec.model_copy(update={"split": split})})
-        )
-    names = dict.fromkeys(cell.spec.dataset for cell in cells)
+        dataset, graph = opened(cell.spec.dataset)
+        if spec.search is not None:
+            require_class("search.metric", class_of(spec.search.metric), graph)
+        pinned = cell.spec.model_copy(update={"dataset": dataset})
+        pinned = pinned.model_copy(update={"split": checked_split(pinned, graph)[0]})
+        cells.append(cell.model_copy(update={"spec": pinned}))
+        graphs[dataset] = graph
     return Plan(
-        name=spec.name or cells[0].spec.dataset,
+        name=spec.name or cells[0].spec.dataset.partition("/")[0],
         spec=spec,
         cells=cells,
-        fingerprints={name: storage.pin(graph_of(name)) for name in names},
+        fingerprints={dataset: storage.pin(graph) for dataset, graph in graphs.items()},
     )

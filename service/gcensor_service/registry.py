@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version as installed
 from pathlib import Path
+from typing import Any
 
 import mlflow
 from mlflow import MlflowClient
@@ -15,15 +16,25 @@ from pydantic import BaseModel
 
 from gcensor_core.errors import InputError, NotFoundError, suggest
 from gcensor_core.explain.report import Quality
+from gcensor_core.metrics import overall
 from gcensor_core.spec import NAME_PATTERN
 from gcensor_service.schemas import Model, ModelVersion, Params
 from gcensor_service.storage import Storage
 from gcensor_service.tracking import JOB_TAG, reaching
 
 CHAMPION = "champion"
-CARD_TAG = "gcensor.card"
+CARD_TAG, LONGEST_TAG = "gcensor.card", 8000
 # Not gcensor itself: it is on no package index, where the name could be anyone's.
-REQUIREMENTS = ("torch", "numba", "scipy", "pandas", "pydantic", "safetensors")
+REQUIREMENTS = (
+    "numba",
+    "pandas",
+    "pyarrow",
+    "pydantic",
+    "safetensors",
+    "scikit-learn",
+    "scipy",
+    "torch",
+)
 
 
 class Card(BaseModel, frozen=True):
@@ -40,7 +51,17 @@ class Card(BaseModel, frozen=True):
     seed: int
     val: dict[str, float]
     test: dict[str, float]
+    baselines: dict[str, dict[str, float]]
     quality: Quality | None
+
+    def to_tag(self) -> str:
+        """Where hundreds of classes would not fit, only the job's results have their rates."""
+        whole = self.model_dump_json()
+        if len(whole) <= LONGEST_TAG:
+            return whole
+        parts: dict[str, Any] = {"val": overall(self.val), "test": overall(self.test)}
+        parts["baselines"] = {name: overall(found) for name, found in self.baselines.items()}
+        return self.model_copy(update=parts).model_dump_json()
 
 
 @dataclass(frozen=True)
@@ -82,7 +103,7 @@ class Registry:
             except MlflowException as error:
                 if error.error_code != "RESOURCE_ALREADY_EXISTS":
                     raise
-            tags = {CARD_TAG: card.model_dump_json(), JOB_TAG: card.job, "method": card.method}
+            tags = {CARD_TAG: card.to_tag(), JOB_TAG: card.job, "method": card.method}
             made = self._client.create_model_version(
                 name, logged.model_uri, run, tags, model_id=logged.model_id
             )
@@ -90,6 +111,10 @@ class Registry:
 
     def names(self) -> list[str]:
         return sorted({found.name for found in self._search(f"tags.`{JOB_TAG}` LIKE '%'")})
+
+    def versions(self) -> list[Version]:
+        """Of every name."""
+        return [version for name in self.names() for version in self._versions(name)]
 
     def describe(self, name: str) -> Model:
         versions = self._versions(name)

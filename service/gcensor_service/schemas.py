@@ -1,18 +1,43 @@
-"""Jobs, results and models as the API sends them and the client reads them."""
+"""Datasets, jobs, results and models as the API sends them and the client reads them."""
 
 import statistics
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from gcensor_core.answers import Answer, Explanation, NodePrediction, Predictions
+from gcensor_core.config import Config
+from gcensor_core.data.profile import Profile
 from gcensor_core.explain.report import Quality
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 OPEN_STATES: tuple[State, ...] = ("queued", "running")
+JobKind = Literal["train", "batch"]
 Params = dict[str, JsonValue]
+
+
+class Dataset(Profile):
+    name: str
+    version: int
+    dataset: str
+    """`name/version`"""
+    fingerprint: str
+    created_at: datetime
+
+
+class Datasets(Answer):
+    datasets: list[Dataset]
+    """The latest version of each uploaded one."""
+    built_in: list[str]
+
+
+class BatchRequest(Config):
+    format: Literal["parquet", "csv"] = "parquet"
+    embeddings: bool = True
+    top_edges: int = Field(0, ge=0, le=100)
+    """How many of each node's edges to list, as /explain orders them. Much slower than 0."""
 
 
 class Progress(Answer):
@@ -21,22 +46,28 @@ class Progress(Answer):
     seeds_done: int
     seeds_total: int
     """Seeds times cells."""
+    nodes_done: int = 0
+    nodes_total: int = 0
+    """For a batch job."""
 
 
 class Job(Answer):
     id: str
+    kind: JobKind
     name: str
+    datasets: list[str]
+    """As pinned when the job was accepted: an uploaded one as `name/version`."""
     state: State
     """`succeeded` means that its models are registered and its MLflow runs closed."""
     progress: Progress
     error: str | None
     mlflow_url: str | None
-    """The job's runs in the MLflow UI. Null until it starts."""
+    """The job's runs in the MLflow UI. Null until it starts, and for a batch job."""
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
     spec: Params
-    """As submitted."""
+    """As submitted. For a batch job, its request and its `model`."""
 
 
 class Jobs(Answer):
@@ -86,6 +117,12 @@ def summarise(runs: Sequence[dict[str, float]]) -> dict[str, Summary]:
     }
 
 
+def summarise_each(runs: Sequence[dict[str, dict[str, float]]]) -> dict[str, dict[str, Summary]]:
+    """`summarise` for each baseline that every run has."""
+    names = [name for name in (runs[0] if runs else ()) if all(name in run for run in runs)]
+    return {name: summarise([run[name] for run in runs]) for name in names}
+
+
 class CellResult(Answer):
     params: Params
     """Its place in the grid."""
@@ -98,6 +135,8 @@ class CellResult(Answer):
     """What the search chose for `model`."""
     val: dict[str, Summary]
     test: dict[str, Summary]
+    baselines: dict[str, dict[str, Summary]]
+    """Test metrics without the graph: of the `majority` class, and of `features_only`, an MLP."""
     model: str | None
     """The best seed by validation, as `name/version`."""
 
@@ -118,6 +157,7 @@ class ModelVersion(Answer):
     seed: int
     val: dict[str, float]
     test: dict[str, float]
+    baselines: dict[str, dict[str, float]]
     quality: Quality | None
     """Of its explanations, on test nodes."""
     created_at: datetime

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, SecretStr, ValidationError, field_validator
 
+from gcensor_core.data.options import Limits
 from gcensor_core.errors import InputError, input_errors
 from gcensor_core.folders import Folders
 
@@ -34,6 +35,8 @@ class Settings(Folders):
     database_url: str | None = None
     storage_url: str | None = None
     max_running_jobs: int = Field(2, ge=1)
+    max_upload_bytes: int = Field(2**30, ge=1)  # of one request
+    max_unpacked_bytes: int = Field(Limits().unpacked_bytes, ge=1)  # of each of its files
 
     @field_validator("storage_url")
     @classmethod

@@ -1,6 +1,9 @@
 """What the API and the Ray jobs share: datasets, bundles and each job's documents."""
 
 import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -8,12 +11,18 @@ from typing import Literal, TypeVar
 from pydantic import BaseModel
 
 from gcensor_core.data.graph import Graph
-from gcensor_core.errors import InputError
+from gcensor_core.errors import GcensorError, InputError
 from gcensor_core.files import check_format, staged
 
 FORMAT = 1
 Document = TypeVar("Document", bound=BaseModel)
-Kind = Literal["plan", "trials", "results", "failure"]
+Kind = Literal["plan", "trials", "results", "failure", "order", "tally"]
+
+
+class Failure(BaseModel, frozen=True):
+    """Why a driver gave up, in words for the user."""
+
+    message: str
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,9 @@ class Storage:
 
     def job(self, job: str) -> Path:
         return self.root / "jobs" / job
+
+    def output(self, job: str, format: str) -> Path:
+        return self.job(job) / f"output.{format}"
 
     def scratch(self, job: str) -> Path:
         """Deleted when the job ends."""
@@ -64,6 +76,21 @@ class Storage:
         stored = json.loads(path.read_text())
         check_format(stored, kind, FORMAT, path)
         return model.model_validate(stored["content"])
+
+    def require(self, job: str, kind: Kind, model: type[Document]) -> Document:
+        """What the API left for a driver."""
+        if (document := self.read(job, kind, model)) is None:
+            raise GcensorError(f"The Ray nodes do not see the API's storage at {self.root}.")
+        return document
+
+    @contextmanager
+    def reporting_failure(self, job: str) -> Iterator[None]:
+        """For a driver: leave the cause of an expected error for the API, and exit."""
+        try:
+            yield
+        except GcensorError as error:
+            self.write(job, "failure", Failure(message=str(error)))
+            sys.exit(str(error))
 
     def write_log(self, job: str, text: str) -> None:
         with staged(self.job(job) / "log.txt") as scratch:

@@ -1,7 +1,9 @@
 """Experiments and runs in MLflow, always by explicit id."""
 
 import json
+import re
 import time
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Literal
@@ -38,7 +40,14 @@ def reaching(uri: str) -> Iterator[None]:
 
 def metrics_at(values: Mapping[str, float], step: int) -> list[Metric]:
     now = int(time.time() * 1000)
-    return [Metric(key, value, now, step) for key, value in values.items()]
+    return [Metric(_metric_key(key), value, now, step) for key, value in values.items()]
+
+
+def _metric_key(name: str) -> str:
+    """MLflow refuses most punctuation, which a class may hold. A hash keeps such keys distinct."""
+    start, label = [*re.split("(?<=precision/)|(?<=recall/)", name, maxsplit=1), ""][:2]
+    plain = re.sub(r"[^\w -]", "_", label)[:100]
+    return name if plain == label else f"{start}{plain}-{zlib.crc32(label.encode()):08x}"
 
 
 class Tracking:
@@ -130,7 +139,11 @@ def _of_job(job: str) -> str:
 
 def _params(settings: dict[str, Any]) -> list[Param]:
     """Flat, with text as it is and any other value as JSON. An unused search is left out."""
-    flat = flatten({key: value for key, value in settings.items() if value is not None})
+    stated = {key: value for key, value in settings.items() if value is not None}
+    train = stated["train"]
+    if isinstance(train["class_weights"], dict):  # its keys are classes, which MLflow may refuse
+        stated["train"] = train | {"class_weights": json.dumps(train["class_weights"])}
+    flat = flatten(stated)
     if len(flat["seeds"]) == 1:
         [flat["seed"]] = flat.pop("seeds")
     return [

@@ -79,7 +79,7 @@ def test_from_submit_to_explain(stack, spec):
     assert json.loads(printed("results", job, "--json", **here)) == stack.get(
         f"/jobs/{job}/results"
     )
-    assert "test flip" in printed("results", job, "--metric=flip", **here)
+    assert "flip" in printed("results", job, "--metric=flip", **here)
     assert "Did you mean 'flip'" in gcensor("results", job, "--metric=flop", **here).stderr
     answer = stack.get("/explain/1", model="cli")
     assert json.loads(printed("explain", 1, "--model=cli", "--json", **here)) == answer

@@ -1,10 +1,11 @@
 """The routes /predict and /explain."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Query
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
+from gcensor_core.answers import NewNode, NodeId
 from gcensor_core.config import Config
 from gcensor_service.api import examples
 from gcensor_service.api.examples import shown
@@ -16,21 +17,34 @@ router = APIRouter(tags=["answers"])
 WHICH_MODEL = "`name`, `name@alias` or `name/version`. Optional while there is only one name."
 ModelQuery = Annotated[str | None, Query(description=WHICH_MODEL)]
 NodePath = Annotated[str, Path(description="The node's id. It may contain `/`.", examples=["42"])]
+Threshold = Annotated[float, Field(ge=0, le=1, description="For the positive view.")]
+Top = Annotated[int | None, Field(ge=0, description="List only this many edges.")]
+Format = Literal["json"]
 
 
-def _as_text(node: object) -> object:
-    """A whole number stands for its digits."""
-    return str(node) if type(node) is int else node
+class WhatIf(Config):
+    """Changes last for this request only, and edges count in both directions."""
 
-
-Node = Annotated[str, BeforeValidator(_as_text)]
-
-
-class PredictRequest(Config):
     model: str | None = Field(None, description=WHICH_MODEL, examples=["citations"])
-    nodes: list[Node] = Field(min_length=1, examples=[["42"]])
-    remove_edges: list[tuple[Node, Node]] = Field([], examples=[[["7", "42"]]])
-    """Gone in both directions, for this request only."""
+    remove_edges: list[tuple[NodeId, NodeId]] = Field([], examples=[[["7", "42"]]])
+    add_edges: list[tuple[NodeId, NodeId]] = Field([], examples=[[["draft", "42"]]])
+    """They bypass the fan-out, and may name new nodes."""
+    new_nodes: list[NewNode] = Field([], examples=[[{"id": "draft", "features": {"17": 1}}]])
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in WhatIf.model_fields if name != "model"}
+
+
+class PredictRequest(WhatIf):
+    nodes: list[NodeId] = Field(min_length=1, examples=[["42"]])
+
+
+class ExplainRequest(WhatIf):
+    node: NodeId = Field(examples=["42"])
+    threshold: Threshold | None = None
+    """Here or in the query, as is `top`."""
+    top: Top = None
 
 
 @router.get("/predict/{node:path}", responses=shown(examples.PREDICTION))
@@ -41,9 +55,9 @@ def predict_node(node: NodePath, use: Use, model: ModelQuery = None) -> ServedPr
 
 @router.post("/predict", responses=shown(examples.PREDICTIONS))
 def predict(request: PredictRequest, use: Use) -> ServedPredictions:
-    """Score several nodes, and ask what would happen without some edges."""
+    """Score several nodes, and ask what would happen in a changed graph."""
     version, predictor = use.serving.predictor(request.model)
-    answer = predictor.predict(request.nodes, request.remove_edges)
+    answer = predictor.predict(request.nodes, **request.changes)
     return ServedPredictions(model=version, **dict(answer))
 
 
@@ -52,10 +66,26 @@ def explain(
     node: NodePath,
     use: Use,
     model: ModelQuery = None,
-    threshold: Annotated[float, Query(ge=0, le=1, description="For the positive view.")] = 0.5,
-    top: Annotated[int | None, Query(ge=0, description="List only this many edges.")] = None,
-    format: Literal["json"] = "json",
+    threshold: Threshold = 0.5,
+    top: Top = None,
+    format: Format = "json",
 ) -> ServedExplanation:
     """Each nearby edge's causal probability, and the positive and negative views."""
     version, predictor = use.serving.predictor(model)
     return ServedExplanation(model=version, **dict(predictor.explain(node, threshold, top)))
+
+
+@router.post("/explain", responses=shown(examples.EXPLANATION))
+def explain_what_if(
+    request: ExplainRequest,
+    use: Use,
+    threshold: Threshold = 0.5,
+    top: Top = None,
+    format: Format = "json",
+) -> ServedExplanation:
+    """Explain a new node, or a stored one in a changed graph."""
+    version, predictor = use.serving.predictor(request.model)
+    threshold = threshold if request.threshold is None else request.threshold
+    top = top if request.top is None else request.top
+    answer = predictor.explain(request.node, threshold, top, **request.changes)
+    return ServedExplanation(model=version, **dict(answer))

@@ -9,7 +9,8 @@ from fastapi import APIRouter, FastAPI
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel
 
-from gcensor_service.api import answers, jobs, models, problems
+from gcensor_service.api import answers, datasets, jobs, models, problems
+from gcensor_service.api.body_limit import BodyLimit
 from gcensor_service.api.examples import restore_nulls, shown
 from gcensor_service.api.services import Services, Use
 from gcensor_service.errors import UnavailableError
@@ -62,7 +63,8 @@ def create_app(settings: Settings) -> FastAPI:
         redoc_url=None,
     )
     app.state.services = services
-    routers = jobs.router, models.router, answers.router, health
+    app.add_middleware(BodyLimit, most=settings.max_upload_bytes)
+    routers = datasets.router, jobs.router, models.router, answers.router, health
     for router in routers:
         app.include_router(router)
     problems.install(app)

@@ -8,6 +8,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
 from gcensor_core.answers import Edge, FeaturesOnly, NodePrediction, Prediction, View
+from gcensor_core.data import profile
 from gcensor_core.explain import report
 from gcensor_core.spec import Spec
 from gcensor_service import schemas
@@ -24,7 +25,7 @@ def restore_nulls(document: dict[str, Any], router: APIRouter) -> None:
         if isinstance(route, APIRoute) and route.include_in_schema:
             [method] = list(route.methods or ())
             documented = document["paths"][route.path_format][method.lower()]["responses"]
-            for status in route.responses.keys() & {200, 202}:
+            for status in route.responses.keys() & {200, 201, 202}:
                 for kind, content in route.responses[status]["content"].items():
                     documented[str(status)]["content"][kind] |= content
 
@@ -51,10 +52,42 @@ _WHEN = datetime(2026, 1, 5, 9, 30, tzinfo=UTC)
 _CELL: schemas.Params = {"method.name": "gcensor"}
 _CHOSEN: schemas.Params = {"train.lr": 0.004}
 _VAL, _TEST = {"accuracy": 0.85, "loss": 0.52}, {"accuracy": 0.84, "loss": 0.55}
+_BASELINES = {"majority": {"accuracy": 0.29}, "features_only": {"accuracy": 0.69}}
+
+DATASET = schemas.Dataset(
+    name="accounts",
+    version=1,
+    dataset="accounts/1",
+    fingerprint="9c1d4e7a52b8f0366d2a41c7e95b08f3",
+    created_at=_WHEN,
+    nodes=1000,
+    edges=4200,
+    features=1,
+    classes=2,
+    labelled=800,
+    warnings=["12 edges name a node that is not in the node table, and were left out."],
+    columns=profile.Roles(id="account", label="status", source="payer", target="payee"),
+    feature_columns=[profile.FeatureColumn(column="balance", kind="number", missing=0, width=1)],
+    left_out=[profile.LeftOut(column="email", reason="It looks like an id.")],
+    edge_rows=4250,
+    dangling_edges=12,
+    repeated_edges=38,
+    self_edges=0,
+    isolated_nodes=3,
+    hubs=1,
+    top_hubs=[profile.Hub(node="007", degree=130)],
+    max_degree=130,
+    class_counts={"fraud": 64, "honest": 736},
+    split_counts=None,
+    homophily=0.91,
+)
+DATASETS = schemas.Datasets(datasets=[DATASET], built_in=["planted", "cora_ml"])
 
 JOB = schemas.Job(
     id="5f2c9a1e07b3",
+    kind="train",
     name="citations",
+    datasets=["cora_ml"],
     state="running",
     progress=schemas.Progress(trials_done=5, trials_total=16, seeds_done=0, seeds_total=4),
     error=None,
@@ -63,6 +96,16 @@ JOB = schemas.Job(
     started_at=_WHEN,
     finished_at=None,
     spec=_SEARCH,
+)
+BATCH_JOB = JOB.model_copy(
+    update={
+        "kind": "batch",
+        "progress": schemas.Progress(
+            trials_done=0, trials_total=0, seeds_done=0, seeds_total=0, nodes_total=2995
+        ),
+        "mlflow_url": None,
+        "spec": {"model": "citations/2"} | schemas.BatchRequest().model_dump(),
+    }
 )
 JOBS = schemas.Jobs(jobs=[JOB])
 TRIALS = schemas.Trials(
@@ -88,6 +131,7 @@ RESULTS = schemas.Results(
             best_params=_CHOSEN,
             val=schemas.summarise([_VAL, {"accuracy": 0.84, "loss": 0.54}]),
             test=schemas.summarise([_TEST, {"accuracy": 0.83, "loss": 0.56}]),
+            baselines=schemas.summarise_each([_BASELINES] * 2),
             model="citations/2",
         )
     ]
@@ -121,6 +165,7 @@ MODEL = schemas.Model(
             seed=0,
             val=_VAL,
             test=_TEST,
+            baselines=_BASELINES,
             quality=_QUALITY,
             created_at=_WHEN,
         )

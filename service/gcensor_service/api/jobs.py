@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Header, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import PlainTextResponse, StreamingResponse
+from fastapi.responses import FileResponse, PlainTextResponse, StreamingResponse
 
 from gcensor_core.spec import Spec
 from gcensor_service.api import examples
@@ -15,6 +15,9 @@ from gcensor_service.api.services import Use
 from gcensor_service.schemas import OPEN_STATES, Job, Jobs, Results, Trials
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
+
+IdempotencyKey = Annotated[str | None, Header(min_length=1, max_length=255)]
+OUTPUT_TYPES = {".parquet": "application/vnd.apache.parquet", ".csv": "text/csv"}
 
 
 class EventStream(StreamingResponse):
@@ -26,7 +29,7 @@ def submit_job(
     spec: Annotated[Spec, Body(openapi_examples=examples.SPECS)],
     use: Use,
     response: Response,
-    idempotency_key: Annotated[str | None, Header(min_length=1, max_length=255)] = None,
+    idempotency_key: IdempotencyKey = None,
 ) -> Job:
     """Check a spec and queue it. Sent again with the same key, it gives the same job."""
     job = use.desk.submit(spec, idempotency_key)
@@ -64,6 +67,17 @@ def get_trials(id: str, use: Use) -> Trials:
 def get_results(id: str, use: Use) -> Results:
     """One cell for each combination of the grid, once the job has ended."""
     return use.desk.results(id)
+
+
+@router.get(
+    "/{id}/output",
+    response_class=FileResponse,
+    responses={200: {"content": {kind: {} for kind in OUTPUT_TYPES.values()}}},
+)
+def get_output(id: str, use: Use) -> FileResponse:
+    """The file of a batch job that has succeeded."""
+    path, name = use.desk.output(id)
+    return FileResponse(path, media_type=OUTPUT_TYPES[path.suffix], filename=name)
 
 
 @router.get("/{id}/events", response_class=EventStream)

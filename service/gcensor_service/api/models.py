@@ -1,13 +1,16 @@
 """The routes under /models."""
 
-from fastapi import APIRouter
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Response
 from pydantic import Field
 
 from gcensor_core.config import Config
 from gcensor_service.api import examples
 from gcensor_service.api.examples import shown
+from gcensor_service.api.jobs import IdempotencyKey
 from gcensor_service.api.services import Use
-from gcensor_service.schemas import Model, Models
+from gcensor_service.schemas import BatchRequest, Job, Model, Models
 
 router = APIRouter(prefix="/models", tags=["models"])
 
@@ -31,3 +34,18 @@ def set_alias(name: str, alias: str, target: AliasTarget, use: Use) -> Model:
     """Promote or roll back. The alias `champion` is what the bare name serves."""
     use.registry.set_alias(name, alias, target.version)
     return use.registry.describe(name)
+
+
+@router.post("/{name:path}/batch", status_code=202, responses=shown(examples.BATCH_JOB, 202))
+def score_every_node(
+    name: Annotated[str, Path(description="`name`, `name@alias` or `name/version`.")],
+    use: Use,
+    response: Response,
+    request: BatchRequest | None = None,
+    idempotency_key: IdempotencyKey = None,
+) -> Job:
+    """Queue a job that scores every node. Its file is then at /jobs/{id}/output."""
+    version = use.registry.resolve(name)
+    job = use.desk.submit_batch(version, request or BatchRequest(), idempotency_key)
+    response.headers["Location"] = f"/jobs/{job.id}"
+    return job

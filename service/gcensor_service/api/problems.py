@@ -10,11 +10,18 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
+from gcensor_core.data.options import TooLargeError
 from gcensor_core.errors import GcensorError, InputError, NotFoundError, input_errors
 from gcensor_service.errors import ConflictError, UnavailableError
 
 MEDIA_TYPE = "application/problem+json"
-STATUS = {NotFoundError: 404, ConflictError: 409, InputError: 422, UnavailableError: 503}
+STATUS = {
+    NotFoundError: 404,
+    ConflictError: 409,
+    TooLargeError: 413,
+    InputError: 422,
+    UnavailableError: 503,
+}
 NOT_JSON = "Send a JSON object, with the header Content-Type: application/json."
 
 
@@ -69,8 +76,9 @@ async def _handle(request: Request, error: Exception) -> Response:
         faults = [_fault(detail) for detail in error.errors()]
         status, detail = 422, "; ".join(map(str, faults))
     elif isinstance(error, HTTPException):
-        status, headers = error.status_code, error.headers
-        detail = f"{error.detail}: {request.method} {request.url.path}. /docs lists the routes."
+        status, headers, detail = error.status_code, error.headers, error.detail
+        if status in (404, 405):
+            detail += f": {request.method} {request.url.path}. /docs lists the routes."
     elif isinstance(error, GcensorError):
         faults = [error] if isinstance(error, InputError) else []
         status = next((code for kind, code in STATUS.items() if isinstance(error, kind)), 500)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
+from gcensor_service.datasets import Datasets
 from gcensor_service.jobs.cluster import Cluster
 from gcensor_service.jobs.desk import JobDesk
 from gcensor_service.jobs.reconciler import Reconciler
@@ -18,13 +19,14 @@ from gcensor_service.tracking import Tracking
 class Services:
     def __init__(self, settings: Settings) -> None:
         settings.home.mkdir(parents=True, exist_ok=True)
-        records, storage = Records(settings.database), Storage(settings.storage)
+        self.records, self.storage = Records(settings.database), Storage(settings.storage)
         self.cluster, self.tracking = Cluster(settings), Tracking(settings.mlflow_url)
-        parts = records, storage, self.cluster, self.tracking
-        self.desk = JobDesk(settings, *parts)
+        self.datasets = Datasets(settings, self.records, self.storage)
+        parts = self.records, self.storage, self.cluster, self.tracking
+        self.desk = JobDesk(self.datasets, *parts)
         self.reconciler = Reconciler(*parts, settings.max_running_jobs)
         self.registry = Registry(settings.mlflow_url)
-        self.serving = Serving(self.registry, storage)
+        self.serving = Serving(self.registry, self.storage)
 
 
 async def _of(request: Request) -> Services:

@@ -3,7 +3,7 @@
 from gcensor_core.data.planted import CAUSAL, NOISE, SPURIOUS, planted_graph
 from gcensor_core.data.splits import SplitConfig, make_split, rows_in
 from gcensor_service.cli import display
-from gcensor_service.cli.remote import follow
+from gcensor_service.cli.jobs import follow
 from gcensor_service.client import Client
 
 SPEC = {

@@ -8,8 +8,9 @@ from rich.console import Console
 from rich.table import Table
 
 from gcensor_core.answers import Explanation, NodePrediction, Prediction
-from gcensor_core.errors import InputError, suggest
 from gcensor_service.schemas import Job, Results, Summary
+
+BASELINES = ("features_only", "majority")
 
 out = Console(markup=False, emoji=False, highlight=False)
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)
@@ -38,30 +39,26 @@ def verdict(prediction: Prediction | NodePrediction) -> str:
 
 def progress(job: Job) -> str:
     counts = job.progress
+    if job.kind == "batch":
+        return f"{counts.nodes_done}/{counts.nodes_total} nodes"
     trials = f"{counts.trials_done}/{counts.trials_total} trials, " if counts.trials_total else ""
     return f"{trials}{counts.seeds_done}/{counts.seeds_total} final fits"
 
 
-def show_results(results: Results, metrics: Sequence[str] = ()) -> None:
-    """Validation and test accuracy, or else the test `metrics` asked for."""
-    known = dict.fromkeys(name for cell in results.cells for name in cell.test)
-    for name in metrics:
-        if name not in known:
-            raise InputError("--metric", f"No cell has {name!r}. {suggest(name, known)}")
-    columns = [("test", name) for name in metrics] or [("val", "accuracy"), ("test", "accuracy")]
-    table(
-        [*results.cells[0].params, *map(" ".join, columns), "seeds", "model"],
-        [
-            [
-                *(v if isinstance(v, str) else json.dumps(v) for v in cell.params.values()),
-                *(_spread(getattr(cell, part).get(name)) for part, name in columns),
-                str(len(cell.seeds)),
-                cell.model or "failed",
-            ]
-            for cell in results.cells
-        ],
-    )
+def show_results(results: Results, metrics: Sequence[str]) -> None:
+    """A row for each cell and metric, with what the same split gives without the graph."""
+    rows = []
     for cell in results.cells:
+        parts = [cell.val, cell.test, *(cell.baselines.get(name, {}) for name in BASELINES)]
+        place = [v if isinstance(v, str) else json.dumps(v) for v in cell.params.values()]
+        for name in metrics:
+            figures = [_spread(part.get(name)) for part in parts]
+            rows.append([*place, name, *figures, cell.model or "failed"])
+    header = ["metric", "validation", "test", "features only", "majority", "model"]
+    table([*results.cells[0].params, *header], rows)
+    for cell in results.cells:
+        if cell.state == "partial":
+            note(f"Warning: the figures of {cell.model} cover only the seeds {cell.seeds}.")
         if cell.error:
             note(f"Warning: {cell.error}")
         if "collapsed" in cell.val and cell.val["collapsed"].mean:

@@ -1,19 +1,22 @@
 """The commands that do their work on this machine."""
 
-import json
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+from pydantic_core import to_json
 
 from gcensor_core.files import require_vacant
 from gcensor_service.cli import display
 from gcensor_service.cli.options import AsJson, Sets, SpecFile, read_spec
-from gcensor_service.schemas import summarise
+from gcensor_service.schemas import summarise, summarise_each
 from gcensor_service.settings import HOST, Settings, load_settings
+
+if TYPE_CHECKING:
+    from gcensor_core import Graph
 
 Port = Annotated[int | None, typer.Option(help="For the API: 8000, or GCENSOR_PORT.")]
 MlflowPort = Annotated[int | None, typer.Option(help="5000, or GCENSOR_MLFLOW_PORT.")]
@@ -75,7 +78,8 @@ def train(
 
     import torch
 
-    from gcensor_core import Checkpoint, Predictor, Spec, fit, load_dataset
+    from gcensor_core import Checkpoint, Predictor, Spec, fit
+    from gcensor_core.baselines import baselines
     from gcensor_core.errors import InputError
     from gcensor_core.train import Epoch
 
@@ -85,7 +89,8 @@ def train(
     if spec.grid or spec.search or len(spec.seeds) > 1:
         display.note("One fit, with the first seed: `gcensor submit` runs grid, search and seeds.")
     torch.set_num_threads(spec.resources.cpus)
-    graph = load_dataset(spec.dataset)
+    dataset, graph = _open_dataset(spec.dataset)
+    spec, device = spec.with_values({"dataset": dataset}), "cuda" if spec.resources.gpus else "cpu"
     resume = Checkpoint.load(checkpoint) if checkpoint and checkpoint.exists() else None
 
     with display.err.status("Training") as status:
@@ -95,23 +100,41 @@ def train(
             if checkpoint is not None:
                 epoch.checkpoint().save(checkpoint)
 
-        bundle = fit(spec, graph, on_epoch, resume, device="cuda" if spec.resources.gpus else "cpu")
-    if out is not None:
-        bundle.save(out)
+        bundle = fit(spec, graph, on_epoch, resume, device=device)
+        if out is not None:
+            bundle.save(out)
+        status.update("Testing")
+        progress, predictor = bundle.progress, Predictor(bundle, graph)
+        test = predictor.evaluate("test") | predictor.quality("test").metrics()
+        others = baselines(bundle, graph, device)
 
-    progress, predictor = bundle.progress, Predictor(bundle, graph)
-    test = predictor.evaluate("test") | predictor.quality("test").metrics()
     if as_json:
-        report = {
-            part: {name: column.model_dump() for name, column in summarise([metrics]).items()}
-            for part, metrics in (("val", predictor.validate()), ("test", test))
-        }
-        epochs = {"epochs": progress.epoch, "best_epoch": progress.best_epoch}
-        print(json.dumps(report | epochs | {"seed": spec.seeds[0], "out": out and str(out)}))
+        report = {"val": summarise([predictor.validate()]), "test": summarise([test])}
+        about = {"epochs": progress.epoch, "best_epoch": progress.best_epoch, "seed": spec.seeds[0]}
+        print(
+            to_json(report | {"baselines": summarise_each([others]), "out": out} | about).decode()
+        )
     else:
         display.say(
             f"{spec.method.name} on {spec.dataset}, epoch {progress.best_epoch} of "
             f"{progress.epoch}: accuracy {progress.best['accuracy']:.1%} in validation, "
             f"{test['accuracy']:.1%} in test."
         )
+        without = [f"{m['accuracy']:.1%} by {name.replace('_', ' ')}" for name, m in others.items()]
+        display.say(f"Without the graph: {', '.join(without)}.")
         display.show_quality(test)
+
+
+def _open_dataset(name: str) -> tuple[str, "Graph"]:
+    """A built-in dataset, or one that was uploaded to this machine's service."""
+    from gcensor_core import load_dataset
+
+    settings = load_settings()
+    if settings.database_url is None and not (settings.home / "jobs.db").exists():
+        return name, load_dataset(name, settings)
+
+    from gcensor_service.datasets import Datasets
+    from gcensor_service.jobs.records import Records
+    from gcensor_service.storage import Storage
+
+    return Datasets(settings, Records(settings.database), Storage(settings.storage)).open(name)

@@ -16,6 +16,7 @@ Sets = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, as in train.lr=0.01."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Url = Annotated[str | None, typer.Option(help="The API. By default GCENSOR_URL, or this machine.")]
 
 
 def read_spec(path: Path, sets: list[str] | None) -> dict[str, Any]:

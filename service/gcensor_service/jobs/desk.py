@@ -2,17 +2,31 @@
 
 import secrets
 import shutil
+from collections.abc import Callable
 from datetime import UTC, datetime
+from pathlib import Path
 
+from gcensor_core.data.graph import Graph
 from gcensor_core.errors import NotFoundError
-from gcensor_core.folders import Folders
 from gcensor_core.spec import Spec
+from gcensor_service.batch.order import Order, Tally
 from gcensor_service.capacity import trial_slots
+from gcensor_service.datasets import Datasets
 from gcensor_service.errors import ConflictError
 from gcensor_service.jobs.cluster import Cluster
 from gcensor_service.jobs.records import JobRecord, Records, now
 from gcensor_service.plan import make_plan
-from gcensor_service.schemas import OPEN_STATES, Job, Progress, Results, Trials
+from gcensor_service.registry import Version
+from gcensor_service.schemas import (
+    OPEN_STATES,
+    BatchRequest,
+    Job,
+    JobKind,
+    Params,
+    Progress,
+    Results,
+    Trials,
+)
 from gcensor_service.storage import Storage
 from gcensor_service.tracking import Tracking
 
@@ -20,41 +34,51 @@ from gcensor_service.tracking import Tracking
 class JobDesk:
     def __init__(
         self,
-        folders: Folders,
+        datasets: Datasets,
         records: Records,
         storage: Storage,
         cluster: Cluster,
         tracking: Tracking,
     ) -> None:
-        self._folders, self._records, self._storage = folders, records, storage
+        self._datasets, self._records, self._storage = datasets, records, storage
         self._cluster, self._tracking = cluster, tracking
 
     def submit(self, spec: Spec, idempotency_key: str | None) -> Job:
         """Queue a job. A spec that cannot run is refused, and no record of it is kept."""
-        stated = spec.model_dump(mode="json", exclude_unset=True)
-        record = self._records.with_key(idempotency_key)
-        if record is None:
+
+        def prepare(job: str) -> JobRecord:
             trial_slots(spec.resources, self._cluster.nodes())
-            plan, job = make_plan(spec, self._folders, self._storage), secrets.token_hex(6)
+            plan = make_plan(spec, self._datasets.open, self._storage)
             self._storage.write(job, "plan", plan)
-            record = self._records.add(
-                JobRecord(
-                    id=job,
-                    name=plan.name,
-                    spec=stated,
-                    idempotency_key=idempotency_key,
-                    trials_total=sum(study.trials for study in plan.studies),
-                    seeds_total=len(plan.cells) * len(spec.seeds),
-                )
+            return JobRecord(
+                name=plan.name,
+                datasets=plan.fingerprints,
+                trials_total=sum(study.trials for study in plan.studies),
+                seeds_total=len(plan.cells) * len(spec.seeds),
             )
-            if record.id != job:  # a twin request was quicker
-                shutil.rmtree(self._storage.job(job))
-        if record.spec != stated:
-            raise ConflictError(
-                "Idempotency-Key",
-                f"It was used for job {record.id}, with another spec. Use a new key.",
+
+        return self._queue(
+            spec.model_dump(mode="json", exclude_unset=True), idempotency_key, prepare
+        )
+
+    def submit_batch(
+        self, model: Version, request: BatchRequest, idempotency_key: str | None
+    ) -> Job:
+        """Queue a job that scores every node with this version, wherever its aliases move."""
+        card = model.card
+
+        def prepare(job: str) -> JobRecord:
+            nodes = Graph.load(self._storage.dataset(card.fingerprint)).num_nodes
+            order = Order(
+                request=request,
+                nodes=nodes,
+                **card.model_dump(include={"job", "trial", "fingerprint"}),
             )
-        return self._describe(record)
+            self._storage.write(job, "order", order)
+            pinned = {card.dataset: card.fingerprint}
+            return JobRecord(kind="batch", name=model.name, datasets=pinned, nodes_total=nodes)
+
+        return self._queue({"model": str(model)} | request.model_dump(), idempotency_key, prepare)
 
     def get(self, job: str) -> Job:
         return self._describe(self._record(job))
@@ -81,13 +105,46 @@ class JobDesk:
         return self._trials(self._record(job))
 
     def results(self, job: str) -> Results:
-        record = self._record(job)
-        if record.state in OPEN_STATES:
-            raise ConflictError("id", f"Job {job} is still {record.state}. Ask when it has ended.")
+        record = self._ended(job, "train", "is a batch job. Its file is at /output")
         if results := self._storage.read(job, "results", Results):
             return results
         reason = record.error or "It was cancelled."
         raise ConflictError("id", f"Job {job} ended without results. {reason}")
+
+    def output(self, job: str) -> tuple[Path, str]:
+        """A batch job's file, and a name for it."""
+        hint = "trained models. Score with one by POST /models/<name>/batch"
+        record = self._ended(job, "batch", hint)
+        if record.state != "succeeded":
+            reason = record.error or "It was cancelled."
+            raise ConflictError("id", f"Job {job} ended without output. {reason}")
+        model, format = record.spec["model"], record.spec["format"]
+        return self._storage.output(job, format), f"{model.replace('/', '-')}-scores.{format}"
+
+    def _queue(self, stated: Params, key: str | None, prepare: Callable[[str], JobRecord]) -> Job:
+        record = self._records.with_key(key)
+        if record is None:
+            job = secrets.token_hex(6)
+            with self._datasets.pinning:
+                record = prepare(job)
+                record.id, record.spec, record.idempotency_key = job, stated, key
+                record = self._records.add(record)
+            if record.id != job:  # a twin request was quicker
+                shutil.rmtree(self._storage.job(job))
+        if record.spec != stated:
+            raise ConflictError(
+                "Idempotency-Key",
+                f"It was used for job {record.id}, with another spec. Use a new key.",
+            )
+        return self._describe(record)
+
+    def _ended(self, job: str, kind: JobKind, otherwise: str) -> JobRecord:
+        record = self._record(job)
+        if record.kind != kind:
+            raise ConflictError("id", f"Job {job} {otherwise}.")
+        if record.state in OPEN_STATES:
+            raise ConflictError("id", f"Job {job} is still {record.state}. Ask when it has ended.")
+        return record
 
     def _record(self, job: str) -> JobRecord:
         if record := self._records.get(job):
@@ -105,13 +162,17 @@ class JobDesk:
         ]
         return Job(
             id=record.id,
+            kind=record.kind,
             name=record.name,
+            datasets=list(record.datasets),
             state=record.state,
             progress=Progress(
                 trials_done=done[0],
                 trials_total=record.trials_total,
                 seeds_done=done[1],
                 seeds_total=record.seeds_total,
+                nodes_done=(self._storage.read(record.id, "tally", Tally) or Tally()).nodes_done,
+                nodes_total=record.nodes_total,
             ),
             error=record.error,
             mlflow_url=experiment and self._tracking.job_url(experiment, record.id),

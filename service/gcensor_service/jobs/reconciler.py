@@ -10,9 +10,9 @@ from gcensor_core.errors import FormatError, GcensorError
 from gcensor_service.errors import UnavailableError
 from gcensor_service.jobs.cluster import Cluster, RayJob
 from gcensor_service.jobs.records import JobRecord, Records, now
-from gcensor_service.plan import Failure, Plan
+from gcensor_service.plan import Plan
 from gcensor_service.schemas import State, Trial, Trials
-from gcensor_service.storage import Storage
+from gcensor_service.storage import Failure, Storage
 from gcensor_service.tracking import Status, Tracking
 
 logger = logging.getLogger(__name__)
@@ -75,6 +75,8 @@ class Reconciler:
             self._cluster.stop(record.id)
 
     def _start(self, record: JobRecord) -> None:
+        if record.kind == "batch":
+            return self._submit(record, "gcensor_service.batch.driver")
         try:
             if record.experiment_id is None or record.run_id is None:
                 record.experiment_id = self._tracking.experiment(record.name)
@@ -87,8 +89,11 @@ class Reconciler:
         except Exception as error:  # a refusal would only repeat, and the job would hang
             self._finish(record, "failed", str(error))
             return
-        where = [str(self._storage.root), self._tracking.uri, record.experiment_id, record.run_id]
-        self._cluster.submit(record.id, "gcensor_service.tuning.driver", [record.id, *where])
+        run = self._tracking.uri, record.experiment_id, record.run_id
+        self._submit(record, "gcensor_service.tuning.driver", *run)
+
+    def _submit(self, record: JobRecord, driver: str, *arguments: str) -> None:
+        self._cluster.submit(record.id, driver, [record.id, str(self._storage.root), *arguments])
         self._records.change(record.id, submitted=True)
 
     def _start_run(self, experiment: str, job: str) -> str:

@@ -1,4 +1,4 @@
-"""The job database. Only the API touches it."""
+"""The database of jobs and dataset versions. Only the API writes to it."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -12,7 +12,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, sessionmaker
 
 from gcensor_core.errors import FormatError
-from gcensor_service.schemas import OPEN_STATES, State
+from gcensor_service.schemas import OPEN_STATES, JobKind, State
 
 
 def now() -> datetime:
@@ -28,20 +28,38 @@ class JobRecord(Base):
     __tablename__ = "jobs"
 
     id: Mapped[str] = mapped_column(String(32), primary_key=True)
+    kind: Mapped[JobKind] = mapped_column(String(16), default="train")
     name: Mapped[str] = mapped_column(String(64))
+    datasets: Mapped[dict[str, str]] = mapped_column(JSON, default=dict)  # their fingerprints
     spec: Mapped[dict[str, Any]] = mapped_column(JSON)
     idempotency_key: Mapped[str | None] = mapped_column(String(255), unique=True)
     state: Mapped[State] = mapped_column(String(16), default="queued", index=True)
     error: Mapped[str | None] = mapped_column(Text)
     cancel_requested: Mapped[bool] = mapped_column(default=False)
     submitted: Mapped[bool] = mapped_column(default=False)  # Ray has accepted it
-    trials_total: Mapped[int]
-    seeds_total: Mapped[int]
+    trials_total: Mapped[int] = mapped_column(default=0)
+    seeds_total: Mapped[int] = mapped_column(default=0)
+    nodes_total: Mapped[int] = mapped_column(default=0)
     experiment_id: Mapped[str | None] = mapped_column(String(64))  # in MLflow
     run_id: Mapped[str | None] = mapped_column(String(64))
     created_at: Mapped[datetime] = mapped_column(DateTime, default=now)
     started_at: Mapped[datetime | None] = mapped_column(DateTime)
     finished_at: Mapped[datetime | None] = mapped_column(DateTime)
+
+
+class DatasetRecord(Base):
+    """A deleted version keeps its row, without a profile, so that its number is never reused."""
+
+    __tablename__ = "datasets"
+
+    name: Mapped[str] = mapped_column(String(64), primary_key=True)
+    version: Mapped[int] = mapped_column(primary_key=True)
+    fingerprint: Mapped[str] = mapped_column(String(64))
+    profile: Mapped[dict[str, Any]] = mapped_column(JSON(none_as_null=True), nullable=True)
+    created_at: Mapped[datetime] = mapped_column(DateTime, default=now)
+
+    def __str__(self) -> str:
+        return f"{self.name}/{self.version}"
 
 
 class Records:
@@ -96,3 +114,29 @@ class Records:
         statement = update(JobRecord).where(JobRecord.id == job, JobRecord.state.in_(only_in))
         with self.engine.begin() as connection:
             return connection.execute(statement.values(values)).rowcount == 1
+
+    def datasets(self) -> list[DatasetRecord]:
+        """By name, then oldest first."""
+        query = select(DatasetRecord).where(DatasetRecord.profile.is_not(None))
+        with self._sessions() as session:
+            return list(session.scalars(query.order_by(DatasetRecord.name, DatasetRecord.version)))
+
+    def add_dataset(self, name: str, fingerprint: str, profile: dict[str, Any]) -> DatasetRecord:
+        """The next version of `name`, or the latest if that holds the same."""
+        query = select(DatasetRecord).filter_by(name=name).order_by(DatasetRecord.version.desc())
+        with self._sessions.begin() as session:
+            last = session.scalars(query).first()
+            if last and (last.fingerprint, last.profile) == (fingerprint, profile):
+                return last
+            version = last.version + 1 if last else 1
+            record = DatasetRecord(
+                name=name, version=version, fingerprint=fingerprint, profile=profile
+            )
+            session.add(record)
+        return record
+
+    def forget_datasets(self, versions: list[DatasetRecord]) -> None:
+        with self._sessions.begin() as session:
+            for record in versions:
+                which = {"name": record.name, "version": record.version}
+                session.execute(update(DatasetRecord).filter_by(**which).values(profile=None))

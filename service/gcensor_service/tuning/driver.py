@@ -14,7 +14,7 @@ from ray import tune
 
 from gcensor_core.errors import GcensorError
 from gcensor_service.capacity import trial_slots
-from gcensor_service.plan import Failure, Plan
+from gcensor_service.plan import Plan
 from gcensor_service.registry import Registry
 from gcensor_service.storage import Storage
 from gcensor_service.tracking import Tracking
@@ -28,9 +28,7 @@ from gcensor_service.tuning.trial import run_trial
 
 def run_job(parent: ParentRun, storage: Storage, mlflow_uri: str) -> None:
     job, tracking = parent.job, Tracking(mlflow_uri)
-    plan = storage.read(job, "plan", Plan)
-    if plan is None:
-        raise GcensorError(f"The Ray nodes do not see the API's storage at {storage.root}.")
+    plan = storage.require(job, "plan", Plan)
     ray.init(address="auto")  # joins the cluster that runs this job; it never starts one
     needs = plan.spec.resources
     slots = trial_slots(needs, [node["Resources"] for node in ray.nodes() if node["Alive"]])
@@ -68,11 +66,8 @@ def main(job: str, root: str, mlflow_uri: str, experiment: str, run: str) -> Non
     logging.getLogger("ray.tune.search.searcher").setLevel(logging.ERROR)  # ours saves no state
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     storage = Storage(Path(root))
-    try:
+    with storage.reporting_failure(job):
         run_job(ParentRun(job, experiment, run), storage, mlflow_uri)
-    except GcensorError as error:
-        storage.write(job, "failure", Failure(message=str(error)))
-        sys.exit(str(error))
 
 
 if __name__ == "__main__":

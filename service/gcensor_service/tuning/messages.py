@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
+from gcensor_core.diagnostics import Diagnostics
 from gcensor_core.explain.report import Quality
 from gcensor_core.metrics import MetricName, Metrics, merit
 from gcensor_service.schemas import Params
@@ -46,7 +47,9 @@ class Report(BaseModel, frozen=True):
     epoch: int = 0
     curves: Metrics = {}
     val: Metrics = {}  # in the best epoch so far; when finished, with the explanations' figures
-    test: Metrics = {}  # only from a finished final fit, as is `quality`
+    test: Metrics = {}  # only from a finished final fit, as are the next three
+    baselines: dict[str, Metrics] = {}
+    diagnostics: Diagnostics | None = None
     quality: Quality | None = None
     finished: bool = False
     error: str | None = None

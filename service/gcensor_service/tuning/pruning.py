@@ -5,7 +5,6 @@ from typing import Any
 from ray.tune.experiment import Trial
 from ray.tune.schedulers import ASHAScheduler, FIFOScheduler
 
-from gcensor_core.metrics import EPOCH_METRICS
 from gcensor_core.spec import MAX_EPOCHS
 from gcensor_service.tuning.messages import SCORE, Report, Task
 
@@ -31,7 +30,7 @@ class StudyPruner(FIFOScheduler):
         self._ashas[task.study].on_trial_add(tune_controller, trial)
 
     def on_trial_result(self, tune_controller: Any, trial: Trial, result: dict[str, Any]) -> str:
-        task = Task.from_config(trial.config)
-        if task.final or task.metric not in EPOCH_METRICS or Report.from_result(result).finished:
+        task, report = Task.from_config(trial.config), Report.from_result(result)
+        if task.final or report.finished or task.metric not in report.val:
             return self.CONTINUE
         return self._ashas[task.study].on_trial_result(tune_controller, trial, result)

@@ -3,7 +3,7 @@
 from gcensor_core.metrics import Metrics
 from gcensor_service.plan import Plan
 from gcensor_service.registry import Card, Registry
-from gcensor_service.schemas import CellResult, Results, summarise
+from gcensor_service.schemas import CellResult, Results, summarise, summarise_each
 from gcensor_service.storage import Storage
 from gcensor_service.tuning.recorder import Fit
 
@@ -43,6 +43,7 @@ def publish(
                 seed=best.task.seed,
                 val=best.last.val,
                 test=best.last.test,
+                baselines=best.last.baselines,
                 quality=best.last.quality,
             )
             storage.keep(job, card.trial)
@@ -57,6 +58,7 @@ def publish(
                 best_params=best.task.chosen if best else {},
                 val=summarise([fit.last.val for fit in done]),
                 test=summarise([fit.last.test for fit in done]),
+                baselines=summarise_each([fit.last.baselines for fit in done]),
                 model=model,
             )
         )

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from mlflow.entities import Metric
 
 from gcensor_core.errors import InputError
-from gcensor_core.explain.report import Quality
+from gcensor_core.metrics import overall
 from gcensor_core.spec import Spec
-from gcensor_service.plots import quality_figure
+from gcensor_service.plots.predictions import confusion_figure, curves_figure
+from gcensor_service.plots.quality import quality_figure
 from gcensor_service.schemas import Trial
 from gcensor_service.tracking import Status, Tracking, metrics_at
 from gcensor_service.tuning.messages import Report, Task
@@ -64,10 +65,11 @@ class ChildRuns:
     def end(self, trial: Trial, last: Report) -> None:
         final = {f"best_val_{name}": value for name, value in last.val.items()}
         final |= {f"test_{name}": value for name, value in last.test.items()}
+        for baseline, found in last.baselines.items():
+            final |= {f"{baseline}_{name}": value for name, value in overall(found).items()}
         self._unsent[trial.id] += metrics_at(final, 0)
         self._flush(trial.id)
-        if (quality := last.quality) is not None:
-            self._later(lambda: self._attach(self.ids[trial.id], quality, trial.id))
+        self._later(lambda: self._attach(self.ids[trial.id], last, trial.id))
         tags: dict[str, str] = {"gcensor.state": trial.state}
         if trial.error:
             tags["mlflow.note.content"] = trial.error[:4000]
@@ -82,10 +84,16 @@ class ChildRuns:
         for write in self._writes:
             write.result()
 
-    def _attach(self, run: str, quality: Quality, title: str) -> None:
-        self._tracking.attach(run, "quality.json", quality.model_dump_json(indent=2))
-        if figure := quality_figure(quality, title):
-            self._tracking.draw(run, "quality.png", figure)
+    def _attach(self, run: str, last: Report, title: str) -> None:
+        attach, draw = self._tracking.attach, self._tracking.draw
+        if last.quality is not None:
+            attach(run, "quality.json", last.quality.model_dump_json(indent=2))
+            if figure := quality_figure(last.quality, title):
+                draw(run, "quality.png", figure)
+        if last.diagnostics is not None:
+            attach(run, "diagnostics.json", last.diagnostics.model_dump_json())
+            draw(run, "confusion_matrix.png", confusion_figure(last.diagnostics, title))
+            draw(run, "curves.png", curves_figure(last.diagnostics, title))
 
     def _flush(self, name: str) -> None:
         metrics = self._unsent.pop(name)

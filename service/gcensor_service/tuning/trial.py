@@ -8,6 +8,7 @@ import torch
 from ray import tune
 
 from gcensor_core import Bundle, GcensorError, Graph, Predictor, Spec, fit
+from gcensor_core.baselines import baselines
 from gcensor_core.train import Epoch
 from gcensor_service.tuning.messages import Report, Task
 
@@ -31,11 +32,12 @@ def run_trial(config: dict[str, Any]) -> None:
         if task.out is not None:
             bundle.save(task.out)
             bundle = Bundle.load(task.out)  # test the very bytes that will be served
-        predictor = Predictor(bundle, graph)
-        quality = predictor.quality("test") if task.final else None
-        test = predictor.evaluate("test") | quality.metrics() if quality else {}
-        val = predictor.validate()
-        last = Report(epoch=last.epoch, val=val, test=test, quality=quality, finished=True)
+        predictor, tested = Predictor(bundle, graph), dict[str, Any]()
+        if task.final:
+            tested = {"quality": predictor.quality(), "diagnostics": predictor.diagnose()}
+            tested["test"] = predictor.evaluate() | tested["quality"].metrics()
+            tested["baselines"] = baselines(bundle, graph, device)
+        last = Report(epoch=last.epoch, val=predictor.validate(), finished=True, **tested)
     except Exception as error:  # reported rather than raised, which would cost the warm actor
         message = str(error)
         if not isinstance(error, GcensorError):

@@ -81,7 +81,9 @@ def test_every_json_route_has_an_example_that_fits_its_schema(stack):
         for status, part in operation["responses"].items()
         if status != "503"
     ]
-    bodies = [body for part in parts for kind, body in part["content"].items() if "json" in kind]
+    bodies = [
+        body for part in parts for kind, body in part.get("content", {}).items() if "json" in kind
+    ]
     assert len(bodies) > 20
     for body in bodies:
         jsonschema.validate(

@@ -2,8 +2,7 @@
 
 from ray.tune.search import Searcher
 
-from gcensor_core import Spec
-from gcensor_core.folders import Folders
+from gcensor_core import Spec, load_dataset
 from gcensor_service.plan import make_plan
 from gcensor_service.storage import Storage
 from gcensor_service.tuning.messages import Report, Task
@@ -12,7 +11,9 @@ from gcensor_service.tuning.searcher import JobSearcher
 
 def searcher_for(tmp_path, **spec):
     storage = Storage(tmp_path)
-    plan = make_plan(Spec.parse({"dataset": "planted"} | spec), Folders(), storage)
+    plan = make_plan(
+        Spec.parse({"dataset": "planted"} | spec), lambda name: (name, load_dataset(name)), storage
+    )
     return JobSearcher("job", plan, storage)
 
 

@@ -1,0 +1,62 @@
+"""The routes under /datasets."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, File, Path, Response, UploadFile
+from pydantic import model_validator
+
+from gcensor_core.data.catalog import BUILT_IN
+from gcensor_core.data.options import ReadOptions
+from gcensor_service.api import examples
+from gcensor_service.api.examples import shown
+from gcensor_service.api.services import Use
+from gcensor_service.deleting import delete_dataset
+from gcensor_service.schemas import Dataset, Datasets
+
+router = APIRouter(prefix="/datasets", tags=["datasets"])
+
+Name = Annotated[str, Path(description="`name` or `name/version`.", examples=["accounts"])]
+
+
+class Upload(ReadOptions):
+    name: str
+    nodes: UploadFile | None = None
+    """A table with a row for each node."""
+    edges: UploadFile | None = None
+    """A table with a row for each edge."""
+    graph: UploadFile | None = None
+    """Instead of the two tables: GraphML, GML, GEXF or npz."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _skip_empty_file_fields(cls, form: dict[str, Any]) -> dict[str, Any]:
+        """A browser sends a file field that was left empty as a file without a name."""
+        return {key: value for key, value in form.items() if getattr(value, "filename", None) != ""}
+
+
+@router.post("", status_code=201, responses=shown(examples.DATASET, 201))
+def upload_dataset(upload: Annotated[Upload, File()], use: Use, response: Response) -> Dataset:
+    """Read a graph from files. New content under an old name makes a new version."""
+    sent = {"nodes": upload.nodes, "edges": upload.edges, "graph": upload.graph}
+    files = {role: (file.filename or role, file.file) for role, file in sent.items() if file}
+    options = ReadOptions(**upload.model_dump(include=set(ReadOptions.model_fields)))
+    dataset = use.datasets.add(upload.name, files, options)
+    response.headers["Location"] = f"/datasets/{dataset.dataset}"
+    return dataset
+
+
+@router.get("", responses=shown(examples.DATASETS))
+def list_datasets(use: Use) -> Datasets:
+    return Datasets(datasets=use.datasets.latest_of_each(), built_in=list(BUILT_IN))
+
+
+@router.get("/{name:path}", responses=shown(examples.DATASET))
+def get_dataset(name: Name, use: Use) -> Dataset:
+    """The profile of one version: by default the latest."""
+    return use.datasets.get(name)
+
+
+@router.delete("/{name:path}", status_code=204)
+def remove_dataset(name: Name, use: Use) -> None:
+    """Delete one version, or by default all. Refused while a model or a job needs any of them."""
+    delete_dataset(name, use.datasets, use.records, use.registry, use.storage)

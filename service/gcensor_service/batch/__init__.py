@@ -1,0 +1,1 @@
+"""What runs on Ray to score every node of a model's graph."""

@@ -1,0 +1,58 @@
+"""A batch job's driver: score chunks of nodes as Ray tasks, and write them to one file in order.
+
+python -m gcensor_service.batch.driver JOB STORAGE
+"""
+
+import sys
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import ray
+
+from gcensor_core.errors import GcensorError
+from gcensor_service.batch.order import Order, Tally
+from gcensor_service.batch.table import write_tables
+from gcensor_service.batch.worker import score_chunk
+from gcensor_service.storage import Storage
+
+CHUNK_NODES, EXPLAINED_CHUNK_NODES = 16_384, 512
+
+
+def run_batch(job: str, storage: Storage) -> None:
+    order = storage.require(job, "order", Order)
+    ray.init(address="auto")  # joins the cluster that runs this job; it never starts one
+    output = storage.output(job, order.request.format)
+    partial = storage.scratch(job) / output.name
+    partial.parent.mkdir(exist_ok=True)
+    write_tables(_chunks(job, storage, order), partial, order.request.format)
+    partial.replace(output)
+
+
+def _chunks(job: str, storage: Storage, order: Order) -> Iterator[pa.Table]:
+    size = EXPLAINED_CHUNK_NODES if order.request.top_edges else CHUNK_NODES
+    waiting = deque(range(order.nodes)[i : i + size] for i in range(0, order.nodes, size))
+    task, running, done = ray.remote(score_chunk), deque[ray.ObjectRef](), 0
+    while waiting or running:
+        # Only a little ahead of the writer, so that finished chunks do not pile up.
+        while waiting and len(running) < 2 * max(ray.cluster_resources().get("CPU", 0), 1):
+            running.append(task.remote(storage, order, waiting.popleft()))
+        try:
+            table = ray.get(running.popleft())
+        except ray.exceptions.RayTaskError as error:
+            raise error.cause if isinstance(error.cause, GcensorError) else error from None
+        yield table
+        done += table.num_rows
+        storage.write(job, "tally", Tally(nodes_done=done))
+        print(f"Scored {done} of {order.nodes} nodes.", flush=True)
+
+
+def main(job: str, root: str) -> None:
+    storage = Storage(Path(root))
+    with storage.reporting_failure(job):
+        run_batch(job, storage)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

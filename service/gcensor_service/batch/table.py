@@ -1,0 +1,71 @@
+"""The rows of a batch job's output, and their file."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow.csv import CSVWriter
+from pyarrow.parquet import ParquetWriter
+
+from gcensor_service.schemas import BatchRequest
+
+if TYPE_CHECKING:
+    from gcensor_core import Predictor
+
+EDGE_FIELDS = {
+    "source": pa.string(),
+    "target": pa.string(),
+    "probability": pa.float32(),
+    "effect": pa.float32(),
+}
+FORMULA = r"^(\s*[=+\-@]|[\t\r\n])"
+NUMBER = r"^[+-]?[0-9]+(\.[0-9]+)?$"  # starts as a formula does, but is none
+
+
+def score_rows(predictor: "Predictor", rows: range, request: BatchRequest) -> pa.Table:
+    """The same answers that /predict and /explain give."""
+    graph = predictor.graph
+    nodes = [graph.id_of(row) for row in rows]
+    answers = predictor.predict(nodes).predictions
+    known = [graph.classes[y] if y >= 0 else None for y in graph.y[rows].tolist()]
+    columns = {
+        "node": pa.array(nodes),
+        "split": pa.array([answer.split for answer in answers], pa.string()),
+        "known_label": pa.array(known, pa.string()),
+        "label": pa.array([answer.label for answer in answers]),
+    }
+    for label in graph.classes:
+        chances = [answer.probabilities[label] for answer in answers]
+        columns[f"probability_{label}"] = pa.array(chances, pa.float32())
+    if request.top_edges:
+        tops = [predictor.explain(node, top=request.top_edges).edges for node in nodes]
+        for place in range(request.top_edges):
+            for field, kind in EDGE_FIELDS.items():
+                values = [getattr(top[place], field) if place < len(top) else None for top in tops]
+                columns[f"edge{place + 1}_{field}"] = pa.array(values, kind)
+    if request.embeddings:
+        columns |= {f"embedding_{i}": pa.array(v) for i, v in enumerate(predictor.embed(nodes).T)}
+    return pa.table(columns)
+
+
+def write_tables(tables: Iterable[pa.Table], path: Path, format: str) -> None:
+    """One file from one or more tables of one schema, holding only one of them at a time."""
+    rest = iter(tables) if format == "parquet" else map(_without_formulas, tables)
+    first = next(rest)
+    with (ParquetWriter if format == "parquet" else CSVWriter)(path, first.schema) as writer:
+        writer.write_table(first)
+        for table in rest:
+            writer.write_table(table)
+
+
+def _without_formulas(table: pa.Table) -> pa.Table:
+    """A leading apostrophe keeps a spreadsheet from running a text. No header starts as one."""
+    for index, column in enumerate(table.columns):
+        if column.type == pa.string():
+            starts, plain = (pc.match_substring_regex(column, p) for p in (FORMULA, NUMBER))
+            quoted = pc.binary_join_element_wise("'", column, "")
+            safe = pc.if_else(pc.and_not(starts, plain), quoted, column)
+            table = table.set_column(index, table.field(index), safe)
+    return table

@@ -1,0 +1,71 @@
+"""The commands for the datasets of a running service."""
+
+from typing import Annotated
+
+import typer
+
+from gcensor_core.data.options import ReadOptions
+from gcensor_core.errors import InputError
+from gcensor_service.cli import display
+from gcensor_service.cli.inspect import (
+    EdgesFile,
+    GraphFile,
+    NodesFile,
+    show_profile,
+    with_read_options,
+)
+from gcensor_service.cli.options import AsJson, Url
+from gcensor_service.client import Client
+from gcensor_service.schemas import Dataset
+
+
+@with_read_options
+def upload(
+    name: Annotated[str, typer.Argument(help="What specs will call the dataset.")],
+    options: ReadOptions,
+    nodes: NodesFile = None,
+    edges: EdgesFile = None,
+    graph: GraphFile = None,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Store a graph from two tables or one file. New content makes a new version."""
+    with display.err.status("Uploading and reading"):
+        dataset = Client(url).upload(name, nodes, edges, graph, **options.model_dump())
+    _show(dataset, as_json)
+
+
+def datasets(
+    name: Annotated[str | None, typer.Argument(help="name or name/version")] = None,
+    delete: Annotated[bool, typer.Option("--delete", help="A bare name: every version.")] = False,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the datasets, or show or delete one."""
+    client = Client(url)
+    if name is not None and delete:
+        client.delete_dataset(name)
+        display.note(f"Deleted {name}.")
+    elif name is not None:
+        _show(client.dataset(name), as_json)
+    elif delete:
+        raise InputError("--delete", "Name the dataset to delete.")
+    elif as_json:
+        print(client.datasets().model_dump_json())
+    else:
+        found, counts = client.datasets(), ["nodes", "edges", "features", "classes", "labelled"]
+        rows = [[d.dataset, *(f"{getattr(d, c):,}" for c in counts)] for d in found.datasets]
+        if rows:
+            display.table(["dataset", *counts], rows)
+        display.say(f"Built in: {', '.join(found.built_in)}")
+
+
+def _show(dataset: Dataset, as_json: bool) -> None:
+    if as_json:
+        print(dataset.model_dump_json())
+    else:
+        display.say(f"Dataset {dataset.dataset}")
+        show_profile(dataset)
+
+
+COMMANDS = (upload, datasets)

@@ -1,0 +1,95 @@
+"""The commands for the jobs of a running service."""
+
+from typing import Annotated
+
+import typer
+
+from gcensor_core.config import flatten
+from gcensor_core.errors import GcensorError, InputError, suggest
+from gcensor_service.cli import display
+from gcensor_service.cli.options import AsJson, Sets, SpecFile, Url, read_spec
+from gcensor_service.client import Client
+from gcensor_service.schemas import Job, Jobs
+
+JobId = Annotated[str, typer.Argument(metavar="JOB")]
+
+
+def follow(client: Client, job: Job) -> Job:
+    """Show a job's progress until it ends. Raise unless it succeeded."""
+    with display.err.status("") as status:
+        job = client.wait(job.id, lambda j: status.update(f"{j.state}: {display.progress(j)}"))
+    if job.state != "succeeded":
+        raise GcensorError(f"Job {job.id} {job.state}. {job.error or ''}".strip())
+    return job
+
+
+def submit(
+    spec: SpecFile,
+    sets: Sets = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Wait, and print the results.")] = False,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Submit a spec as a job."""
+    client = Client(url)
+    job = client.submit(read_spec(spec, sets))
+    if watch:
+        display.note(f"Job {job.id} is submitted. Ctrl-C stops the watching, not the job.")
+        job = follow(client, job)
+    if as_json:
+        print(job.model_dump_json())
+    elif watch:
+        display.show_results(client.results(job.id), _headline(job))
+        display.say(f"Compare the runs: {job.mlflow_url}")
+    else:
+        display.say(job.id)
+
+
+def jobs(url: Url = None, as_json: AsJson = False) -> None:
+    """List the jobs, newest first."""
+    found = Client(url).jobs()
+    if as_json:
+        print(Jobs(jobs=found).model_dump_json())
+    elif found:
+        rows = [[j.id, j.name, j.state, j.error or display.progress(j)] for j in found]
+        display.table(["job", "name", "state", "progress"], rows)
+    else:
+        display.say("There are no jobs yet. Start one with `gcensor submit SPEC.yaml`.")
+
+
+def cancel(job: JobId, url: Url = None, as_json: AsJson = False) -> None:
+    """Stop a job."""
+    client = Client(url)
+    ended = client.wait(client.cancel(job).id)
+    print(ended.model_dump_json() if as_json else f"Job {ended.id} {ended.state}.")
+
+
+def results(
+    job: JobId,
+    metric: Annotated[
+        list[str] | None, typer.Option(help="Show this metric, such as flip. Repeatable.")
+    ] = None,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a job's result cells."""
+    client = Client(url)
+    found = client.results(job)
+    known = dict.fromkeys(name for cell in found.cells for name in cell.test)
+    for name in metric or ():
+        if name not in known:
+            raise InputError("--metric", f"No cell has {name!r}. {suggest(name, known)}")
+    if as_json:
+        print(found.model_dump_json())
+    else:
+        display.show_results(found, metric or _headline(client.job(job)))
+
+
+def _headline(job: Job) -> list[str]:
+    """Accuracy, and whatever else the job was told to choose by."""
+    stated = flatten(job.spec)
+    chosen = stated.get("search.metric") or stated.get("train.monitor") or "accuracy"
+    return list(dict.fromkeys(["accuracy", str(chosen)]))
+
+
+COMMANDS = (submit, jobs, cancel, results)
