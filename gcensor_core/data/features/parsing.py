@@ -1,5 +1,7 @@
 """Cells to typed values. Files and new nodes both come through here, so that they agree."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,15 +17,22 @@ FALSE = ("false", "no", "f", "n", "0", "0.0", "falsch", "nein", "faux", "non", "
 NO_VALUE = (*cells.NULLS, *cells.WORDS_FOR_NONE, *cells.INFINITIES)
 BRACKETED = r"(?s)^(?:\[.*\]|\{.*\}|c?\(.*\))$"
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
+_LISTS_AT_ONCE = 10_000
+_WHOLE = re.compile(r"(-?\d+)\.0+")
 
 
 def parse(values: pa.Array, form: Format) -> tuple[pa.Array, np.ndarray]:
     """The typed column, and which cells hold something that is not of its kind."""
     if form.kind in ("vector", "tags"):
-        return _lists(values, form)
+        # In steps, as each item takes many times its final room on the way.
+        starts = range(0, max(len(values), 1), _LISTS_AT_ONCE)
+        parts = [_lists(values[start : start + _LISTS_AT_ONCE], form) for start in starts]
+        return pa.concat_arrays([p[0] for p in parts]), np.concatenate([p[1] for p in parts])
     if form.kind in ("category", "text"):
         text = cells.without(as_text(values), (*cells.NULLS, *form.blanks))
-        text = cells.per_value(text, fold) if form.kind == "category" else cells.normalised(text)
+        text = (
+            cells.per_value(text, _category) if form.kind == "category" else cells.normalised(text)
+        )
         return text, np.zeros(len(values), bool)
     numbers, bad = scalars(values, form)
     missing = ~np.isfinite(numbers)
@@ -66,6 +75,11 @@ def split_items(text: pa.Array, separator: str) -> pa.Array:
     return pc.utf8_split_whitespace(text) if separator == " " else pc.split_pattern(text, separator)
 
 
+def _category(text: str) -> str:
+    whole = _WHOLE.fullmatch(text)  # JSON cannot tell 7.0 from 7
+    return whole[1] if whole else fold(text)
+
+
 def _lists(values: pa.Array, form: Format) -> tuple[pa.Array, np.ndarray]:
     if not cells.is_list(values.type):
         blanks = NO_VALUE if form.kind == "vector" else cells.NULLS
@@ -75,7 +89,7 @@ def _lists(values: pa.Array, form: Format) -> tuple[pa.Array, np.ndarray]:
     if form.kind == "tags" or is_text(items.type):
         items = as_text(pc.utf8_trim(as_text(items), "'\""))
     if form.kind == "tags":
-        rows, items = rows[flags(items.is_valid())], cells.per_value(items.drop_null(), fold)
+        rows, items = rows[flags(items.is_valid())], cells.per_value(items.drop_null(), _category)
     else:
         numbers, wrong = scalars(items, Format(kind="number", decimal=form.decimal))
         bad[rows[wrong]] = True

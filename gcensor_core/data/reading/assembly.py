@@ -50,7 +50,9 @@ def _assemble(
     nodes = one_row_each(nodes, key, ends, ignored | ({0} if nodes.has_index else set()))
     listed, ids = edge_table.link(edges, ends, id_text(nodes, key, "id_column"))
     joined = (listed != edge_table.NO_NODE).all(0)
-    hint = "" if joined.sum() >= 0.9 * len(joined) else better_id(nodes, key, ends)
+    hint = ""
+    if joined.sum() < 0.9 * len(joined):
+        hint = better_id(nodes, key, ends) or edge_table.better_ends(edges, places, ids)
     edge_table.report_dangling(edges, ends, ids, listed, hint)
     edge_table.report_unused(edges, places)
     named = nodes.stated("id_column")
@@ -63,7 +65,7 @@ def _assemble(
     y, classes = read_labels(nodes, roles["label"])
     split = read_split(nodes, roles["split"], formats.blanks) if "split" in roles else None
     time = read_time(nodes, roles["time"], formats) if "time" in roles else None
-    table, left_out = feature_table(nodes, formats, {key, *roles.values()}, ignored)
+    table, left_out = feature_table(nodes, ids, formats, {key, *roles.values()}, ignored)
     extras = {"ids": ids.to_pylist(), "split": split, "time": time, "table": table}
     graph = Graph.from_edges(listed[:, joined], None, y, classes=classes, **extras)
     used = {role: nodes.names[place] for role, place in roles.items()}

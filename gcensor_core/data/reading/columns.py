@@ -1,6 +1,8 @@
 """The node columns that become features, typed, and those that are left out."""
 
+import re
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +21,8 @@ from gcensor_core.data.reading.source import counted, listing
 
 _CODES = ("id", "uuid", "guid", "zip", "zipcode", "postcode", "code", "phone", "ssn", "iban")
 _SERIALS = ("index", "idx", "number", "num", "no", "nr", "key", "ref", "row", "serial")
+_PLAIN_BLANKS = ("na", "nan", "null", "none", "n/a", "<na>", "nat")
+_DATED = re.compile(r"date|since|born|birth|created|opened|closed|joined|_at$|_on$", re.I)
 _IGNORED, _ID_LIKE, _EMPTY, _CONSTANT = "ignored on request", "id-like", "empty", "constant"
 _WARNINGS = {
     _ID_LIKE: "Left out as id-like, with a different value for nearly every node: {}. To use one, "
@@ -29,14 +33,14 @@ _WARNINGS = {
 
 
 def feature_table(
-    nodes: Sheet, formats: Formats, roles: set[int], ignored: set[int]
+    nodes: Sheet, ids: pa.Array, formats: Formats, roles: set[int], ignored: set[int]
 ) -> tuple[pa.Table, list[LeftOut]]:
     fields, arrays = [], []
     reasons: dict[str, list[str]] = defaultdict(list)
     for place, name in enumerate(nodes.names):
         if place in roles:
             continue
-        found = _IGNORED if place in ignored else _column(nodes, place, formats)
+        found = _IGNORED if place in ignored else _column(nodes, place, ids, formats)
         if isinstance(found, str):
             reasons[found].append(name)
         else:
@@ -53,13 +57,15 @@ def feature_table(
     return table, left_out
 
 
-def _column(nodes: Sheet, place: int, formats: Formats) -> tuple[pa.Array, Format] | str:
+def _column(
+    nodes: Sheet, place: int, ids: pa.Array, formats: Formats
+) -> tuple[pa.Array, Format] | str:
     """The typed values and their format, or the reason to leave them out."""
     raw, name = nodes.columns[place], nodes.names[place]
     stated = place in formats.stated
     if raw.null_count == len(raw):
         return _EMPTY
-    if place == 0 and nodes.has_index and not stated:
+    if not stated and ((place == 0 and nodes.has_index) or raw.equals(ids)):
         return _ID_LIKE
     form = formats.of(place)
     values, bad = parse(raw, form)
@@ -80,7 +86,15 @@ def _column(nodes: Sheet, place: int, formats: Formats) -> tuple[pa.Array, Forma
         return _ID_LIKE
     if form.kind in ("category", "text") and not values.null_count and distinct(values) == 1:
         return _CONSTANT
-    _check(nodes, place, values, form)
+    doubts: Iterable[str] = ()
+    if form.kind == "vector":
+        _require_even(nodes, place, values)
+    elif form.kind == "category":
+        doubts = _category_doubts(raw, values)
+    elif form.kind in ("number", "boolean", "date"):
+        doubts = _number_doubts(name, raw, values, form)
+    for doubt in doubts:
+        nodes.source.warn(f"The column {quoted(name)} {doubt}")
     return values, form
 
 
@@ -121,31 +135,39 @@ def _is_id_like(name: str, values: pa.Array, form: Format) -> bool:
     return counter or names.last_word(name) in _SERIALS
 
 
-def _check(nodes: Sheet, place: int, values: pa.Array, form: Format) -> None:
-    raw, column = nodes.columns[place], f"The column {quoted(nodes.names[place])}"
-    if form.kind == "vector":
-        lengths = pc.list_value_length(values).fill_null(0).to_numpy()
-        usual = np.bincount(lengths)[1:].argmax() + 1
-        if (odd := (lengths != usual) & (lengths > 0)).any():
-            raise nodes.source.error(
-                f"{column} holds lists of {usual} numbers, but {nodes.where(odd.argmax())} has "
-                f"{lengths[odd.argmax()]}. Make them equal, or name it in ignore_columns."
-            )
-        nodes.source.require_cells(len(values) * int(usual), 1)
-    elif form.kind == "category":
-        count = distinct(values)
-        if count > MOST_TOKENS["category"]:
-            nodes.source.warn(
-                f"{column} has {count:,} categories. A model tells apart only the "
-                f"{MOST_TOKENS['category']} commonest among its training nodes."
-            )
-        if cells.is_text(raw.type) and distinct(raw.filter(values.is_valid())) > count:
-            nodes.source.warn(f"{column} spells some categories in several ways, taken as one.")
-    elif form.kind != "tags" and values.null_count > raw.null_count:
+def _require_even(nodes: Sheet, place: int, vectors: pa.Array) -> None:
+    lengths = pc.list_value_length(vectors).fill_null(0).to_numpy()
+    usual = np.bincount(lengths)[1:].argmax() + 1
+    if (odd := (lengths != usual) & (lengths > 0)).any():
+        raise nodes.source.error(
+            f"The column {quoted(nodes.names[place])} holds lists of {usual} numbers, but "
+            f"{nodes.where(odd.argmax())} has {lengths[odd.argmax()]}. Make them equal, or name "
+            "it in ignore_columns."
+        )
+    nodes.source.require_cells(len(vectors) * int(usual), 1)
+
+
+def _category_doubts(raw: pa.Array, values: pa.Array) -> Iterator[str]:
+    found = values.unique().drop_null()
+    if len(found) > MOST_TOKENS["category"]:
+        yield (
+            f"has {len(found):,} categories. A model tells apart only the "
+            f"{MOST_TOKENS['category']} commonest among its training nodes."
+        )
+    if distinct(raw.filter(values.is_valid())) > len(found):
+        yield "spells some categories in several ways, which were taken as one."
+    dotted = found.filter(pc.ends_with(found, "."))
+    if len(alike := dotted.filter(pc.is_in(pc.utf8_rtrim(dotted, "."), found))):
+        yield f"has the category {quoted(alike[0])} with and without its period. Spell them alike."
+
+
+def _number_doubts(name: str, raw: pa.Array, values: pa.Array, form: Format) -> Iterator[str]:
+    if values.null_count > raw.null_count:
         blanked = cells.as_text(raw).filter(flags(values.is_null())).drop_null()
-        usual_blanks = ("na", "nan", "null", "none", "n/a", "<na>", "nat", *form.blanks)
-        if len(odd := cells.without(blanked, usual_blanks).drop_null()):
-            nodes.source.warn(
-                f"{column} has {listing(odd.unique().to_pylist())} in "
-                f"{counted(len(odd), 'node')}, which was read as no value."
-            )
+        if len(odd := cells.without(blanked, _PLAIN_BLANKS + form.blanks).drop_null()):
+            texts = listing(odd.unique().to_pylist())
+            yield f"has {texts} in {counted(len(odd), 'node')}, which was read as no value."
+    if form.kind == "number" and _DATED.search(name):
+        low, high = pc.min_max(values).as_py().values()
+        if 20_000 < low <= high < 60_000:
+            yield "was read as numbers. If they are a spreadsheet's dates, save them as dates."

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcensor_core.data.features.cells import per_value, quoted
+from gcensor_core.data.features.cells import is_list, per_value, quoted
 from gcensor_core.data.features.schema import fold
 from gcensor_core.data.reading import names
-from gcensor_core.data.reading.ids import without_point
+from gcensor_core.data.reading.ids import all_whole, plain_whole
 from gcensor_core.data.reading.sheet import Sheet
 from gcensor_core.data.reading.source import counted, listing
 from gcensor_core.errors import InputError
@@ -80,9 +80,10 @@ def link(edges: Sheet, ends: Sequence[pa.Array], ids: pa.Array) -> tuple[np.ndar
     rows = _look_up(ends, ids)
     lost = rows == NO_NODE
     if lost.any():
-        plain = without_point(ids)
+        plain = plain_whole(ids)
+        plain = plain if all_whole(plain) else ids  # among 1.1 and 1.2, 1.0 is a name
         strays = [end.filter(mask) for end, mask in zip(ends, lost, strict=True)]
-        found = _look_up([without_point(pa.concat_arrays(strays))], plain)[0]
+        found = _look_up([plain_whole(pa.concat_arrays(strays))], plain)[0]
         if (found != NO_NODE).any() and pc.count_distinct(plain).as_py() == len(ids):
             rows[lost] = found
             ids = plain
@@ -115,6 +116,17 @@ def report_dangling(
     )
 
 
+def better_ends(edges: Sheet, places: tuple[int, int], ids: pa.Array) -> str:
+    """A sentence about another column that holds node ids, if one does."""
+    for place, column in enumerate(edges.columns[:40]):
+        if place not in places and not is_list(column.type):
+            sample = edges.text(place, "source_column")[:_SAMPLE]
+            if pc.is_in(sample, ids).true_count > 0.9 * len(sample):
+                name = quoted(edges.names[place])
+                return f" If the column {name} holds ends, set source_column and target_column."
+    return ""
+
+
 def report_unused(edges: Sheet, places: tuple[int, int]) -> None:
     unused = [
         name
@@ -137,9 +149,6 @@ def _look_up(ends: Sequence[pa.Array], ids: pa.Array) -> np.ndarray:
 
 
 def _near_miss(strays: pa.Array, ids: pa.Array) -> str:
-    if pc.match_substring_regex(strays, r"^\d(\.\d+)?[eE]\+\d+$").true_count:
-        return " A spreadsheet has rounded long ids: export them as text."
-
     def loosely(text: pa.Array) -> pa.Array:
         return pc.utf8_ltrim(per_value(text, fold), "0")
 

@@ -75,7 +75,7 @@ def _nodes_have_header(nodes: Sheet, ends: Sequence[pa.Array]) -> bool:
     if header and data:
         raise InputError(
             "nodes_header",
-            f"It is unclear whether {nodes.where(0)} names the columns: {quoted(', '.join(first))}. "
+            f"It is unclear whether {nodes.where(0)}, {quoted(', '.join(first))}, is a header. "
             f"Set nodes_header to {nodes.rows[0]} if it does, or to 0 if it is a node.",
         )
     return not data

@@ -6,13 +6,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcensor_core.data.features.cells import distinct, flags, floats, is_list, quoted
+from gcensor_core.data.features.cells import (
+    NO_TEXT,
+    as_text,
+    distinct,
+    flags,
+    floats,
+    is_list,
+    quoted,
+)
 from gcensor_core.data.reading import names
 from gcensor_core.data.reading.sheet import Sheet
 from gcensor_core.data.reading.source import counted
 
 _TOTAL = r"(?i)^(grand |sub)?(totals?|sum|summe|gesamt):?$"
 _WHOLE = r"^(-?\d{1,15})\.0+$"  # longer ones may have been rounded
+_EXPONENT = r"^\d(\.\d+)?[eE]\+(0\d|10)$"
+_ROUNDED = r"^\d(\.\d+)?[eE]\+1[1-9]$"  # from 1e11 on, a spreadsheet saves a few digits only
 _SAMPLE = 2000
 
 
@@ -25,12 +35,26 @@ def id_text(sheet: Sheet, place: int, option: str) -> pa.Array:
                 f"The ids in the column {quoted(sheet.names[place])} of {sheet.source.name} are "
                 "floating-point numbers too long to be exact. Export them as text or integers."
             )
-    return sheet.text(place, option)
+    text = sheet.text(place, option)
+    rounded = text[:_SAMPLE].filter(pc.match_substring_regex(text[:_SAMPLE], _ROUNDED))
+    if len(rounded):
+        sheet.source.warn(
+            f"A spreadsheet may have rounded ids in {sheet.source.name}, such as "
+            f"{quoted(rounded[0])}. Export long ids as text."
+        )
+    return text
 
 
-def without_point(text: pa.Array) -> pa.Array:
-    """7.0 as 7: pandas writes whole numbers so in any column that has a blank."""
+def plain_whole(text: pa.Array) -> pa.Array:
+    """7.0 as 7, and 1e+05 as 100000: pandas, R and NumPy each write whole numbers so."""
+    exponent = pc.match_substring_regex(text, _EXPONENT)
+    if exponent.true_count:
+        text = pc.coalesce(as_text(pc.if_else(exponent, text, NO_TEXT).cast(pa.float64())), text)
     return pc.replace_substring_regex(text, _WHOLE, r"\1")
+
+
+def all_whole(text: pa.Array) -> bool:
+    return not pc.match_substring_regex(text, r"^-?\d+$").false_count
 
 
 def find_id(nodes: Sheet, ends: Sequence[pa.Array]) -> int:
@@ -53,8 +77,8 @@ def coverage(nodes: Sheet, place: int, ends: Sequence[pa.Array]) -> float:
     sample = pa.concat_arrays([end[:_SAMPLE] for end in ends]).drop_null()
     if not (len(sample) and _is_scalar(nodes, place)):
         return 0
-    ids = without_point(nodes.text(place, "id_column"))
-    return pc.is_in(without_point(sample), ids).true_count / len(sample)
+    ids = plain_whole(nodes.text(place, "id_column"))
+    return pc.is_in(plain_whole(sample), ids).true_count / len(sample)
 
 
 def better_id(nodes: Sheet, place: int, ends: Sequence[pa.Array]) -> str:
@@ -79,7 +103,7 @@ def one_row_each(nodes: Sheet, place: int, ends: Sequence[pa.Array], skip: set[i
     if ids.null_count:
         raise source.error(
             f"There is no id in {column} in {nodes.where(int(flags(ids.is_null()).argmax()))}. "
-            f"Fill it in or remove the {nodes.noun}, or set id_column."
+            f"Fill it in, remove it if it holds only units or notes, or set id_column."
             + better_id(nodes, place, ends)
         )
     first = pc.index_in(ids, ids).to_numpy()

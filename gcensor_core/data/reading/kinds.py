@@ -87,7 +87,7 @@ class Formats:
     def _habit(self, option: str) -> set[str]:
         """What the columns that are not ambiguous show."""
         if option not in self._habits:
-            self._habits[option] = shown = set()
+            shown = self._habits.setdefault(option, set())
             for place, column in enumerate(self.nodes.columns):
                 if place in self.skip or not cells.is_text(column.type):
                     continue

@@ -11,7 +11,7 @@ from gcensor_core.data.features.cells import distinct, quoted
 from gcensor_core.data.features.schema import fold
 from gcensor_core.data.graph import UNLABELLED
 from gcensor_core.data.reading import names
-from gcensor_core.data.reading.ids import without_point
+from gcensor_core.data.reading.ids import all_whole, plain_whole
 from gcensor_core.data.reading.sheet import Sheet
 from gcensor_core.data.reading.source import Source, counted, listing
 from gcensor_core.errors import InputError
@@ -66,10 +66,12 @@ def _is_caption(nodes: Sheet, place: int) -> bool:
     filled, count = len(text) - text.null_count, distinct(text)
     if name in ("labels", "_labels", ":label"):
         return count == 1
+    measured = any(_value(cell) % 1 > 0 for cell in text[:100].drop_null().to_pylist())
     if name == "y" and "x" in map(fold, nodes.names):  # a position
-        return count > 0.5 * filled > 5
-    few = filled < 8 and nodes.noun == "row"
-    return names.key(name) == "label" and count > 0.9 * filled and not few
+        return measured or count > 0.5 * filled > 5
+    # A table's last column is where a label belongs, so no other stands in for it.
+    meant = nodes.noun == "row" and (filled < 8 or place == len(nodes.columns) - 1)
+    return names.key(name) == "label" and count > 0.9 * filled and not (meant or measured)
 
 
 def read_labels(nodes: Sheet, place: int) -> tuple[np.ndarray, list[str]]:
@@ -94,8 +96,8 @@ def code_labels(source: Source, text: pa.Array, where: str) -> tuple[np.ndarray,
     if text.null_count == len(text):
         cure = "Fill some in, or set label_column."
         raise InputError("label_column", f"No node has a label in the {where}. {cure}")
-    if not pc.match_substring_regex(without_point(text.unique()), r"^-?\d+$").false_count:
-        text = without_point(text)
+    if all_whole(plain_whole(text.unique())):
+        text = plain_whole(text)
     text = cells.per_value(text, cells.composed)
     spellings = text.unique().drop_null()
     if len(spellings) > MOST_CLASSES:

@@ -114,6 +114,8 @@ def read_npz(source: Source, data: bytes) -> tuple[Graph, Profile]:
         graph = Graph.from_edges(listed[:, joined], x, y, classes=classes, split=split, **extras)
     except InputError as error:
         raise source.error(f"In {source.name}, {error}") from None
+    if source.options.ignore_columns:
+        raise InputError("ignore_columns", "An npz has no named columns. Remove them in the array.")
     if arrays.unused:
         source.warn(f"These arrays of {source.name} were not used: {listing(arrays.unused, 8)}.")
     roles = Roles(id=id_name, label=label, split=split_name, time=time)

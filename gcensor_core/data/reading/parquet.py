@@ -18,13 +18,19 @@ def read_parquet(source: Source, data: bytes) -> Sheet:
     chunks = [(leaf, group.column(place)) for group in groups for place, leaf in enumerate(leaves)]
     source.require_bytes(sum(chunk.total_uncompressed_size for _, chunk in chunks))
     # A run of equal values takes a few bytes in the file, whatever its length.
-    source.require_bytes(sum(chunk.num_values * max(leaf.length, 4) for leaf, chunk in chunks))
-    # So does a long text that is repeated: it stays coded until it has been measured.
-    texts = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
-    table = pq.ParquetFile(pa.BufferReader(data), read_dictionary=texts).read(use_threads=False)
+    source.require_bytes(sum(chunk.num_values * _width(leaf) for leaf, chunk in chunks))
+    # So does a long text that is repeated: it stays coded, or comes in steps, until measured.
+    deltas = {leaf.path for leaf, chunk in chunks if "DELTA" in str(chunk.encodings)}
+    texts = {leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"}
+    file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=list(texts - deltas))
+    size, batches = 0, []
+    for batch in file.iter_batches(256 if texts & deltas else 2**20, use_threads=False):
+        size += sum(map(_size, batch.columns))
+        source.require_bytes(size)
+        batches.append(batch)
+    table = pa.Table.from_batches(batches, file.schema_arrow)
     while any(pa.types.is_struct(field.type) for field in table.schema):
         table = table.flatten()
-    source.require_bytes(sum(_size(chunk) for column in table.columns for chunk in column.chunks))
 
     names = table.column_names
     # pandas writes its index last, where a label is expected.
@@ -37,7 +43,13 @@ def read_parquet(source: Source, data: bytes) -> Sheet:
     return Sheet(source, header, columns, np.arange(1, table.num_rows + 1)).without_blanks()
 
 
+def _width(leaf: pq.ColumnSchema) -> int:
+    return max(leaf.length, 8 if leaf.physical_type in ("INT64", "INT96", "DOUBLE") else 4)
+
+
 def _size(values: pa.Array) -> int:
+    if pa.types.is_struct(values.type):
+        return sum(map(_size, values.flatten()))
     if cells.is_list(values.type):
         return _size(values.flatten())
     if pa.types.is_dictionary(values.type) and not cells.is_number(values.type.value_type):

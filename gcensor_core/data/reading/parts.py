@@ -65,11 +65,8 @@ def read_time(nodes: Sheet, place: int, formats: Formats) -> np.ndarray:
     text = nodes.text(place, "time_column")
     time, bad = scalars(nodes.columns[place], form)
     if bad.any() or not np.isfinite(time).any():
-        what = (
-            f"{quoted(text[bad.argmax()])} in {nodes.where(bad.argmax())}"
-            if bad.any()
-            else "no values"
-        )
+        row = int(bad.argmax())
+        what = f"{quoted(text[row])} in {nodes.where(row)}" if bad.any() else "no values"
         raise InputError(
             "time_column",
             f"The column {name} has {what}. Use numbers or dates such as 2024-01-31, or set "

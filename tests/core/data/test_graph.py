@@ -1,4 +1,5 @@
 import numpy as np
+import pyarrow as pa
 import pytest
 import scipy.sparse as sp
 import torch
@@ -34,6 +35,8 @@ def test_edges_become_undirected_without_loops_or_repeats():
         ("ids", ["a"]),
         ("classes", ["same", "same"]),
         ("split", [0, 1, 3]),
+        ("time", [0, 1]),
+        ("time", [0, 1, np.inf]),
         ("causal_edges", [[0], [2]]),
     ],
 )
@@ -78,6 +81,7 @@ def test_the_fingerprint_follows_content_and_not_layout(sparse):
 @pytest.mark.parametrize("through", ["disk", "pyg"])
 def test_a_round_trip_loses_nothing(sparse, through, tmp_path):
     extras = {"split": np.arange(60) % 4 - 1, "causal_edges": [[0], [1]]}
+    extras["time"] = [np.nan, *range(59)]
     graph = small_graph(sparse=sparse, ids=[f"Zoë/{i}" for i in range(60)], **extras)
     if through == "disk":
         graph.save(tmp_path / "graph")
@@ -110,3 +114,27 @@ def test_unusable_pyg_data_is_refused(key, value, message):
     setattr(data, key, value)
     with pytest.raises(InputError, match=message):
         Graph.from_pyg(data)
+
+
+def table_graph(table):
+    return Graph.from_edges(**GOOD | {"x": None}, table=table, split=[0, 0, 2])
+
+
+def test_a_table_is_saved_and_fingerprinted_by_content(tmp_path):
+    table = pa.table({"size": [1.5, None, 3], "town": ["a", None, "bc"], "tags": [["x"], [], None]})
+    graph = table_graph(table)
+    graph.save(tmp_path / "graph")
+    back = Graph.load(tmp_path / "graph")
+    del back.__dict__["fingerprint"]
+    assert back.table == table and back.x.shape == (3, 0)
+    pieces = pa.concat_tables([pa.concat_tables([table, table]).combine_chunks()[3:5], table[2:]])
+    assert back.fingerprint == table_graph(pieces).fingerprint == graph.fingerprint
+    changed = [table.set_column(1, "town", [["ab", None, "c"]]), table.select([0]), pa.table({})]
+    assert len({graph.fingerprint, *(table_graph(other).fingerprint for other in changed)}) == 4
+
+
+def test_a_table_becomes_features_fitted_on_the_given_training_nodes():
+    graph = table_graph(pa.table({"town": ["a", "b", "c"]}))
+    assert graph.to_pyg().x.tolist() == [[1, 0], [0, 1], [0, 0]]
+    ready = graph.with_features(np.eye(3))
+    assert ready.fingerprint == Graph.from_edges(**GOOD, split=[0, 0, 2]).fingerprint
