@@ -8,11 +8,11 @@ encoder: {name: gin, layers: 3, dropout: 0, input_dropout: 0, layer_norm: true, 
 method:
   name: gcensor
   budget: overall  # a motif holds nearly all of a node's own edges, and few of the far ones
-  keep: 0.5
+  keep: 0.35
   alpha: 0.1
   features: false
   sufficiency: 0
   beta: 0
   unlabelled: 0
-train: {epochs: 200, patience: null, batch_size: 128}
+train: {epochs: 300, patience: null}
 seeds: [0, 1, 2]

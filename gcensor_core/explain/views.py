@@ -64,8 +64,8 @@ def explain_node(
         )
     if len(edges) and collapsed:
         warnings.append(
-            "This model's scorer has collapsed: it treats nearly all of a node's edges alike, so "
-            "`probability` and the views say little. Go by `effect`."
+            "This model's scorer has collapsed: it treats nearly all of a node's own edges alike, "
+            "so `probability` and the views say little about them. Go by `effect`."
         )
     if truncated:
         warnings.append(

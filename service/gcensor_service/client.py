@@ -34,6 +34,11 @@ class Client:
 
     def __init__(self, url: str | None = None) -> None:
         self.url = load_settings(url=url).api_url
+        self._http = httpx.Client(
+            timeout=900,  # a request may have a dataset to download or to import
+            trust_env=httpx.URL(self.url).host not in (HOST, "localhost"),  # no proxy for those
+            limits=httpx.Limits(max_keepalive_connections=0),  # so there is nothing to close
+        )
 
     def upload(
         self,
@@ -153,12 +158,8 @@ class Client:
     @contextmanager
     def _request(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
         """A successful response, not yet read."""
-        local = httpx.URL(self.url).host in (HOST, "localhost")  # never through a proxy
         try:
-            # Generous, because a request may have a dataset to download or to import.
-            with httpx.stream(
-                method, self.url + path, timeout=900, trust_env=not local, **options
-            ) as response:
+            with self._http.stream(method, self.url + path, **options) as response:
                 if not response.is_success:
                     raise self._refusal(response)
                 yield response

@@ -74,7 +74,7 @@ def show_quality(metrics: dict[str, float]) -> None:
     if "edge_auc" in metrics:
         say(f"The edge probabilities find the true edges with an AUC of {metrics['edge_auc']:.3f}.")
     if metrics.get("collapsed"):
-        note("Warning: the scorer has collapsed: it treats nearly all of a node's edges alike.")
+        note("Warning: the scorer has collapsed: it treats nearly all of a node's own edges alike.")
 
 
 def show_explanation(

@@ -75,7 +75,7 @@ def test_an_upload_takes_the_place_of_a_built_in_dataset_and_says_so(stack):
     [
         ({"name": "../up"}, 422, "name: Use up to 64 letters"),
         ({"edges": None}, 422, "edges: "),
-        ({"nodes": b"\x89PNG\r\n\x1a\n\0\0"}, 422, "nodes: "),
+        ({"nodes": b"\x89PNG\r\n\x1a\n" + bytes(range(256))}, 422, "nodes: "),
         ({"nodes": NODES + "n1,9,red,no\n"}, 422, "'n1'"),
         ({"label_column": "lable"}, 422, "label_column: "),
         ({"lable_column": "label"}, 422, "Did you mean 'label_column'"),
