@@ -27,18 +27,18 @@ def read_delimited(source: Source, data: bytes) -> Sheet:
     if len(head) > 1 and (len(head) > _HEAD_LINES or len(data) > _HEAD_BYTES):
         head.pop()  # the rest, or a part of a line
     lines, delimiter = _without_comments(source, [line.decode(errors="replace") for line in head])
-    rows, ends = dialect.split_lines((line + "\n" for line in lines), delimiter)
+    rows, ends = dialect.split_lines(lines, delimiter)
     start = first_row(source, rows, dialect.usual_width(rows))
     below = [row for row in rows[start + 1 :] if any(row)]
-    first, width = _aligned(rows[start], below)
+    first, width = _aligned(source, rows[start], below)
     source.require_cells(data.count(b"\n"), width)
 
     offset = sum(len(line) + 1 for line in head[: ends[start]])
-    # The first row goes through the same check, or a stray quote there would hide what follows.
     begins = ends[start - 1] if start else 0
-    opening = "\n".join(lines[begins : ends[start]]).encode()
-    if len(head[begins : ends[start]]) > 1:
-        dialect.repair_quotes(source, opening, delimiter if delimiter != "\t" else ",", begins)
+    if ends[start] > begins + 1:  # a stray quote in the first row would hide those below
+        dialect.repair_quotes(
+            source, "\n".join(lines[begins : ends[start]]).encode(), delimiter, begins
+        )
     body = dialect.single_spaces(data[offset:]) if delimiter == " " else data[offset:]
     body, quoting = dialect.repair_quotes(source, body, delimiter, ends[start])
     from_r = quoting and _is_from_r(lines[begins:], delimiter)
@@ -57,11 +57,13 @@ def _without_comments(source: Source, lines: list[str]) -> tuple[list[str], str]
         (place for place, line in enumerate(lines) if line.strip() and not _COMMENT.match(line)),
         len(lines),
     )
+    if lines[0].startswith("%%MatrixMarket"):
+        top += 1  # its first row gives sizes
     delimiter = stated[1] if stated else dialect.find_delimiter(source, lines[top:] or lines)
     bare = [line.lstrip("#% ") for line in lines[:top]]
-    kept = [""] * top
+    kept = [""] * len(bare)
     header = stated_header(source)
-    if header and header <= top:
+    if header and header <= len(bare):
         kept[header - 1] = bare[header - 1]
     elif top and header is None:
         names = dialect.split_lines(bare[-1:], delimiter)[0][0]
@@ -73,7 +75,7 @@ def _without_comments(source: Source, lines: list[str]) -> tuple[list[str], str]
     return kept + lines[top:], delimiter
 
 
-def _aligned(first: list[str], below: list[list[str]]) -> tuple[list[str], int]:
+def _aligned(source: Source, first: list[str], below: list[list[str]]) -> tuple[list[str], int]:
     """The first row at the width of those below it, if it is a header that is off by one."""
     width = dialect.usual_width(below)
     if len(first) == width + 1 and not first[-1]:
@@ -81,6 +83,11 @@ def _aligned(first: list[str], below: list[list[str]]) -> tuple[list[str], int]:
     elif len(first) == width - 1 and not any(len(row) == len(first) for row in below):
         trailing = not any(row[-1] for row in below if len(row) == width)
         first = [*first, ""] if trailing else ["", *first]
+        if not trailing:
+            source.warn(
+                f"The header of {source.name} is one name short, so the first column was taken "
+                "for row names. If that is wrong, complete the header."
+            )
     return first, len(first)
 
 

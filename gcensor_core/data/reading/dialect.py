@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from gcensor_core.data.features.cells import SPACES
 from gcensor_core.data.reading.names import is_telling
@@ -12,15 +12,23 @@ from gcensor_core.errors import InputError
 
 DELIMITERS = ("\t", ";", "|", ",", " ")  # the likelier to stand inside a cell, the later
 _QUOTED = rb'"(?:[^"]++|"")*+"'
+_QUOTED_ID = re.compile(rb'\s*"[^"\t\n]*"\t')
+_SWALLOWED_ROW = re.compile(rb'"(?<![^\t\n]")(?![\t\n])(?=[^"\n]*+\n)(?=[^"\t]*+\t)')
 
 csv.field_size_limit(2**31 - 1)  # one cell may hold a long vector
 
 
-def split_lines(lines: Iterable[str], delimiter: str) -> tuple[list[list[str]], list[int]]:
+def split_lines(lines: Sequence[str], delimiter: str) -> tuple[list[list[str]], list[int]]:
     """The rows, and how many lines have been used after each."""
     if delimiter == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    bare = delimiter == "\t" and _is_bare_tsv("\n".join(lines).encode())
+    reader = csv.reader(
+        (line + "\n" for line in lines),
+        delimiter=delimiter,
+        skipinitialspace=True,
+        quoting=csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL,
+    )
     pairs = [([cell.strip(SPACES) for cell in row], reader.line_num) for row in reader]
     return [row for row, _ in pairs], [end for _, end in pairs]
 
@@ -59,7 +67,9 @@ def _score(rows: list[list[str]], delimiter: str) -> tuple[float, ...]:
     if delimiter == " " and any(cell[-1:] in (",", ";", "|") for cell in rows[even[-1]]):
         share /= 2  # the spaces only follow the real separator
     headed = any(map(is_telling, rows[even[0]][:50]))
-    return share >= 0.8, headed, share, 0 if delimiter == " " else len(even)
+    # Without a header, a list in each row is as regular as the real separator. It splits the id.
+    whole_id = delimiter == "\t" or not re.search(r",\S|^\d+ [-\d.]+$", rows[even[-1]][0][:200])
+    return share >= 0.8, headed, share, whole_id, 0 if delimiter == " " else len(even)
 
 
 def single_spaces(data: bytes) -> bytes:
@@ -77,6 +87,8 @@ def repair_quotes(source: Source, data: bytes, delimiter: str, lines: int) -> tu
     """The data, and whether quotes enclose cells. Arrow lets an open quote swallow rows."""
     if b'"' not in data:
         return data, False
+    if delimiter == "\t" and _is_bare_tsv(data):
+        return data, False
     mark = re.escape(delimiter.encode())
     fault = _first_fault(data, mark)
     if fault is not None and b'\\"' in data:
@@ -89,13 +101,18 @@ def repair_quotes(source: Source, data: bytes, delimiter: str, lines: int) -> tu
         fault = _first_fault(data, mark)
     if fault is None:
         return data, True
-    if delimiter == "\t":  # many programs write TSV without any quoting
+    if delimiter == "\t" and not _QUOTED_ID.match(data):
         return data, False
     line = lines + data.count(b"\n", 0, fault) + 1
     raise source.error(
         f"Line {line} of {source.name} has a quotation mark that does not enclose its cell. "
         'Put the cell in quotes and double those inside it, as in "5"" disk".'
     )
+
+
+def _is_bare_tsv(data: bytes) -> bool:
+    """Many programs write TSV without quoting, where a quotation mark is only text."""
+    return not _QUOTED_ID.match(data) and bool(_SWALLOWED_ROW.search(data))
 
 
 def _first_fault(data: bytes, mark: bytes) -> int | None:

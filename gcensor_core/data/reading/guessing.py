@@ -96,7 +96,8 @@ def _list_format(sample: pa.Array) -> Format | None:
         if (lengths > 1).mean() < (0.001 if bracketed else 0.05):
             continue
         items = cells.as_text(pc.utf8_trim(cells.as_text(lists.flatten()[: 20 * SAMPLE]), "'\""))
-        items = cells.without(items, NO_VALUE).drop_null()
+        # A vector that NumPy printed with ... is still one, so that the gap gets reported.
+        items = cells.without(items, (*NO_VALUE, "...")).drop_null()
         for form in (NUMBER, _COMMA) if separator != "," else (NUMBER,):
             if len(items) and scalars(items, form)[1].mean() < 0.01:
                 even = np.bincount(lengths).max() >= 0.8 * len(lengths) and np.median(lengths) > 1

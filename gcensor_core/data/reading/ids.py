@@ -20,7 +20,7 @@ from gcensor_core.data.reading.sheet import Sheet
 from gcensor_core.data.reading.source import counted
 
 _TOTAL = r"(?i)^(grand |sub)?(totals?|sum|summe|gesamt):?$"
-_WHOLE = r"^(-?\d{1,15})\.0+$"  # longer ones may have been rounded
+_WHOLE = r"^(-?\d{1,15})(\.0+|,00?)$"  # longer ones may have been rounded
 _EXPONENT = r"^\d(\.\d+)?[eE]\+(0\d|10)$"
 _ROUNDED = r"^\d(\.\d+)?[eE]\+1[1-9]$"  # from 1e11 on, a spreadsheet saves a few digits only
 _SAMPLE = 2000

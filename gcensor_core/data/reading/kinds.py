@@ -70,7 +70,7 @@ class Formats:
             return choices[stated]
         values = self._values(place)
         a, b = (scalars(values, form)[0] for form in forms[:2])
-        example = values[int(np.argmax(np.abs(a - b) > 0))].as_py()
+        example = values[int(np.argmax((a != b) & np.isfinite(a)))].as_py()
         # Outside files with semicolons, 1.234 is what programs write for a fraction.
         pointed = option == "decimal" and "." in example and self.nodes.delimiter != ";"
         habits = {"point"} if pointed and self.nodes.delimiter == "," else self._habit(option)

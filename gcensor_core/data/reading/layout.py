@@ -70,7 +70,8 @@ def _guess(rows: Sequence[Row], live: list[int], width: int | None) -> int:
     headers = [
         place
         for place in fitting
-        if filled[place] > 1 and all(is_title(above, place) for above in live if above < place)
+        if filled[place] > 1
+        and (telling_names(place) > 1 or all(is_title(up, place) for up in live if up < place))
     ]
     best = max(headers, key=lambda place: (telling_names(place), -place), default=None)
     if best is not None and telling_names(best):

@@ -29,6 +29,7 @@ def read_parquet(source: Source, data: bytes) -> Sheet:
         source.require_bytes(size)
         batches.append(batch)
     table = pa.Table.from_batches(batches, file.schema_arrow)
+    table.validate(full=True)
     while any(pa.types.is_struct(field.type) for field in table.schema):
         table = table.flatten()
 

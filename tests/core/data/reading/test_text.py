@@ -98,6 +98,8 @@ def test_other_node_tables_give_the_clean_graph(read, nodes):
         "  a    b\n  b \t c\n c d  \n",
         "# Directed graph\n# Nodes: 4 Edges: 3\n# FromNodeId\tToNodeId\na\tb\nb\tc\nc\td\n",
         "a b {'weight': 1, 'kind': 'x'}\nb c {}\nc d {'weight': 2, 'kind': 'x'}\n",
+        "Links, May 2024\nsource,target\na,b\nb,c\nc,d\n",
+        "%%MatrixMarket matrix coordinate real general\n4 4 3\na b 1\nb c 2\nc d 1\n",
         "who,whom\na,b\nb,c\nc,d\n",
         ",0,1\n0,a,b\n1,b,c\n2,c,d\n",
         "Id,Type,Target,Source\n0,Undirected,b,a\n1,Undirected,c,b\n2,Undirected,d,c\n",
@@ -135,6 +137,20 @@ def test_another_script_needs_its_encoding(read, refusal):
     nodes = "id,label\na,хорошо\nb,плохо\n".encode("cp1251")
     assert refusal(nodes).field == "encoding"
     assert read(nodes, encoding="cp1251")[0].classes == ("плохо", "хорошо")
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "1 1,0,1 x\n2 0,0,1 y\n",
+        "1,a;b,x\n2,a;c,y\n",
+        "1;0,5;x\n2;1,5;y\n",
+        '1\t"Hi, he said\tx\n2\tfive feet 3"\ty\n',
+    ],
+)
+def test_marks_inside_a_cell_do_not_move_its_borders(read, nodes):
+    graph, _ = read(nodes, "1 2\n")
+    assert (graph.ids, graph.classes) == (("1", "2"), ("x", "y"))
 
 
 def test_quoted_cells_may_hold_anything(read):
