@@ -1,24 +1,23 @@
 """Model versions and aliases, which live in MLflow's registry."""
 
+import json
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version as installed
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import mlflow
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
-from pydantic import BaseModel
 
-from gcensor_core.errors import InputError, NotFoundError, suggest
-from gcensor_core.explain.report import Quality
+from gcensor_core.errors import FormatError, InputError, NotFoundError, suggest
 from gcensor_core.metrics import overall
 from gcensor_core.spec import NAME_PATTERN
-from gcensor_service.schemas import Model, ModelVersion, Params
+from gcensor_service.schemas import Model, ModelVersion, Scorecard
 from gcensor_service.storage import Storage
 from gcensor_service.tracking import JOB_TAG, reaching
 
@@ -37,22 +36,21 @@ REQUIREMENTS = (
 )
 
 
-class Card(BaseModel, frozen=True):
+class Card(Scorecard):
     """What a version says about itself, as one tag."""
 
     format: int = 1
-    job: str
     trial: str
     best_of_job: bool  # by validation, among the job's cells
-    dataset: str
     fingerprint: str
-    method: str
-    params: Params
-    seed: int
-    val: dict[str, float]
-    test: dict[str, float]
-    baselines: dict[str, dict[str, float]]
-    quality: Quality | None
+
+    @classmethod
+    def from_tag(cls, tag: str) -> Self:
+        if json.loads(tag)["format"] > cls.model_fields["format"].default:
+            raise FormatError(
+                "A newer gcensor registered a version of this model. Upgrade gcensor."
+            )
+        return cls.model_validate_json(tag)
 
     def to_tag(self) -> str:
         """Where hundreds of classes would not fit, only the job's results have their rates."""
@@ -178,7 +176,7 @@ class Registry:
             Version(
                 name,
                 int(version.version),
-                Card.model_validate_json(version.tags[CARD_TAG]),
+                Card.from_tag(version.tags[CARD_TAG]),
                 sorted(a for a, number in aliases.items() if str(number) == str(version.version)),
                 datetime.fromtimestamp(version.creation_timestamp / 1000, UTC),
             )

@@ -145,11 +145,9 @@ class Results(Answer):
     cells: list[CellResult]
 
 
-class ModelVersion(Answer):
-    model: str
-    """`name/version`"""
-    version: int
-    aliases: list[str]
+class Scorecard(Answer):
+    """Where a model came from, and how it did."""
+
     job: str
     dataset: str
     method: str
@@ -160,6 +158,13 @@ class ModelVersion(Answer):
     baselines: dict[str, dict[str, float]]
     quality: Quality | None
     """Of its explanations, on test nodes."""
+
+
+class ModelVersion(Scorecard):
+    model: str
+    """`name/version`"""
+    version: int
+    aliases: list[str]
     created_at: datetime
 
 

@@ -75,7 +75,7 @@ def _edges(source: Source, graph: Graph, listed: np.ndarray, directed: bool) -> 
             "edges are listed one way only, and count both ways."
         )
     if len(a) > arrows:
-        source.warn(f"Merged {counted(len(a) - arrows, 'repeated edge')}: each pair counts once.")
+        source.warn(f"Merged {counted(repeats, 'repeated edge')}: each pair counts once.")
     if loops:
         source.warn(f"Left out {counted(loops, 'self-loop')}.")
     return {

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from gcensor_core.errors import GcensorError, InputError
-from gcensor_service.cli import inspect, local, remote
+from gcensor_service.cli import datasets, inspect, jobs, local, serving
 from gcensor_service.client import ServiceError
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
 for command in (local.demo, local.up, local.train):
     app.command(rich_help_panel="On this machine")(command)
 app.command("inspect", rich_help_panel="On this machine")(inspect.inspect_files)
-for request in remote.COMMANDS:
+for request in (*datasets.COMMANDS, *jobs.COMMANDS, *serving.COMMANDS):
     app.command(rich_help_panel="With a running service")(request)
 
 

@@ -1,0 +1,42 @@
+import re
+
+import pytest
+
+from gcensor_core.data.splits import SplitConfig
+from gcensor_core.methods import METHODS
+from gcensor_core.nn.encoder import EncoderConfig
+from gcensor_core.search import SearchConfig
+from gcensor_core.spec import TrainConfig
+from support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def test_the_python_examples_run(capsys):
+    names = {}
+    for block in blocks("docs/interfaces.md", "python") + blocks("docs/explanations.md", "python"):
+        exec(block, names)
+    assert capsys.readouterr().out.count("probability=") == 3
+    assert names["explanation"].edge_mask.any()
+
+
+@pytest.mark.parametrize(
+    "section", [SplitConfig, EncoderConfig, TrainConfig, SearchConfig, METHODS["gcensor"].Config]
+)
+def test_every_setting_is_in_the_manual(section):
+    manual = "".join((ROOT / "docs" / page).read_text() for page in ("spec.md", "methods.md"))
+    assert [name for name in section.model_fields if f"`{name}`" not in manual] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / (path or page.name)
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
