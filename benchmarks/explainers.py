@@ -130,7 +130,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("specs", nargs="+", metavar="SPEC.yaml[:DATASET]")
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
-    parser.add_argument("--nodes", type=int, default=100, help="at most, for each seed")
+    parser.add_argument("--nodes", type=int, default=50, help="at most, for each seed")
     args = parser.parse_args()
     torch.set_num_threads(1)
 
@@ -138,8 +138,9 @@ def main() -> None:
     print(f"| Graph | Explainer | {' | '.join(columns)} |\n{'|---' * 6}|")
     for path, _, dataset in (entry.partition(":") for entry in args.specs):
         spec = Spec.parse(yaml.safe_load(Path(path).read_text()))
-        # PyG's explainers can see only a model that predicts from the raw graph.
-        spec = spec.with_values({"dataset": dataset or spec.dataset, "method.predict_on": "raw"})
+        # PyG's explainers can see only a model that learns and predicts on the raw graph.
+        on_raw = {"method.predict_on": "raw", "method.prediction": 1}
+        spec = spec.with_values({"dataset": dataset or spec.dataset} | on_raw)
         runs = [compare(spec.with_values({"seeds": [seed]}), args.nodes) for seed in args.seeds]
         for name, first in runs[0].items():
             means = {key: statistics.fmean(run[name][key] for run in runs) for key in first}

@@ -13,5 +13,5 @@ method:
   # Both follow the model's own predictions, and so lead the scorer into the model's mistake.
   evidence: false
   unlabelled: 0
-train: {lr: 0.01, monitor: loss}
+train: {lr: 0.01, monitor: loss, min_epochs: 15}
 seeds: [0, 1, 2]

@@ -39,6 +39,8 @@ class TrainConfig(Config):
     """An epoch visits every training node once."""
     patience: int | None = Field(20, ge=1)
     """Stop after this many epochs without a better validation score; null runs them all."""
+    min_epochs: int = Field(1, ge=1)
+    """No earlier epoch is kept. A scorer can need longer than its encoder."""
     monitor: EpochMetric = "accuracy"
     """The validation metric that picks the epoch to keep. A search makes it its own metric."""
     class_weights: Literal["balanced"] | dict[str, PositiveFloat] | None = None

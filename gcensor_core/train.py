@@ -89,7 +89,8 @@ def fit(
                 )
 
             progress = replace(progress, epoch=epoch)
-            if epoch == 1 or merit(metrics, monitor) > merit(progress.best, monitor):
+            early = epoch <= config.min_epochs
+            if early or merit(metrics, monitor) > merit(progress.best, monitor):
                 progress = Progress(epoch, epoch, metrics)
                 best_weights = {k: v.to("cpu", copy=True) for k, v in method.state_dict().items()}
             if on_epoch is not None:

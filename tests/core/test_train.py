@@ -21,10 +21,11 @@ def first_checkpoint(spec):
     return states[0]
 
 
-def test_it_stops_after_its_patience_and_keeps_the_best_epoch():
-    spec = small_spec(train={"epochs": 200, "patience": 3, "monitor": "loss", "lr": 0.1})
-    bundle, epochs = epochs_of(spec)
-    best = min(epochs, key=lambda epoch: epoch.curves["val/loss"]).number
+@pytest.mark.parametrize("least", [1, 30])
+def test_it_stops_after_its_patience_and_keeps_the_best_epoch_that_is_late_enough(least):
+    train = {"epochs": 200, "patience": 3, "min_epochs": least, "monitor": "loss", "lr": 0.1}
+    bundle, epochs = epochs_of(spec := small_spec(train=train))
+    best = min(epochs[least - 1 :], key=lambda epoch: epoch.curves["val/loss"]).number
     assert (bundle.progress.best_epoch, len(epochs)) == (best, best + 3)
     assert same_weights(
         bundle.weights, fit(spec.with_values({"train.epochs": best}), GRAPH).weights
