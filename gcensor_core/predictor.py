@@ -52,6 +52,7 @@ class Predictor:
         method.encoder.temperature = bundle.temperature
         loader = make_loader(bundle.spec, self.graph, dtype=torch.float64)
         self._inference = Inference(method.eval().requires_grad_(False), loader)
+        self._judged: dict[Part, tuple[np.ndarray, np.ndarray]] = {}
 
     def predict(
         self,
@@ -153,8 +154,10 @@ class Predictor:
         return inference, rows
 
     def _outcomes(self, part: Part) -> tuple[np.ndarray, np.ndarray]:
-        inference, rows = self._judging(part)
-        return inference.predict(rows).numpy(), inference.loader.graph.y[rows]
+        if part not in self._judged:
+            inference, rows = self._judging(part)
+            self._judged[part] = inference.predict(rows).numpy(), inference.loader.graph.y[rows]
+        return self._judged[part]
 
     def _edited(self, edits: Edits) -> Inference:
         if not edits:

@@ -8,7 +8,7 @@ from gcensor_core.explain.effects import edge_effects, under_masks
 from gcensor_core.inference import Inference
 from gcensor_core.rounding import predictions_of, rounded
 
-CONFIDENT = 0.9  # features that give the served class this much, or as much as it has, decide
+CONFIDENT = 0.9
 
 
 def explain_node(
@@ -52,7 +52,7 @@ def explain_node(
         warnings.append("This model ignores the graph, so the node's own features decide.")
     elif not len(edges):
         warnings.append("The node has no edges, so its own features decide.")
-    elif alone.probabilities[served.label] >= min(CONFIDENT, served.probabilities[served.label]):
+    elif _features_decide(served, alone, on_views[1]):
         warnings.append(
             f"The node's own features decide: without any edge the model gives the same class "
             f"{alone.probabilities[served.label]:.0%}. The edges explain little of this answer."
@@ -84,6 +84,12 @@ def explain_node(
         truncated=truncated,
         warnings=warnings,
     )
+
+
+def _features_decide(served: NodePrediction, alone: Prediction, negative: Prediction) -> bool:
+    """They are sure of the served class alone, and even the worst edges do not overturn it."""
+    enough = min(CONFIDENT, served.probabilities[served.label])
+    return alone.probabilities[served.label] >= enough and negative.label == served.label
 
 
 def _view(node: str, listed: list[Edge], side: str, prediction: Prediction) -> View:

@@ -83,26 +83,44 @@ def test_a_deleted_experiment_fails_the_job_with_the_cure(stack):
     assert "another `name`" in job["error"]
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
-def test_runs_can_be_compared_in_a_browser(study):
+@pytest.fixture
+def page():
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not on PATH")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"),
             args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
         )
-        page = browser.new_page(viewport={"width": 1800, "height": 1400})
-        page.goto(study["mlflow_url"])
-        page.get_by_role("gridcell", name=f"job {study['id']}").get_by_role("button").first.click()
-        for name in ("cell0-seed3 gcensor", "cell1-seed3 supervised"):
-            row = page.get_by_role("row").filter(has=page.get_by_role("link", name=name))
-            row.get_by_role("checkbox").first.check()
-        page.get_by_role("button", name="Compare", exact=True).click()
+        yield browser.new_page(viewport={"width": 1800, "height": 1400})
 
-        expect(page.get_by_role("heading", name="Comparing 2 Runs")).to_be_visible(timeout=30_000)
-        methods = page.get_by_role("row", name=re.compile(r"^method\.name"))
-        expect(methods).to_contain_text("gcensor")
-        expect(methods).to_contain_text("supervised")
-        accuracies = page.get_by_role("row", name=re.compile("test_accuracy")).get_by_role("cell")
-        expect(accuracies).to_have_count(2)
-        wanted = sorted(cell["test"]["accuracy"]["values"][1] for cell in study["cells"][:2])
-        assert sorted(map(float, accuracies.all_inner_texts())) == pytest.approx(wanted, abs=1e-3)
+
+def test_an_alias_set_in_the_browser_is_served_at_once(stack, study, page):
+    assert stack.http.get("/predict/1?model=study@clicked").status_code == 404
+    page.goto(f"{stack.mlflow_url}/#/models/study/versions/2")
+    page.get_by_title("Add aliases").click()
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_role("combobox").fill("clicked")
+    page.keyboard.press("Enter")
+    dialog.get_by_role("heading").first.click()  # closes the list of suggestions
+    dialog.get_by_role("button", name="Save aliases").click()
+    expect(dialog).to_be_hidden()
+    assert stack.get("/predict/1", model="study@clicked")["model"] == "study/2"
+
+
+def test_runs_can_be_compared_in_a_browser(study, page):
+    page.goto(study["mlflow_url"])
+    page.get_by_role("gridcell", name=f"job {study['id']}").get_by_role("button").first.click()
+    for name in ("cell0-seed3 gcensor", "cell1-seed3 supervised"):
+        row = page.get_by_role("row").filter(has=page.get_by_role("link", name=name))
+        row.get_by_role("checkbox").first.check()
+    page.get_by_role("button", name="Compare", exact=True).click()
+
+    expect(page.get_by_role("heading", name="Comparing 2 Runs")).to_be_visible(timeout=30_000)
+    methods = page.get_by_role("row", name=re.compile(r"^method\.name"))
+    expect(methods).to_contain_text("gcensor")
+    expect(methods).to_contain_text("supervised")
+    accuracies = page.get_by_role("row", name=re.compile("test_accuracy")).get_by_role("cell")
+    expect(accuracies).to_have_count(2)
+    wanted = sorted(cell["test"]["accuracy"]["values"][1] for cell in study["cells"][:2])
+    assert sorted(map(float, accuracies.all_inner_texts())) == pytest.approx(wanted, abs=1e-3)

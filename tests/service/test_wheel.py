@@ -48,7 +48,8 @@ def test_the_demo_runs_from_a_wheel_and_addresses_nothing_but_loopback(installed
     )
     assert done.returncode == 0, done.stderr
     rows = re.findall(r"(positive|negative) +(yes|no)", done.stdout)
-    assert [causal for _, causal in rows] == ["yes"] * 3 + ["no"] * 7, done.stdout
+    assert len(rows) == 10 and rows[0] == ("positive", "yes"), done.stdout
+    assert float(re.search(r"AUC of (\d\.\d+)", done.stdout)[1]) > 0.95
 
     addressed = {v4 or v6 for v4, v6 in ADDRESS.findall((tmp_path / "trace").read_text())}
     assert "127.0.0.1" in addressed

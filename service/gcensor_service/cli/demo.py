@@ -6,13 +6,19 @@ from gcensor_service.cli import display
 from gcensor_service.cli.jobs import follow
 from gcensor_service.client import Client
 
-SPEC = {
+CANDIDATES = 20
+SPEC = {  # configs/planted-shift.yaml, with a small search
     "name": "demo",
     "dataset": "planted",
-    "encoder": {"layers": 1, "input_dropout": 0},
-    "method": {"predict_on": "positive", "keep": 0.3, "evidence": False, "unlabelled": 0},
-    "train": {"epochs": 40},
-    "search": {"trials": 4, "space": {"train.lr": {"loguniform": [0.008, 0.03]}}},
+    "encoder": {"layers": 1, "dropout": 0.2, "input_dropout": 0},
+    "method": {"predict_on": "positive", "keep": 0.3, "temperature": 2, "evidence": False}
+    | {"prediction": 0, "beta": 0, "unlabelled": 0},
+    "train": {"epochs": 30, "min_epochs": 15},
+    "search": {
+        "trials": 4,
+        "metric": "loss",
+        "space": {"train.lr": {"loguniform": [0.005, 0.02]}},
+    },
 }
 
 
@@ -26,11 +32,17 @@ def run_demo(url: str) -> None:
     [cell] = client.results(job.id).cells
 
     graph = planted_graph()
-    node = str(rows_in(make_split(SplitConfig(kind="given"), graph, 0), "test")[0])
+    nodes = rows_in(make_split(SplitConfig(kind="given"), graph, 0), "test")[:CANDIDATES]
+    answers = [client.explain(node, cell.model) for node in nodes.tolist()]
+    answer = max(answers, key=lambda a: min(abs((e.probability or 0) - 0.5) for e in a.edges))
+    node = answer.node
     causal = () if graph.causal_edges is None else graph.causal_edges.T
-    answer = client.explain(node, cell.model)
-    display.say()
+    display.say(
+        f"\nOf {CANDIDATES} test nodes, the one whose edges the model divides most clearly:"
+    )
     display.show_explanation(answer, answer.model, {frozenset(map(str, edge)) for edge in causal})
     display.say(f"True label:          {graph.classes[graph.y[int(node)]]}")
+    display.say("\nOver the test nodes:")
+    display.show_quality({name: summary.mean for name, summary in cell.test.items()})
     display.say(f"\nThis explanation: {url}/explain/{node}?model={answer.model}")
     display.say(f"Compare the runs: {job.mlflow_url}")

@@ -124,7 +124,8 @@ def test_the_features_are_said_to_decide_only_where_they_are_as_sure_alone(predi
         label = answer.prediction.label
         alone = answer.features_only.prediction.probabilities[label]
         said.append(any("own features decide" in warning for warning in answer.warnings))
-        assert said[-1] == (alone >= min(0.9, answer.prediction.probabilities[label]))
+        sure = alone >= min(0.9, answer.prediction.probabilities[label])
+        assert said[-1] == (sure and answer.negative_view.prediction.label == label)
     assert 0 < sum(said) < len(said)
 
 
