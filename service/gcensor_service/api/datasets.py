@@ -4,9 +4,11 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, File, Path, Response, UploadFile
 from pydantic import model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from gcensor_core.data.catalog import BUILT_IN
 from gcensor_core.data.options import ReadOptions
+from gcensor_core.errors import InputError
 from gcensor_service.api import examples
 from gcensor_service.api.examples import shown
 from gcensor_service.api.services import Use
@@ -16,28 +18,35 @@ from gcensor_service.schemas import Dataset, Datasets
 router = APIRouter(prefix="/datasets", tags=["datasets"])
 
 Name = Annotated[str, Path(description="`name` or `name/version`.", examples=["accounts"])]
+OptionalFile = UploadFile | SkipJsonSchema[None]  # plainly a file, so that /docs offers a picker
+FILES = ("nodes", "edges", "graph")
 
 
 class Upload(ReadOptions):
     name: str
-    nodes: UploadFile | None = None
+    nodes: OptionalFile = None
     """A table with a row for each node."""
-    edges: UploadFile | None = None
+    edges: OptionalFile = None
     """A table with a row for each edge."""
-    graph: UploadFile | None = None
+    graph: OptionalFile = None
     """Instead of the two tables: GraphML, GML, GEXF or npz."""
 
     @model_validator(mode="before")
     @classmethod
-    def _skip_empty_file_fields(cls, form: dict[str, Any]) -> dict[str, Any]:
-        """A browser sends a file field that was left empty as a file without a name."""
+    def _check_form(cls, form: dict[str, Any]) -> dict[str, Any]:
+        if not form.get("name"):
+            raise InputError("name", "Send a multipart form with the dataset's name and its files.")
+        for role in FILES:
+            if isinstance(form.get(role), str) and form[role]:
+                raise InputError(role, f"Send the file, not its name: curl -F {role}=@FILE.")
+        # A browser sends a file field that was left empty as a file without a name.
         return {key: value for key, value in form.items() if getattr(value, "filename", None) != ""}
 
 
 @router.post("", status_code=201, responses=shown(examples.DATASET, 201))
 def upload_dataset(upload: Annotated[Upload, File()], use: Use, response: Response) -> Dataset:
     """Read a graph from files. New content under an old name makes a new version."""
-    sent = {"nodes": upload.nodes, "edges": upload.edges, "graph": upload.graph}
+    sent = {role: getattr(upload, role) for role in FILES}
     files = {role: (file.filename or role, file.file) for role, file in sent.items() if file}
     options = ReadOptions(**upload.model_dump(include=set(ReadOptions.model_fields)))
     dataset = use.datasets.add(upload.name, files, options)

@@ -91,6 +91,11 @@ def test_a_failed_upload_names_the_cause_and_leaves_nothing(stack, change, statu
     assert (stored(stack), stack.get("/datasets")) == before
 
 
+def test_a_request_without_its_files_is_told_how_to_send_them(stack):
+    assert "multipart form" in refusal(stack.http.post("/datasets", json={"name": "a"}), 422)
+    assert "graph=@FILE" in refusal(upload(stack, "a", graph="graph.gml"), 422)
+
+
 def test_an_upload_that_announces_no_size_is_cut_off_at_the_limit(stack):
     def body():
         yield b'--b\r\nContent-Disposition: form-data; name="graph"; filename="g"\r\n\r\n'
