@@ -10,6 +10,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Two workers: one for the tests that share a stack, and one for the rest."""
+    for item in items:
+        item.add_marker(
+            pytest.mark.xdist_group("stack" if "stack" in item.fixturenames else "rest")
+        )
+
+
 @pytest.fixture(autouse=True)
 def _isolated(monkeypatch, tmp_path):
     monkeypatch.setenv("GCENSOR_HOME", str(tmp_path / "home"))

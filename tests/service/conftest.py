@@ -13,6 +13,7 @@ STUDY = {
     "search": {
         "trials": 5,
         "min_epochs": 2,
+        "like_accuracy": None,
         "space": {
             "train.lr": {"loguniform": [0.00001, 0.1]},
             "encoder.hidden": {"choice": [8, 16]},

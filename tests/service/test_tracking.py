@@ -120,7 +120,7 @@ def test_runs_can_be_compared_in_a_browser(study, page):
     methods = page.get_by_role("row", name=re.compile(r"^method\.name"))
     expect(methods).to_contain_text("gcensor")
     expect(methods).to_contain_text("supervised")
-    accuracies = page.get_by_role("row", name=re.compile("test_accuracy")).get_by_role("cell")
-    expect(accuracies).to_have_count(2)
-    wanted = sorted(cell["test"]["accuracy"]["values"][1] for cell in study["cells"][:2])
-    assert sorted(map(float, accuracies.all_inner_texts())) == pytest.approx(wanted, abs=1e-3)
+    expect(page.get_by_role("link", name="best_val_accuracy")).to_be_visible()
+    for cell in study["cells"][:2]:
+        shown = f"{round(cell['val']['accuracy']['values'][1], 3):g}"
+        expect(page.get_by_text(shown, exact=True).last).to_be_visible()

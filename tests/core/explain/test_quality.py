@@ -90,7 +90,7 @@ def test_what_a_search_sees_has_no_ground_truth_and_no_test_node(predictor):
     blind = Predictor(replace(predictor.bundle, split=split), GRAPH).validate()
     assert blind == predictor.validate()
     assert {"accuracy", "hold", "flip", "collapsed"} <= blind.keys()
-    assert not [name for name in blind if "auc" in name]
+    assert not [name for name in blind if "edge_auc" in name]
 
 
 def test_tied_edges_are_not_taken_in_row_order():

@@ -36,6 +36,8 @@ def test_a_grid_gives_one_cell_each_with_every_seed(study):
         "trials_total": 15,
         "seeds_done": 6,
         "seeds_total": 6,
+        "nodes_done": 0,
+        "nodes_total": 0,
     }
     for cell in study["cells"]:
         accuracy = cell["test"]["accuracy"]
