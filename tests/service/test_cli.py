@@ -71,21 +71,20 @@ def test_without_a_service_the_cure_is_to_start_one():
     assert done.returncode == 1 and "gcensor up" in done.stderr
 
 
-def test_from_submit_to_explain(stack, spec):
+def test_the_commands_print_what_the_routes_answer(stack, study):
     here = {"GCENSOR_URL": stack.url}
-    assert "cli/1" in printed("submit", spec, "--set", "name=cli", "--watch", **here)
-    job = json.loads(printed("jobs", "--json", **here))["jobs"][0]["id"]
+    job = study["id"]
     assert job in printed("jobs", **here)
     assert json.loads(printed("results", job, "--json", **here)) == stack.get(
         f"/jobs/{job}/results"
     )
     assert "flip" in printed("results", job, "--metric=flip", **here)
     assert "Did you mean 'flip'" in gcensor("results", job, "--metric=flop", **here).stderr
-    answer = stack.get("/explain/1", model="cli")
-    assert json.loads(printed("explain", 1, "--model=cli", "--json", **here)) == answer
-    assert "top 2 of 10 edges" in printed("explain", 1, "--model=cli", "--top=2", **here)
-    assert answer["prediction"]["label"] in printed("predict", 1, "--model=cli", **here)
-    unknown = gcensor("explain", "[bold]x", "--model=cli", **here)
+    answer = stack.get("/explain/1", model="study")
+    assert json.loads(printed("explain", 1, "--model=study", "--json", **here)) == answer
+    assert "top 2 of 10 edges" in printed("explain", 1, "--model=study", "--top=2", **here)
+    assert answer["prediction"]["label"] in printed("predict", 1, "--model=study", **here)
+    unknown = gcensor("explain", "[bold]x", "--model=study", **here)
     assert unknown.returncode == 2 and "'[bold]x'" in unknown.stderr
 
 

@@ -88,7 +88,11 @@ def test_ctrl_c_leaves_no_process_and_a_restart_keeps_models_and_ends_lost_jobs(
         assert second.get("/explain/0") == answer
         assert "restarted" in second.ended(interrupted, "failed")["error"]
         assert {run.info.status for run in second.runs(interrupted)} == {"FAILED"}
-        second.ended(second.submit(QUICK | {"name": "other"}))
+        [version] = second.mlflow.search_model_versions("name = 'planted'")
+        second.mlflow.create_registered_model("other")
+        second.mlflow.create_model_version(
+            "other", version.source, tags=version.tags, model_id=version.source.split("/")[1]
+        )
         assert "The choices are: other, planted" in refusal(second.http.get("/predict/0"), 422)
 
         family = second.family()

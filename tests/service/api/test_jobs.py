@@ -90,6 +90,7 @@ def test_a_finished_job_is_listed_keeps_its_log_and_cannot_be_cancelled(stack, s
         ({"split": {"train": 0.0001}}, "split: None of the 1500 labelled nodes is a train node"),
         ({"grid": {"encoder.layers": [1, 9]}}, "grid.encoder.layers: In the cell"),
         ({"search": {"space": {"train.rate": {"choice": [1]}}}}, "search.space.train.rate:"),
+        ({"search": {"metric": "edge_auc"}}, "search.metric: 'edge_auc' is no metric to choose by"),
         ({"resources": {"cpus": 9999}}, "resources.cpus: A trial asks for 9999"),
         ({"resources": {"gpus": 64}}, "resources.gpus: A trial asks for 64"),
     ],
@@ -128,7 +129,7 @@ def test_what_diverges_fails_alone(stack):
     spec = QUICK | {
         "name": "diverging",
         "grid": {"train.weight_decay": [0.01, 1e38]},
-        "search": {"trials": 6, "space": {"train.lr": {"choice": [0.01, 1e30]}}},
+        "search": {"trials": 6, "metric": "flip", "space": {"train.lr": {"choice": [0.01, 1e30]}}},
     }
     job = stack.submit(spec)
     stack.ended(job)
@@ -141,18 +142,6 @@ def test_what_diverges_fails_alone(stack):
     assert (bad["state"], bad["model"], bad["test"]) == ("failed", None, {})
     assert "diverged" in bad["error"]
     assert [run.info.status for run in stack.runs(job)].count("FAILED") == sum(doomed)
-
-
-def test_a_search_can_go_by_the_flip_rate_but_never_by_edge_auc(stack):
-    search = {"trials": 3, "min_epochs": 1, "metric": "flip", "like_accuracy": None}
-    job = stack.submit(QUICK | {"name": "flipping", "search": search})
-    stack.ended(job)
-    found = stack.get(f"/jobs/{job}/trials")
-    assert {trial["state"] for trial in found["trials"]} == {"succeeded"}
-    winner = max(found["trials"], key=lambda trial: trial["val"]["flip"])
-    assert found["seeds"][0]["params"] == winner["params"]
-    response = stack.http.post("/jobs", json=QUICK | {"search": {"metric": "edge_auc"}})
-    assert refusal(response, 422).startswith("search.metric: ")
 
 
 def test_a_job_without_any_model_fails_with_the_cause_and_its_events_end(stack):
@@ -204,7 +193,8 @@ def test_a_killed_trial_fails_alone_and_a_killed_driver_fails_its_job(stack):
 
 @needs_benchmarks
 def test_from_a_job_to_an_explanation_on_cora_ml(stack):
-    job = stack.submit({"name": "cora", "dataset": "cora_ml", "search": {"trials": 2}})
+    spec = {"name": "cora", "dataset": "cora_ml", "train": {"epochs": 20}, "search": {"trials": 1}}
+    job = stack.submit(spec)
     stack.ended(job)
     [cell] = stack.get(f"/jobs/{job}/results")["cells"]
     assert cell["test"]["accuracy"]["mean"] > 0.8

@@ -73,3 +73,12 @@ def test_a_choice_may_be_a_whole_section(tmp_path):
     space = {"encoder": {"choice": [{"name": "gin"}]}}
     [task] = take(searcher_for(tmp_path, search={"space": space}), "a")
     assert task.chosen == {"encoder": {"name": "gin"}}
+
+
+def test_a_search_can_go_by_the_flip_rate(tmp_path):
+    searcher = searcher_for(tmp_path, search={"trials": 2, "metric": "flip"})
+    trials = take(searcher, "a", "b")
+    for name, accuracy, flip in (("a", 0.9, 0.1), ("b", 0.8, 0.2)):
+        report = Report(val={"accuracy": accuracy, "loss": 1, "flip": flip}, finished=True)
+        searcher.on_trial_complete(name, report.to_result("flip"))
+    assert take(searcher, "c")[0].chosen == trials[1].chosen
