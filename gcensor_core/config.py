@@ -1,10 +1,10 @@
 """The base of every section of a spec."""
 
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from gcensor_core.errors import InputError, suggest
+from gcensor_core.errors import InputError, input_errors, suggest
 
 
 class Config(BaseModel):
@@ -13,6 +13,14 @@ class Config(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
     )
+
+    @classmethod
+    def parse(cls, data: Any) -> Self:
+        """Like `model_validate`, but the first fault is raised as an `InputError`."""
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise input_errors(error.errors())[0] from None
 
     @model_validator(mode="before")
     @classmethod

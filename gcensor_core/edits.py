@@ -5,12 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from pydantic import ValidationError
 
 from gcensor_core.answers import NewNode
 from gcensor_core.data.graph import Graph
 from gcensor_core.ego.batch import Loader
-from gcensor_core.errors import InputError, NotFoundError, input_errors
+from gcensor_core.errors import InputError, NotFoundError
 
 Node = str | int  # ids are text; a number stands for its digits
 Pairs = Sequence[tuple[Node, Node]]
@@ -75,13 +74,10 @@ class Edits:
         if not changed.size:
             return []
 
-        def keys(ends: np.ndarray) -> np.ndarray:
-            return ends.min(0) * (self.graph.num_nodes + len(self.new_nodes)) + ends.max(0)
-
         seen = np.zeros(changed.shape[1], bool)
         for batch in replace(loader, removed=None).shared_batches(rows):
             sampled = batch.nodes[batch.host.row[np.stack([batch.host.source, batch.host.target])]]
-            seen |= np.isin(keys(changed), keys(sampled))
+            seen |= np.isin(self.graph.edge_keys(changed), self.graph.edge_keys(sampled))
         return [
             f"The edge {self.between(a, b)} is outside the sample that the model sees for these "
             "nodes, so it carried no message to them."
@@ -109,7 +105,6 @@ class Edits:
 
 def _new_node(node: NewNode | Mapping[str, Any], index: int) -> NewNode:
     try:
-        return NewNode.model_validate(node)
-    except ValidationError as error:
-        fault = input_errors(error.errors())[0]
+        return NewNode.parse(node)
+    except InputError as fault:
         raise InputError(f"new_nodes.{index}.{fault.field}".rstrip("."), fault.message) from None

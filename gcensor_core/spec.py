@@ -20,7 +20,7 @@ from pydantic import (
 
 from gcensor_core.config import Config
 from gcensor_core.data.splits import SplitConfig
-from gcensor_core.errors import InputError, input_errors, suggest
+from gcensor_core.errors import InputError, suggest
 from gcensor_core.methods import METHODS
 from gcensor_core.methods.base import MethodConfig
 from gcensor_core.metrics import EpochMetric
@@ -120,14 +120,6 @@ class Spec(Config):
         if len(set(self.seeds)) < len(self.seeds):
             raise InputError("seeds", "A repeated seed repeats its result. List each once.")
         return self
-
-    @classmethod
-    def parse(cls, data: Any) -> Self:
-        """Like `model_validate`, but the first fault is raised as an `InputError`."""
-        try:
-            return cls.model_validate(data)
-        except ValidationError as error:
-            raise input_errors(error.errors())[0] from None
 
     def with_values(self, values: Mapping[str, Any]) -> Self:
         """A validated copy with some dotted settings changed.

@@ -135,8 +135,11 @@ class Graph:
         return b in self.indices[self.indptr[a] : self.indptr[a + 1]]
 
     def edge_keys(self, ends: np.ndarray) -> np.ndarray:
-        """One number for each of the edges [2, edges], the same in both directions."""
-        return ends.min(0).astype(np.int64) * self.num_nodes + ends.max(0)
+        """One number for each of the edges [2, edges], the same in both directions.
+
+        Rows fit 32 bits, so this also serves for new nodes beyond the graph's own.
+        """
+        return ends.min(0).astype(np.int64) * 2**32 + ends.max(0)
 
     def id_of(self, row: int) -> str:
         return str(row) if self.ids is None else self.ids[row]

@@ -46,11 +46,12 @@ class Card(Scorecard):
 
     @classmethod
     def from_tag(cls, tag: str) -> Self:
-        if json.loads(tag)["format"] > cls.model_fields["format"].default:
+        stored = json.loads(tag)
+        if stored["format"] > cls.model_fields["format"].default:
             raise FormatError(
                 "A newer gcensor registered a version of this model. Upgrade gcensor."
             )
-        return cls.model_validate_json(tag)
+        return cls.model_validate(stored)
 
     def to_tag(self) -> str:
         """Where hundreds of classes would not fit, only the job's results have their rates."""

@@ -1,7 +1,7 @@
 """Datasets, jobs, results and models as the API sends them and the client reads them."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -103,10 +103,13 @@ class Summary(Answer):
     values: list[float]
 
 
+def _in_every(runs: Sequence[Mapping[str, object]]) -> list[str]:
+    return [name for name in (runs[0] if runs else ()) if all(name in run for run in runs)]
+
+
 def summarise(runs: Sequence[dict[str, float]]) -> dict[str, Summary]:
     """The metrics that every run has."""
-    names = [name for name in (runs[0] if runs else ()) if all(name in run for run in runs)]
-    columns = {name: [run[name] for run in runs] for name in names}
+    columns = {name: [run[name] for run in runs] for name in _in_every(runs)}
     return {
         name: Summary(
             mean=statistics.fmean(values),
@@ -119,8 +122,7 @@ def summarise(runs: Sequence[dict[str, float]]) -> dict[str, Summary]:
 
 def summarise_each(runs: Sequence[dict[str, dict[str, float]]]) -> dict[str, dict[str, Summary]]:
     """`summarise` for each baseline that every run has."""
-    names = [name for name in (runs[0] if runs else ()) if all(name in run for run in runs)]
-    return {name: summarise([run[name] for run in runs]) for name in names}
+    return {name: summarise([run[name] for run in runs]) for name in _in_every(runs)}
 
 
 class CellResult(Answer):

@@ -13,7 +13,6 @@ import scipy.sparse as sp
 from gcensor_core.data.features.cells import as_text, quoted
 from gcensor_core.data.graph import NO_PART, PARTS, UNLABELLED, Graph
 from gcensor_core.data.profile import Profile, Roles
-from gcensor_core.data.reading.edges import NO_NODE
 from gcensor_core.data.reading.labels import code_labels
 from gcensor_core.data.reading.source import Source, counted, listing
 from gcensor_core.data.reading.summary import summarise
@@ -90,7 +89,6 @@ def read_npz(source: Source, data: bytes) -> tuple[Graph, Profile]:
     y, classes = _labels(arrays, label)
     id_name, time = arrays.find(_IDS, "id_column"), arrays.find(_TIMES, "time_column")
     listed = _edges(arrays, len(y))
-    joined = (listed != NO_NODE).all(0)
     split_name, split = _split(arrays, len(y))
     x = arrays.matrix(_FEATURES)
     if x is not None:
@@ -111,7 +109,7 @@ def read_npz(source: Source, data: bytes) -> tuple[Graph, Profile]:
         "table": pa.table({}) if x is None else None,
     }
     try:
-        graph = Graph.from_edges(listed[:, joined], x, y, classes=classes, split=split, **extras)
+        graph = Graph.from_edges(listed, x, y, classes=classes, split=split, **extras)
     except InputError as error:
         raise source.error(f"In {source.name}, {error}") from None
     if source.options.ignore_columns:

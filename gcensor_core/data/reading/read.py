@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.options import Limits, ReadOptions
 from gcensor_core.data.profile import Profile
@@ -19,7 +17,7 @@ from gcensor_core.data.reading.sheet import Sheet
 from gcensor_core.data.reading.source import Source
 from gcensor_core.data.reading.unpacking import unpack
 from gcensor_core.data.reading.workbook import read_workbook
-from gcensor_core.errors import InputError, input_errors
+from gcensor_core.errors import InputError
 
 _TABLES = {"text": read_delimited, "Parquet": read_parquet, "xlsx": read_workbook}
 _DOCUMENTS = {"XML": read_markup, "GML": read_gml}
@@ -39,10 +37,7 @@ def read_graph(
     `options` are the fields of `ReadOptions`. `names` maps "nodes", "edges" or "graph" to what
     messages call that file. The field of an `InputError` is a file, or the option that helps.
     """
-    try:
-        settings = ReadOptions(**options)
-    except ValidationError as error:
-        raise input_errors(error.errors())[0] from None
+    settings = ReadOptions.parse(options)
     warnings: list[str] = []
 
     def source(field: str, path: str | Path) -> Source:

@@ -7,11 +7,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from pydantic import ValidationError
 
 from gcensor_core.data.options import ReadOptions
 from gcensor_core.data.profile import Profile
-from gcensor_core.errors import input_errors
 from gcensor_service.cli import display
 from gcensor_service.cli.options import AsJson
 
@@ -46,11 +44,7 @@ def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
         given = {name: arguments.pop(name) for name in ReadOptions.model_fields}
-        try:
-            options = ReadOptions(**{k: v for k, v in given.items() if v is not None})
-        except ValidationError as error:
-            raise input_errors(error.errors())[0] from None
-        command(**arguments, options=options)
+        command(**arguments, options=ReadOptions.parse(given))
 
     run.__dict__["__signature__"] = signature.replace(parameters=[*own, *flags])
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *flags)}
