@@ -56,6 +56,14 @@ class Edge(Answer):
     """Whether its view still joins the edge to the node."""
 
 
+class Node(Answer):
+    id: str
+    distance: int
+    """In hops from the explained node."""
+    label: str | None
+    """Its label in the dataset, if it has one. No prediction reads it."""
+
+
 class View(Answer):
     nodes: list[str]
     edges: list[tuple[str, str]]
@@ -75,6 +83,8 @@ class Explanation(Answer):
     """Each undirected edge that can carry a message to the node, the most probable first."""
     edges_total: int
     """Their number before `top` trimmed the lists."""
+    nodes: list[Node]
+    """The node itself, then the ends of the listed edges."""
     positive_view: View
     negative_view: View
     features_only: FeaturesOnly

@@ -2,8 +2,18 @@
 
 import numpy as np
 
-from gcensor_core.answers import Edge, Explanation, FeaturesOnly, NodePrediction, Prediction, View
+from gcensor_core.answers import (
+    Edge,
+    Explanation,
+    FeaturesOnly,
+    Node,
+    NodePrediction,
+    Prediction,
+    View,
+)
+from gcensor_core.data.graph import UNLABELLED
 from gcensor_core.edits import Edits
+from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.explain.effects import edge_effects, under_masks
 from gcensor_core.inference import Inference
 from gcensor_core.rounding import predictions_of, rounded
@@ -84,12 +94,25 @@ def explain_node(
         prediction=Prediction(label=served.label, probabilities=served.probabilities),
         edges=listed,
         edges_total=len(edges),
+        nodes=_nodes(edits, edges, order),
         positive_view=_view(served.node, listed, "positive", on_views[0]),
         negative_view=_view(served.node, listed, "negative", on_views[1]),
         features_only=FeaturesOnly(prediction=alone),
         truncated=truncated,
         warnings=warnings,
     )
+
+
+def _nodes(edits: Edits, edges: UndirectedEdges, order: np.ndarray) -> list[Node]:
+    batch, graph = edges.batch, edits.graph
+    slots = np.unique(np.concatenate([[0], edges.near[order], edges.far[order]]))
+    rows = batch.nodes[batch.host.row[slots]]
+    distances = np.searchsorted(batch.slots_within, slots, side="right")
+    labels = np.where(rows < graph.num_nodes, graph.y.take(rows, mode="clip"), UNLABELLED)
+    return [
+        Node(id=edits.id_of(row), distance=hops, label=None if y < 0 else graph.classes[y])
+        for row, hops, y in zip(rows.tolist(), distances.tolist(), labels.tolist(), strict=True)
+    ]
 
 
 def _features_decide(served: NodePrediction, alone: Prediction, negative: Prediction) -> bool:

@@ -8,7 +8,7 @@ from fastapi import APIRouter
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
-from gcensor_core.answers import Edge, FeaturesOnly, NodePrediction, Prediction, View
+from gcensor_core.answers import Edge, FeaturesOnly, Node, NodePrediction, Prediction, View
 from gcensor_core.data import profile
 from gcensor_core.explain import report
 from gcensor_core.spec import Spec
@@ -204,6 +204,7 @@ EXPLANATION = schemas.ServedExplanation(
         )
     ],
     edges_total=1,
+    nodes=[Node(id="42", distance=0, label="Theory"), Node(id="7", distance=1, label=None)],
     positive_view=View(nodes=["42", "7"], edges=[("7", "42")], prediction=_SURE),
     negative_view=View(nodes=["42"], edges=[], prediction=_UNSURE),
     features_only=FeaturesOnly(prediction=_UNSURE),

@@ -43,6 +43,11 @@ def test_each_message_carrying_edge_is_listed_once_from_far_to_near(layers):
     assert answer.edges_total == len(answer.edges) == len(wanted)
     for edge in answer.edges:
         assert distance[edge.source] >= distance[edge.target] == edge.hop - 1
+    ends = {end for edge in wanted for end in edge}
+    assert answer.nodes[0].id == "20"
+    assert {n.id: (n.distance, n.label) for n in answer.nodes} == {
+        end: (distance[end], GRAPH.classes[GRAPH.y[int(end)]]) for end in ends
+    }
     probabilities = [edge.probability for edge in answer.edges]
     assert probabilities == sorted(probabilities, reverse=True)
 
