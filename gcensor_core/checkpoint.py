@@ -15,6 +15,7 @@ from gcensor_core.data.graph import Graph
 from gcensor_core.errors import FormatError, InputError
 from gcensor_core.files import check_format, staged
 from gcensor_core.metrics import Metrics
+from gcensor_core.optimiser import Optimiser
 from gcensor_core.spec import Spec
 
 FORMAT = 1
@@ -43,7 +44,7 @@ class Checkpoint:
         graph: Graph,
         progress: Progress,
         method: nn.Module,
-        optimiser: torch.optim.Optimizer,
+        optimiser: Optimiser,
         best: Weights,
     ) -> Self:
         groups = {"now": method.state_dict(), "best": best}
@@ -56,7 +57,7 @@ class Checkpoint:
         return cls(_settings(spec, graph), progress, tensors)
 
     def restore(
-        self, spec: Spec, graph: Graph, method: nn.Module, optimiser: torch.optim.Optimizer
+        self, spec: Spec, graph: Graph, method: nn.Module, optimiser: Optimiser
     ) -> tuple[Progress, Weights]:
         """Load the method and the optimiser; return the progress and the best weights."""
         settings = _settings(spec, graph)

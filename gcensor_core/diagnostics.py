@@ -6,6 +6,7 @@ import numpy as np
 
 from gcensor_core.answers import Answer
 from gcensor_core.metrics import ranked_classes, reliability
+from gcensor_core.ranking import pr_curve, roc_curve
 
 MOST_CLASSES, MOST_CURVES, MOST_POINTS = 30, 10, 200  # more could not be read
 Line = list[tuple[float, float]]
@@ -25,8 +26,6 @@ class Diagnostics(Answer):
 
 
 def diagnose(log_probabilities: np.ndarray, y: np.ndarray, classes: Sequence[str]) -> Diagnostics:
-    from sklearn.metrics import precision_recall_curve, roc_curve  # slow to import
-
     largest = np.argsort(-np.bincount(y, minlength=len(classes)), kind="stable")
     shown = np.sort(largest[:MOST_CLASSES])
     names = [classes[c] for c in shown] + ["(the rest)"] * (len(classes) > len(shown))
@@ -38,8 +37,8 @@ def diagnose(log_probabilities: np.ndarray, y: np.ndarray, classes: Sequence[str
     roc, pr = {}, {}
     for c in np.intersect1d(ranked_classes(y), largest[:MOST_CURVES]):
         task = y == c, log_probabilities[:, c]
-        roc[classes[c]] = _line(*roc_curve(*task)[:2])
-        pr[classes[c]] = _line(*precision_recall_curve(*task)[1::-1])
+        roc[classes[c]] = _line(*roc_curve(*task))
+        pr[classes[c]] = _line(*pr_curve(*task))
     return Diagnostics(
         classes=names,
         confusion=confusion.tolist(),

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import AfterValidator
 
 from gcensor_core.errors import InputError, suggest
+from gcensor_core.ranking import pr_auc, roc_auc
 
 Metrics = dict[str, float]
 
@@ -93,12 +94,10 @@ def ranked_classes(y: np.ndarray) -> np.ndarray:
 
 
 def _areas(log_probabilities: np.ndarray, y: np.ndarray) -> Metrics:
-    from sklearn.metrics import average_precision_score, roc_auc_score  # slow to import
-
     tasks = [(y == label, log_probabilities[:, label]) for label in ranked_classes(y)]
     return {
         name: float(np.mean([area(*task) for task in tasks]))
-        for name, area in (("roc_auc", roc_auc_score), ("pr_auc", average_precision_score))
+        for name, area in (("roc_auc", roc_auc), ("pr_auc", pr_auc))
         if tasks
     }
 

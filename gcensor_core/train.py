@@ -19,6 +19,7 @@ from gcensor_core.inference import Inference
 from gcensor_core.methods.base import Method
 from gcensor_core.metrics import CHEAP, Metrics, merit, score
 from gcensor_core.model import make_method
+from gcensor_core.optimiser import Optimiser
 from gcensor_core.probe import fit_probe
 from gcensor_core.spec import Spec
 from gcensor_core.task import Task, make_task
@@ -134,7 +135,7 @@ def _validate(method: Method, task: Task) -> Metrics:
 
 def train_epoch(
     method: Method,
-    optimiser: torch.optim.Optimizer,
+    optimiser: Optimiser,
     loader: Loader,
     nodes: np.ndarray,
     batch_size: int,

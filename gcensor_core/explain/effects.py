@@ -41,28 +41,36 @@ def under_masks(encoder: Classifier, edges: UndirectedEdges, kept: np.ndarray) -
 def edge_effects(
     inference: Inference, edges: UndirectedEdges, served: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For one ego: the fall in its predicted log-odds without each edge, and whether it is exact.
+    """The fall in its ego's predicted log-odds without each edge, and whether that is exact.
 
-    Each of the ego's own edges is removed in turn. The others share one gradient.
+    Each of an ego's own edges is removed in turn. The others share one gradient.
     """
     encoder = inference.method.encoder
     effect, whole = first_order_effects(encoder, edges, served)
     label, exact = whole[0].argmax(1), edges.hop == 1
-    own, step = np.flatnonzero(exact), _views_at_once(encoder, edges)
-    for start in range(0, len(own), step):
-        removed = own[start : start + step]
-        if inference.method.predicts_on_positive or not encoder.exact_masks:
-            without = torch.stack([_rescored(inference, edges, edge) for edge in removed])
-        else:
-            without = encoder(edges.batch, edges.mask(np.arange(len(edges)) != removed[:, None]))
-        effect[removed] = (log_odds(whole, label) - log_odds(without, label))[:, 0].numpy()
+    before, own = log_odds(whole, label)[0].numpy(), np.flatnonzero(exact)
+    if inference.method.predicts_on_positive or not encoder.exact_masks:
+        for edge, ego in zip(own, edges.ego[own], strict=True):
+            after = log_odds(_rescored(inference, edges, edge)[None], label[ego, None])
+            effect[edge] = before[ego] - float(after)
+        return effect, exact
+
+    # The ego-graphs are disjoint, so one view can lack an edge of each.
+    turn = np.full(len(edges), -1)
+    turn[own] = np.arange(len(own)) - np.searchsorted(edges.ego[own], edges.ego[own])
+    step, turns = _views_at_once(encoder, edges), np.arange(turn.max(initial=-1) + 1)
+    for start in range(0, len(turns), step):
+        without = encoder(edges.batch, edges.mask(turn != turns[start : start + step, None]))
+        removed = np.flatnonzero((start <= turn) & (turn < start + step))
+        ego, after = edges.ego[removed], log_odds(without, label).numpy()
+        effect[removed] = before[ego] - after[turn[removed] - start, ego]
     return effect, exact
 
 
 def _rescored(inference: Inference, edges: UndirectedEdges, edge: int) -> Tensor:
     """For where a mask will not do: the other edges' scores move, or the layer is a plugin."""
-    loader = inference.loader.without(edges.nodes[:, [edge]])
-    return Inference(inference.method, loader).predict(edges.batch.nodes[:1])
+    ends = edges.nodes[:, [edge]]
+    return Inference(inference.method, inference.loader.without(ends)).predict(ends[1])
 
 
 def _views_at_once(encoder: Classifier, edges: UndirectedEdges) -> int:

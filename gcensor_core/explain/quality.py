@@ -9,6 +9,7 @@ from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.explain.effects import edge_effects, first_order_effects, under_masks
 from gcensor_core.explain.report import SHARES, Curves, EdgeAuc, Faithfulness, ScorerHealth
 from gcensor_core.inference import THRESHOLD, Inference
+from gcensor_core.ranking import roc_auc
 from gcensor_core.rounding import rounded
 
 MIN_EDGES = 4
@@ -90,12 +91,9 @@ def is_causal(graph: Graph, ends: np.ndarray) -> np.ndarray:
 
 
 def edge_auc(inference: Inference, nodes: np.ndarray) -> EdgeAuc | None:
-    from sklearn.metrics import roc_auc_score  # slow to import, and seldom needed
-
     graph, truth, scores = inference.loader.graph, [], defaultdict(list)
     degree = np.diff(graph.indptr)
-    for node in nodes:
-        [edges] = inference.ego_graphs(node[None])
+    for edges in inference.ego_graphs(nodes):
         theta = inference.edge_probabilities(edges)
         effect, _ = edge_effects(inference, edges, inference.served_edges(edges, theta))
         truth += is_causal(graph, edges.nodes).tolist()
@@ -106,5 +104,5 @@ def edge_auc(inference: Inference, nodes: np.ndarray) -> EdgeAuc | None:
             scores["probability"].append(theta)
     if len(set(truth)) < 2:
         return None
-    areas = {name: roc_auc_score(truth, np.concatenate(found)) for name, found in scores.items()}
+    areas = {name: roc_auc(np.array(truth), np.hstack(found)) for name, found in scores.items()}
     return EdgeAuc.model_validate({"nodes": len(nodes), "probability": None} | areas)

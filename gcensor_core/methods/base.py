@@ -17,6 +17,7 @@ from gcensor_core.inference import Inference
 from gcensor_core.nn.classifier import Classifier
 from gcensor_core.nn.encoder import Encoder
 from gcensor_core.nn.encoder_config import EncoderConfig
+from gcensor_core.optimiser import AdamW, Optimiser
 
 Protocol = Literal["joint", "linear_probe"]
 Defaults = dict[str, dict[str, Any]]  # settings by section: `encoder` and `train`
@@ -112,8 +113,8 @@ class Method(nn.Module):
     def make_encoder(self, config: EncoderConfig, sizes: Sizes) -> Classifier:
         return Encoder(config, sizes.features, sizes.classes)
 
-    def make_optimiser(self, lr: float, weight_decay: float) -> torch.optim.Optimizer:
-        return torch.optim.AdamW(self.parameters(), lr, weight_decay=weight_decay, fused=True)
+    def make_optimiser(self, lr: float, weight_decay: float) -> Optimiser:
+        return AdamW(self.parameters(), lr, weight_decay)
 
     def prepare(self, graph: Graph) -> None:
         """Derive what training needs of the graph, which has no labels but the training nodes'."""

@@ -42,7 +42,7 @@ class Evidence(nn.Module):
     def __init__(self, classes: int) -> None:
         super().__init__()
         self.log_gain = nn.Parameter(torch.zeros(2, 2))  # source or target, with or without
-        self.register_buffer("affinity", torch.eye(classes))
+        self.register_buffer("affinity", torch.from_numpy(np.eye(classes, dtype=np.float32)))
 
     def forward(self, batch: EgoBatch, beliefs: Tensor) -> Tensor:
         """[edges], from `beliefs` [rows, 2, classes]."""

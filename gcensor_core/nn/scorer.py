@@ -23,7 +23,7 @@ class EdgeScorer(nn.Module):
         self.features = nn.ModuleDict({p: Projection(features, hidden) for p in parts if features})
         self.walk = nn.ModuleDict({part: Projection(hops + 1, hidden) for part in parts})
         self.bias = nn.Parameter(torch.zeros(hidden))
-        self.out_weight = nn.Parameter(torch.empty(hidden).uniform_(-1, 1) * width**-0.5)
+        self.out_weight = nn.Parameter(torch.empty(hidden).uniform_(-1, 1).mul_(width**-0.5))
         self.out_bias = nn.Parameter(torch.zeros(1))
 
     def forward(self, batch: EgoBatch) -> Tensor:

@@ -60,7 +60,7 @@ def test_the_plots_data_match_the_metrics():
     assert found.confusion == sk.confusion_matrix(y, scores.argmax(1)).tolist()
     areas = [sk.auc(*zip(*line, strict=True)) for line in found.roc.values()]
     assert np.mean(areas) == pytest.approx(score(scores, y, "abc")["roc_auc"])
-    assert found.pr["c"][0] == pytest.approx((1, np.mean(y == 2)))
+    assert found.pr["c"][-1] == pytest.approx((1, np.mean(y == 2)))
 
 
 def test_a_matrix_of_very_many_classes_still_counts_every_node():
