@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from gcensor_core.data.graph import Graph
-from gcensor_core.ego.jit import jit
+from gcensor_core.kernels.jit import jit
 
 
 def diffusion(graph: Graph, alpha: float, top: int, tolerance: float = 1e-4) -> sp.csr_array:

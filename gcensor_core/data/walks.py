@@ -3,7 +3,7 @@
 import numpy as np
 
 from gcensor_core.data.graph import Graph
-from gcensor_core.ego.jit import jit
+from gcensor_core.kernels.jit import jit
 
 
 def random_walks(

@@ -9,7 +9,9 @@ import torch
 from torch import Tensor
 
 from gcensor_core.data.graph import Graph
-from gcensor_core.ego.rows import Rows, gather_rows
+from gcensor_core.devices import Device, send
+from gcensor_core.ego.gather import gather_rows
+from gcensor_core.ego.rows import Rows
 from gcensor_core.ego.sampler import Sample, reverse_edges, sample
 
 INFERENCE_EGOS = 4096  # how many egos share one batch when no mask is needed
@@ -41,22 +43,17 @@ class EgoBatch:
     host: Sample  # the same structure on the CPU
 
     @classmethod
-    def from_sample(cls, found: Sample, x: Rows) -> "EgoBatch":
-        """On the device of `x`, and in its precision."""
-
-        def tensor(array: np.ndarray, dtype: torch.dtype | None = None) -> Tensor:
-            return torch.from_numpy(array).to(x.values.device, dtype)
-
+    def from_sample(cls, found: Sample, x: Rows, device: Device, dtype: torch.dtype) -> "EgoBatch":
         return cls(
             x=x,
             nodes=found.nodes,
-            degree=tensor(found.degree, x.values.dtype),
-            row=tensor(found.row),
-            owner=tensor(found.owner),
-            walk=tensor(found.walk, x.values.dtype),
-            indptr=tensor(found.indptr),
-            source=tensor(found.source),
-            target=tensor(found.target),
+            degree=send(found.degree, device, dtype),
+            row=send(found.row, device),
+            owner=send(found.owner, device),
+            walk=send(found.walk, device, dtype),
+            indptr=send(found.indptr, device),
+            source=send(found.source, device),
+            target=send(found.target, device),
             slots_within=found.slots_within.tolist(),
             rows_within=found.rows_within.tolist(),
             edges_within=[0, *found.indptr[found.slots_within[:-1]].tolist()],
@@ -91,11 +88,12 @@ class Loader:
     hops: int
     fanout: int | None
     seed: int
-    device: torch.device | str = "cpu"
+    device: Device = "cpu"
     dtype: torch.dtype = torch.float32
     removed: np.ndarray | None = None  # [2, edges] to treat as absent
     added: np.ndarray | None = None  # [2, edges] to treat as present
     new_x: np.ndarray | None = None  # [new nodes, features] of nodes that follow the graph's own
+    mixed: bool = False  # whether dense features are multiplied in bfloat16
 
     @property
     def new_nodes(self) -> int:
@@ -114,8 +112,8 @@ class Loader:
             added=self.added,
             new_nodes=self.new_nodes,
         )
-        x = gather_rows(self.graph.x, found.nodes, self.device, self.dtype, self.new_x)
-        return EgoBatch.from_sample(found, x)
+        x = gather_rows(self.graph.x, found.nodes, self.device, self.dtype, self.new_x, self.mixed)
+        return EgoBatch.from_sample(found, x, self.device, self.dtype)
 
     def reseeded(self, rng: np.random.Generator) -> "Loader":
         """A loader with another sample, for one training step."""

@@ -1,22 +1,26 @@
-"""The features of a batch's distinct nodes, dense or sparse behind one interface."""
+"""The features of a batch's distinct nodes: dense, sparse or as bits, behind one interface.
+
+`project` multiplies the first `rows` rows, or all, by a weight [features, width].
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from gcensor_core.ego import ops
+from gcensor_core.ego import noise, ops, twins
 
 
 @dataclass(frozen=True)
 class DenseRows:
     values: Tensor  # [rows, features]
+    mixed: bool = False  # whether products are taken in bfloat16
 
     def project(self, weight: Tensor, rows: int | None) -> Tensor:
-        """The first `rows` rows times `weight` [features, width]."""
+        if self.mixed:
+            return (self.values[:rows].bfloat16() @ weight.bfloat16()).to(weight.dtype)
         return self.values[:rows] @ weight
 
     def dense(self, rows: int | None = None) -> Tensor:
@@ -35,48 +39,49 @@ class SparseRows:
     indptr: Tensor
     columns: Tensor
     width: int
+    host_indptr: np.ndarray
 
     def project(self, weight: Tensor, rows: int | None) -> Tensor:
-        """The first `rows` rows times `weight` [features, width]."""
-        indptr = self.indptr if rows is None else self.indptr[: rows + 1]
-        return ops.on(weight).sparse_product(indptr, self.columns, self.values, weight)
+        return ops.on(weight).sparse_product(*self._first(rows), weight)
 
     def dense(self, rows: int | None = None) -> Tensor:
-        sizes = self.indptr.diff()[:rows]
-        row = torch.repeat_interleave(sizes)
-        places = row, self.columns[: len(row)]
-        return self.values.new_zeros(len(sizes), self.width).index_put_(
-            places, self.values[: len(row)]
+        indptr, columns, values = self._first(rows)
+        row = torch.repeat_interleave(indptr.diff(), output_size=len(values))
+        return values.new_zeros(len(indptr) - 1, self.width).index_put_(
+            (row, columns.long()), values
         )
 
     def scale_columns(self, scale: Tensor) -> Self:
-        return replace(self, values=self.values * scale[self.columns])
+        return replace(self, values=self.values * scale.index_select(0, self.columns))
 
     def dropout(self, rate: float) -> Self:
         return replace(self, values=ops.on(self.values).drop(self.values, rate))
 
+    def _first(self, rows: int | None) -> tuple[Tensor, Tensor, Tensor]:
+        if rows is None or rows + 1 >= len(self.host_indptr):
+            return self.indptr, self.columns, self.values
+        used = self.host_indptr[rows]
+        return self.indptr[: rows + 1], self.columns[:used], self.values[:used]
 
-Rows = DenseRows | SparseRows
+
+@dataclass(frozen=True)
+class BitRows:
+    """Features that are all 0 or 1, on the CPU."""
+
+    bits: Tensor  # [rows, bytes], from the lowest bit
+    scale: Tensor  # [features] the value of a 1 in each column
+
+    def project(self, weight: Tensor, rows: int | None) -> Tensor:
+        return ops.on(weight).bit_product(self.bits[:rows], weight * self.scale.unsqueeze(1))
+
+    def dense(self, rows: int | None = None) -> Tensor:
+        return twins.unpacked(self.bits[:rows], len(self.scale)) * self.scale
+
+    def scale_columns(self, scale: Tensor) -> Self:
+        return replace(self, scale=self.scale * scale)
+
+    def dropout(self, rate: float) -> "BitRows":
+        return BitRows(noise.drop_bits(self.bits, len(self.scale), rate), self.scale / (1 - rate))
 
 
-def gather_rows(
-    x: np.ndarray | sp.csr_array,
-    nodes: np.ndarray,
-    device: torch.device | str,
-    dtype: torch.dtype,
-    new_x: np.ndarray | None = None,
-) -> Rows:
-    """Rows of `x`, which `new_x` continues."""
-    if new_x is not None and (new := nodes >= x.shape[0]).any():
-        parts = x[nodes[~new]], new_x[nodes[new] - x.shape[0]]
-        dense = isinstance(x, np.ndarray)
-        x = np.vstack(parts) if dense else sp.vstack(list(map(sp.csr_array, parts)), "csr")
-        nodes = np.argsort(np.argsort(new, kind="stable"))
-    if isinstance(x, np.ndarray):
-        rows = torch.from_numpy(x).index_select(0, torch.from_numpy(nodes))
-        return DenseRows(rows.to(device, dtype))
-    part = x[nodes]
-    indptr, columns = (
-        torch.from_numpy(array).to(device, torch.int64) for array in (part.indptr, part.indices)
-    )
-    return SparseRows(torch.from_numpy(part.data).to(device, dtype), indptr, columns, x.shape[1])
+Rows = DenseRows | SparseRows | BitRows

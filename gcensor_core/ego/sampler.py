@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gcensor_core.data.graph import Graph
-from gcensor_core.ego.jit import jit
+from gcensor_core.kernels.jit import jit
 
 
 class Sample(NamedTuple):

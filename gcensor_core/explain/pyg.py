@@ -111,4 +111,4 @@ def _whole_graph(x: Tensor, ends: np.ndarray, hops: int) -> EgoBatch:
         rows_within=within,
         truncated=False,
     )
-    return EgoBatch.from_sample(sample, DenseRows(x))
+    return EgoBatch.from_sample(sample, DenseRows(x), x.device, x.dtype)

@@ -21,7 +21,7 @@ from gcensor_core.data.diffusion import diffusion
 from gcensor_core.data.graph import Graph
 from gcensor_core.ego import ops
 from gcensor_core.ego.batch import INFERENCE_EGOS, EgoBatch
-from gcensor_core.ego.rows import gather_rows
+from gcensor_core.ego.gather import gather_rows
 from gcensor_core.inference import Inference
 from gcensor_core.methods.auxiliary import Auxiliary, AuxiliaryConfig
 from gcensor_core.methods.base import Sizes
@@ -98,7 +98,7 @@ class Mvgrl(Auxiliary):
         nodes, columns = np.unique(rows.indices, return_inverse=True)
         z = self.project(gather_rows(self.graph.x, nodes, like.device, like.dtype))[0]
         places = [torch.from_numpy(a).to(z.device, torch.int64) for a in (rows.indptr, columns)]
-        weight = torch.from_numpy(rows.data).to(z)[None, :, None]
+        weight = torch.from_numpy(rows.data).to(z)[None]
         inputs = [z, z[torch.randperm(len(z), device=z.device)]] if with_shuffled else [z]
-        sums = (ops.on(z).aggregate(z[None, :, None], weight, *places)[0, :, 0] for z in inputs)
+        sums = (ops.on(z).aggregate(z[None], weight, *places)[0] for z in inputs)
         return [self.activation(total + self.bias) for total in sums]

@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 
 from gcensor_core.data.graph import Graph
+from gcensor_core.devices import send
 from gcensor_core.ego.batch import EgoBatch
-from gcensor_core.ego.rows import gather_rows
+from gcensor_core.ego.gather import gather_rows
 
 Chance = float | np.ndarray
 
@@ -17,14 +18,14 @@ def drop_edges(batch: EgoBatch, chance: Chance) -> Tensor:
     """A mask [edges] under which the two directions of an edge go or stay together."""
     draws, reverse = torch.rand(len(batch.source)).numpy(), batch.host_reverse
     draws = draws[np.maximum(np.arange(len(draws)), reverse)]
-    return torch.from_numpy(draws >= chance).to(batch.walk)
+    return send(draws >= chance, batch.walk.device, batch.walk.dtype)
 
 
 def mask_features(batch: EgoBatch, features: int, chance: Chance) -> EgoBatch:
     """The same columns are set to 0 for every node."""
     if not np.any(chance):
         return batch
-    kept = torch.from_numpy(torch.rand(features).numpy() >= chance).to(batch.walk)
+    kept = send(torch.rand(features).numpy() >= chance, batch.walk.device, batch.walk.dtype)
     return replace(batch, x=batch.x.scale_columns(kept))
 
 

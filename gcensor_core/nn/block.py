@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from gcensor_core.devices import send
 from gcensor_core.ego import ops
 from gcensor_core.ego.batch import EgoBatch
 
@@ -16,22 +17,13 @@ class Views:
     def __init__(self, batch: EgoBatch, mask: Tensor | None = None) -> None:
         """`mask` is [edges] or [views, edges]; None keeps every edge."""
         self.batch = batch
-        self.mask = batch.walk.new_ones(len(batch.source)) if mask is None else mask
-        self.mask = torch.atleast_2d(self.mask)
-        self.keep: Tensor | None = None
+        mask = batch.walk.new_ones(1, batch.edges_within[-1]) if mask is None else mask
+        self.mask = mask if mask.dim() == 2 else mask.unsqueeze(0)
 
     @classmethod
     def counterfactual(cls, batch: EgoBatch, keep: Tensor) -> "Views":
         """The raw, positive and negative views, in that order."""
-        views = cls(batch, torch.stack([torch.ones_like(keep), keep, 1 - keep]))
-        views.keep = keep
-        return views
-
-    @cached_property
-    def incoming(self) -> Tensor:
-        """[views, inner slots] the summed weight of each slot's edges."""
-        total = self.mask.new_zeros(len(self.mask), len(self.batch.indptr) - 1)
-        return total.scatter_add(1, self.batch.target.expand_as(self.mask), self.mask)
+        return cls(batch, torch.stack([torch.ones_like(keep), keep, 1 - keep]))
 
     @cached_property
     def degree(self) -> Tensor:
@@ -43,7 +35,7 @@ class Views:
         batch, lost = self.batch, 1 - self.mask
         degree = batch.degree[batch.row].expand(len(lost), -1)
         degree = degree.scatter_add(1, batch.target.expand_as(lost), -lost)
-        one_way = torch.from_numpy(batch.host_reverse < 0).to(lost.device)
+        one_way = send(batch.host_reverse < 0, lost.device)
         return degree.scatter_add(1, batch.source.expand_as(lost), -lost * one_way)
 
 
@@ -64,27 +56,36 @@ class Block:
         self.indptr = batch.indptr[: self.targets + 1]
         if not trimmed:
             self.indptr = F.pad(self.indptr, (0, self.targets + 1 - len(self.indptr)), value=edges)
-        self.source, self.target = batch.source[:edges], batch.target[:edges]
+        self.source = batch.source[:edges]
         self.source_row = batch.row.index_select(0, self.source) if self.first else self.source
-        self.mask = views.mask[:, :edges]
+
+    @property
+    def target(self) -> Tensor:
+        return self.views.batch.target[: len(self.source)]
+
+    @property
+    def mask(self) -> Tensor:
+        return self.views.mask[:, : len(self.source)]
+
+    @cached_property
+    def own(self) -> Tensor:
+        """[targets] each one's row of the layer's input."""
+        if self.first:
+            return self.views.batch.row[: self.targets]
+        return torch.arange(self.targets, device=self.source.device)
 
     def at_targets(self, z: Tensor) -> Tensor:
         """Each target's own row of z [views, rows, ...]."""
-        if self.first:
-            return z.index_select(1, self.views.batch.row[: self.targets])
-        return z[:, : self.targets]
+        return z.index_select(1, self.own) if self.first else z[:, : self.targets]
 
-    def weighted_sum(self, z: Tensor, weight: Tensor) -> Tensor:
-        """Sum z [views, rows, width] over sources; `weight` is [views, edges, heads]."""
-        heads = z.unflatten(2, (weight.shape[2], -1))
-        return ops.on(z).aggregate(heads, weight, self.indptr, self.source_row).flatten(2)
+    def total(self, z: Tensor, weight: Tensor | None = None) -> Tensor:
+        """Sum z [views, rows, width] over sources, by the mask or by `weight` [views, edges]."""
+        weight = self.views.mask if weight is None else weight
+        return ops.on(z).aggregate(z, weight, self.indptr, self.source_row)
 
-    def masked_sum(self, z: Tensor) -> Tensor:
-        """`weighted_sum` with the mask as the weight."""
-        keep = self.views.keep
-        if keep is None or not self.first:
-            return self.weighted_sum(z, self.mask.unsqueeze(2))
-        # All views still share z, so the negative sum is what the positive one leaves over.
-        keep = keep[None, :, None]
-        raw, positive = (self.weighted_sum(z, w) for w in (torch.ones_like(keep), keep))
-        return torch.cat([raw, positive, raw - positive])
+    def mean(self, z: Tensor) -> Tensor:
+        """Over the target itself and its masked sources."""
+        return ops.on(z).aggregate(z, self.views.mask, self.indptr, self.source_row, self.own)
+
+    def attend(self, z: Tensor, scores: Tensor) -> Tensor:
+        return ops.on(z).attend(z, scores, self.views.mask, self.indptr, self.source_row, self.own)

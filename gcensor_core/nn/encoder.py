@@ -3,6 +3,7 @@
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from gcensor_core.ego import ops
 from gcensor_core.ego.batch import EgoBatch
 from gcensor_core.nn import foreign
 from gcensor_core.nn.block import Block, Views
@@ -58,6 +59,7 @@ class Encoder(Classifier):
                 out = out + block.at_targets(
                     x if isinstance(x, Tensor) else self.skip(x, block.own_rows)
                 )
-            out = self.activations[index](self.norms[index](out))
-            x = out = F.dropout(out, self.config.dropout, self.training)
-        return out[:, : batch.slots_within[0]]
+            x = out = self.activations[index](self.norms[index](out))
+            if self.training and self.config.dropout:
+                x = out = ops.on(out).dropout(out, self.config.dropout)
+        return out if self.exact_masks else out[:, : batch.slots_within[0]]

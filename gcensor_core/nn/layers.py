@@ -5,7 +5,6 @@ Every layer maps its input to [views, targets, width].
 """
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gcensor_core.nn.block import Block
@@ -21,14 +20,12 @@ class Sage(nn.Module):
         self.bias = nn.Parameter(torch.zeros(width))
 
     def forward(self, x: Input, block: Block) -> Tensor:
-        z = self.neighbour(x)
-        count = 1 + block.views.incoming[:, : block.targets, None]
-        mean = (block.at_targets(z) + block.masked_sum(z)) / count
+        mean = self.neighbour.around(block.mean, x)
         return block.at_targets(self.own(x, block.own_rows) + self.bias) + mean
 
 
 class Gin(nn.Module):
-    """PyG's `GINConv` with a learnt epsilon and a two-layer MLP, whose first map runs early."""
+    """PyG's `GINConv` with a learnt epsilon and a two-layer MLP."""
 
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
@@ -38,9 +35,10 @@ class Gin(nn.Module):
         self.out = nn.Linear(width, width)
 
     def forward(self, x: Input, block: Block) -> Tensor:
-        z = self.project(x)
-        own = (1 + self.epsilon) * block.at_targets(z) + self.bias
-        return self.out((own + block.masked_sum(z)).relu())
+        def combine(z: Tensor) -> Tensor:
+            return torch.addcmul(block.total(z), 1 + self.epsilon, block.at_targets(z))
+
+        return self.out((self.project.around(combine, x) + self.bias).relu())
 
 
 class Gcn(nn.Module):
@@ -52,12 +50,14 @@ class Gcn(nn.Module):
         self.bias = nn.Parameter(torch.zeros(width))
 
     def forward(self, x: Input, block: Block) -> Tensor:
-        z = self.project(x)
         scale = (1 + block.views.degree).rsqrt()  # [views, slots]
         weight = block.mask * scale.index_select(1, block.source)
         own = scale[:, : block.targets, None]
-        total = own * block.at_targets(z) + block.weighted_sum(z, weight.unsqueeze(2))
-        return own * total + self.bias
+
+        def combine(z: Tensor) -> Tensor:
+            return own * (own * block.at_targets(z) + block.total(z, weight))
+
+        return self.project.around(combine, x) + self.bias
 
 
 class Gat(nn.Module):
@@ -73,24 +73,10 @@ class Gat(nn.Module):
         )
 
     def forward(self, x: Input, block: Block) -> Tensor:
-        z = self.project(x)
-        own = block.at_targets(z).unflatten(2, self.to_source.shape)
-        as_source = (z.unflatten(2, self.to_source.shape) * self.to_source).sum(3)
-        as_target = (own * self.to_target).sum(3)  # [views, targets, heads]
-        own_score = F.leaky_relu(block.at_targets(as_source) + as_target, 0.2)
-        score = as_source.index_select(1, block.source_row)
-        score = F.leaky_relu(score + as_target.index_select(1, block.target), 0.2)
-
-        mask = block.mask.unsqueeze(2)
-        target = block.target[None, :, None].expand(len(mask), -1, score.shape[2])
-        with torch.no_grad():  # a deleted edge must not set the scale, or the rest could underflow
-            present = torch.where(mask > 0, score, -torch.inf)
-            top = own_score.expand(len(mask), -1, -1).scatter_reduce(1, target, present, "amax")
-        # Only deleted edges can reach the cap, which keeps their 0 * exp finite.
-        weight = mask * (score - top.gather(1, target)).clamp(max=20).exp()
-        own_weight = (own_score - top).exp()
-        total = block.weighted_sum(z, weight).unflatten(2, self.to_source.shape)
-        total = total + own_weight.unsqueeze(3) * own
-        return (total / own_weight.scatter_add(1, target, weight).unsqueeze(3)).flatten(
-            2
-        ) + self.bias
+        z, heads = self.project(x), len(self.to_source)
+        # One product gives every head's two scores: [width, 2 * heads], 0 outside a head's rows.
+        vectors = torch.stack([self.to_source, self.to_target], 2)
+        alone = torch.eye(heads, dtype=z.dtype, device=z.device)[:, None, None]
+        scores = z @ (vectors.unsqueeze(3) * alone).view(-1, 2 * heads)
+        mixed = block.attend(z.unflatten(2, (heads, -1)), scores.unflatten(2, (2, heads)))
+        return mixed.flatten(2) + self.bias

@@ -29,26 +29,22 @@ class EdgeScorer(nn.Module):
     def forward(self, batch: EgoBatch) -> Tensor:
         """The logit of theta for each directed edge."""
         walk = batch.walk if self.reads_walk else torch.zeros_like(batch.walk)
-
-        def by_row(part: str, hop: int) -> Tensor:
-            if not self.features:
-                return walk.new_zeros(batch.rows_within[hop], len(self.bias))
-            return self.features[part](batch.x, batch.rows_within[hop]).squeeze(0)
-
-        def by_slot(part: str, hop: int) -> Tensor:
-            slots = batch.slots_within[hop]
-            return by_row(part, hop).index_select(0, batch.row[:slots]) + (
-                self.walk[part](walk[None], slots).squeeze(0)
-            )
-
-        at_ego, at_target = by_slot("ego", 0) + self.bias, by_slot("target", batch.hops - 1)
-        total = ops.on(walk).edge_mlp(
-            at_target + at_ego.index_select(0, batch.owner[: len(at_target)]),
-            by_row("source", batch.hops),
-            walk.index_select(0, batch.source),
-            self.walk["source"].weight,
+        rows = [batch.rows_within[hop] for hop in (0, -2, -1)]
+        if self.features:
+            weights = (part.weight for part in self.features.values())
+            egos, targets, sources = map(batch.x.project, weights, rows)
+        else:
+            egos, targets, sources = (walk.new_zeros(count, len(self.bias)) for count in rows)
+        total = ops.on(walk).edge_scores(
+            egos + self.bias,
+            targets,
+            sources,
+            torch.stack([part.weight for part in self.walk.values()]),
             self.out_weight,
+            walk,
+            batch.row,
+            batch.owner,
             batch.indptr,
-            batch.row.index_select(0, batch.source),
+            batch.source,
         )
-        return total / self.heads + self.out_bias
+        return torch.add(self.out_bias, total, alpha=1 / self.heads)
