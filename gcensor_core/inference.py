@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from gcensor_core import layerwise
+from gcensor_core.devices import send
 from gcensor_core.ego.batch import EgoBatch, Loader
 from gcensor_core.ego.edges import UndirectedEdges
+from gcensor_core.nn.encoder import Encoder
 from gcensor_core.rounding import rounded
 
 if TYPE_CHECKING:
@@ -37,13 +40,16 @@ class Inference:
         """
         encoder, (table, known) = self.method.encoder, self._beliefs
         if len(missing := nodes[~known[nodes]]):
-            both = [
-                torch.cat([encoder.embed(batch)[0] for batch in self._batches(loader, missing)])
-                for loader in (self.loader, self.loader.without_edges())
-            ]
-            table[missing] = encoder.classify(encoder.readout(torch.stack(both, 1))).softmax(-1)
+            for side, loader in enumerate((self.loader, self.loader.without_edges())):
+                scores = [encoder.classify(encoder.readout(h)) for h in self._raw(loader, missing)]
+                table[missing, side] = torch.cat(scores).softmax(-1)
             known[missing] = True
-        return table[nodes]
+        return table.index_select(0, send(nodes, table.device))
+
+    @property
+    def nbytes(self) -> int:
+        held = [*self.method.state_dict().values(), *vars(self).get("_beliefs", ())]
+        return sum(part.nbytes for part in [*held, self.loader.projections] if part is not None)
 
     @torch.no_grad()
     def edge_probabilities(self, edges: UndirectedEdges) -> np.ndarray | None:
@@ -67,25 +73,31 @@ class Inference:
     @torch.no_grad()
     def embed(self, nodes: np.ndarray) -> Tensor:
         """[nodes, hidden] behind the served predictions of distinct nodes."""
-        embed = self.method.encoder.embed
-        if not self.method.predicts_on_positive:
-            return torch.cat([embed(batch)[0] for batch in self._batches(self.loader, nodes)])
-        parts = []
-        for edges in self.ego_graphs(nodes):
-            served = self.served_edges(edges, self.edge_probabilities(edges))
-            parts.append(embed(edges.batch, edges.mask(served))[0])
-        return torch.cat(parts)
+        return torch.cat(list(self._served(nodes)))
 
     @torch.no_grad()
     def predict(self, nodes: np.ndarray) -> Tensor:
         """The served log-probabilities [nodes, classes] of distinct nodes."""
-        return self.method.encoder.log_probabilities(self.embed(nodes))
+        return torch.cat(list(map(self.method.encoder.log_probabilities, self._served(nodes))))
 
-    def _batches(self, loader: Loader, nodes: np.ndarray) -> Iterator[EgoBatch]:
-        """A plugin's layer could read another ego's edges, so its egos share no batch."""
-        if self.method.encoder.exact_masks:
-            return loader.shared_batches(nodes)
-        return self._apart(loader, nodes)
+    def _served(self, nodes: np.ndarray) -> Iterator[Tensor]:
+        if not self.method.predicts_on_positive:
+            yield from self._raw(self.loader, nodes)
+            return
+        for edges in self.ego_graphs(nodes):
+            served = self.served_edges(edges, self.edge_probabilities(edges))
+            yield self.method.encoder.embed(edges.batch, edges.mask(served))[0]
+
+    def _raw(self, loader: Loader, nodes: np.ndarray) -> Iterator[Tensor]:
+        """Embeddings with every edge, a part of `nodes` at a time."""
+        encoder = self.method.encoder
+        if layerwise.pays(encoder, loader, len(nodes)):
+            return layerwise.embeddings(cast(Encoder, encoder), loader, nodes)
+        # A plugin's layer could read another ego's edges, so its egos share no batch.
+        batches = (
+            loader.shared_batches(nodes) if encoder.exact_masks else self._apart(loader, nodes)
+        )
+        return (encoder.embed(batch)[0] for batch in batches)
 
     def _apart(self, loader: Loader, nodes: np.ndarray) -> Iterator[EgoBatch]:
         step = DISJOINT_EGOS if self.method.encoder.exact_masks else PLUGIN_EGOS

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     import torch_geometric.explain as pyg
 
 VALIDATION_NODES = 400  # on which a scorer is judged, in a search and for the warning alike
+KEPT_NUMBERS = 2**24  # of projected features: enough for the default model on 50,000 nodes
 
 
 class Predictor:
@@ -51,7 +52,7 @@ class Predictor:
         weights = {k: v.double() if v.is_floating_point() else v for k, v in bundle.weights.items()}
         method.load_state_dict(weights, assign=True)
         method.encoder.temperature = bundle.temperature
-        loader = make_loader(bundle.spec, self.graph, dtype=torch.float64)
+        loader = make_loader(bundle.spec, self.graph, dtype=torch.float64).projecting(KEPT_NUMBERS)
         self._inference = Inference(method.eval().requires_grad_(False), loader)
         self._judged: dict[Part, tuple[np.ndarray, np.ndarray]] = {}
 
@@ -68,6 +69,21 @@ class Predictor:
     def predict_one(self, node: Node) -> NodePrediction:
         edits = Edits(self._stored)
         return self._predict(self._inference, edits, _rows([node], edits, "node")).predictions[0]
+
+    def predict_all(self) -> np.ndarray:
+        """[nodes, classes]: all probabilities, in the order of the graph and of its classes."""
+        return self._inference.predict(np.arange(self.graph.num_nodes)).exp_().float().numpy()
+
+    def warm_up(self) -> None:
+        """Load the kernels, and compute now what the first answers would otherwise wait for."""
+        if self._inference.method.reads_beliefs:  # all together cost far less than in parts
+            self._inference.beliefs(np.arange(self.graph.num_nodes))
+        self.explain(self.graph.id_of(0))
+
+    @property
+    def nbytes(self) -> int:
+        """Of what it holds beside its bundle and its graph."""
+        return self._inference.nbytes
 
     def explain(
         self,

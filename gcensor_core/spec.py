@@ -53,6 +53,8 @@ class TrainConfig(Config):
     lr: float = Field(0.003, gt=0)
     """AdamW's learning rate."""
     weight_decay: float = Field(0.01, ge=0)
+    mixed_precision: bool = False
+    """Multiply dense features in bfloat16 during training steps."""
     probe_every: int = Field(50, ge=1)
     """Under `linear_probe`, the epochs between probes for the curves. The last epoch is kept."""
 

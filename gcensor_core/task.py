@@ -44,7 +44,8 @@ class Task:
         if not probing:
             y[self.train] = graph.y[self.train]
         egos = np.arange(graph.num_nodes) if probing else self.train
-        return replace(self.loader, graph=replace(graph, y=y, causal_edges=None)), egos
+        graph = replace(graph, y=y, causal_edges=None)
+        return replace(self.loader, graph=graph, mixed=self.spec.train.mixed_precision), egos
 
 
 def make_task(spec: Spec, graph: Graph, device: torch.device) -> Task:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,10 +13,12 @@ from gcensor_core.bundle import Bundle
 from gcensor_core.calibration import fit_temperature
 from gcensor_core.checkpoint import Checkpoint, Progress, Weights
 from gcensor_core.data.graph import Graph
+from gcensor_core.devices import ahead, is_cpu
 from gcensor_core.ego.batch import Loader
 from gcensor_core.errors import DivergedError
 from gcensor_core.inference import Inference
-from gcensor_core.methods.base import Method
+from gcensor_core.limits import keep_freed_memory
+from gcensor_core.methods.base import Loss, Method
 from gcensor_core.metrics import CHEAP, Metrics, merit, score
 from gcensor_core.model import make_method
 from gcensor_core.optimiser import Optimiser
@@ -146,10 +148,12 @@ def train_epoch(
     if not method.learns:
         return {}
     method.train()
+    keep_freed_memory()
     parameters = [parameter for parameter in method.parameters() if parameter.requires_grad]
     figures, sizes = defaultdict(list), defaultdict(list)
-    for egos in np.split(rng.permutation(nodes), range(batch_size, len(nodes), batch_size)):
-        loss = (step or method.step)(loader, egos, rng)
+    batches = np.split(rng.permutation(nodes), range(batch_size, len(nodes), batch_size))
+    losses = _losses(method, step or method.step, loader, batches, rng)
+    for egos, loss in zip(batches, losses, strict=True):
         optimiser.zero_grad()
         loss.total.backward(inputs=parameters)  # naming them spares the gradient of the mask
         optimiser.step()
@@ -161,3 +165,13 @@ def train_epoch(
         name: float(np.average(torch.stack(values).tolist(), weights=sizes[name]))
         for name, values in figures.items()
     }
+
+
+def _losses(
+    method: Method, step: Step, loader: Loader, batches: list[np.ndarray], rng: np.random.Generator
+) -> Iterator[Loss]:
+    """On a GPU, the next batch is sampled during a step, unless the step is not the usual one."""
+    if is_cpu(loader.device) or getattr(step, "__func__", None) is not Method.step:
+        return (step(loader, egos, rng) for egos in batches)
+    drawn = ahead(method.draw(loader, egos, rng) for egos in batches)
+    return (method.loss(batch, y) for batch, y in drawn)

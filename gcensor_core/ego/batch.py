@@ -11,10 +11,12 @@ from torch import Tensor
 from gcensor_core.data.graph import Graph
 from gcensor_core.devices import Device, send
 from gcensor_core.ego.gather import gather_rows
+from gcensor_core.ego.projected import ProjectedRows, Projections
 from gcensor_core.ego.rows import Rows
 from gcensor_core.ego.sampler import Sample, reverse_edges, sample
 
 INFERENCE_EGOS = 4096  # how many egos share one batch when no mask is needed
+INFERENCE_EDGES = 2**20  # and about how many edges, which bounds that on a large graph
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,10 +96,23 @@ class Loader:
     added: np.ndarray | None = None  # [2, edges] to treat as present
     new_x: np.ndarray | None = None  # [new nodes, features] of nodes that follow the graph's own
     mixed: bool = False  # whether dense features are multiplied in bfloat16
+    projections: Projections | None = None
 
     @property
     def new_nodes(self) -> int:
         return 0 if self.new_x is None else len(self.new_x)
+
+    @property
+    def reach(self) -> float:
+        """Roughly the edges of an ego-graph. A neighbour has more edges than a mean node."""
+        degree = 2 * len(self.graph.indices) / self.graph.num_nodes
+        return max(1, degree if self.fanout is None else min(degree, self.fanout)) ** self.hops
+
+    @property
+    def egos_at_once(self) -> int:
+        if len(self.graph.indices) <= INFERENCE_EDGES:
+            return INFERENCE_EGOS
+        return int(np.clip(INFERENCE_EDGES / self.reach, 1, INFERENCE_EGOS))
 
     def batch(self, egos: np.ndarray, *, disjoint: bool = True) -> EgoBatch:
         """Disjoint ego-graphs can each have their own mask; shared ones are far smaller."""
@@ -112,8 +127,20 @@ class Loader:
             added=self.added,
             new_nodes=self.new_nodes,
         )
-        x = gather_rows(self.graph.x, found.nodes, self.device, self.dtype, self.new_x, self.mixed)
+        x: Rows
+        if self.projections and self.projections.x is self.graph.x and not self.new_nodes:
+            x = ProjectedRows(found.nodes, self.projections)
+        else:
+            x = gather_rows(
+                self.graph.x, found.nodes, self.device, self.dtype, self.new_x, self.mixed
+            )
         return EgoBatch.from_sample(found, x, self.device, self.dtype)
+
+    def projecting(self, numbers: int) -> "Loader":
+        """A loader for weights that stand still. It keeps up to `numbers` of their products."""
+        return replace(
+            self, projections=Projections(self.graph.x, self.device, self.dtype, numbers)
+        )
 
     def reseeded(self, rng: np.random.Generator) -> "Loader":
         """A loader with another sample, for one training step."""
@@ -130,5 +157,6 @@ class Loader:
 
     def shared_batches(self, egos: np.ndarray) -> Iterator[EgoBatch]:
         """Batches that cover distinct `egos` in order."""
-        for start in range(0, len(egos), INFERENCE_EGOS):
-            yield self.batch(egos[start : start + INFERENCE_EGOS], disjoint=False)
+        step = self.egos_at_once
+        for start in range(0, len(egos), step):
+            yield self.batch(egos[start : start + step], disjoint=False)

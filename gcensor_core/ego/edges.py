@@ -1,12 +1,11 @@
 """The edges of disjoint ego-graphs as users think of them: undirected, each once."""
 
 import numpy as np
-import scipy.sparse as sp
-import torch
-from scipy.sparse.csgraph import connected_components
 from torch import Tensor
 
+from gcensor_core.devices import send
 from gcensor_core.ego.batch import EgoBatch
+from gcensor_core.kernels.jit import kernel
 
 
 class UndirectedEdges:
@@ -45,11 +44,21 @@ class UndirectedEdges:
 
     def mask(self, kept: np.ndarray) -> Tensor:
         """Spread flags, [edges] or [views, edges], over both directions."""
-        return torch.from_numpy(kept[..., self._of_directed]).to(self.batch.walk)
+        like = self.batch.walk
+        return send(kept.take(self._of_directed, -1), like.device, like.dtype)
 
     def connected(self, kept: np.ndarray) -> np.ndarray:
         """Which of the kept edges have a path of kept edges to their ego."""
-        shape = (self.batch.slots_within[-1],) * 2
-        links = sp.coo_array((np.ones(kept.sum()), (self.far[kept], self.near[kept])), shape)
-        _, component = connected_components(links, directed=False)
-        return kept & (component[self.near] == component[self.ego])
+        reached = np.arange(self.batch.slots_within[-1]) < self.batch.slots_within[0]
+        _spread(reached, self.far[kept], self.near[kept])
+        return kept & reached[self.near]
+
+
+@kernel
+def _spread(reached: np.ndarray, far: np.ndarray, near: np.ndarray) -> None:
+    growing = True
+    while growing:
+        growing = False
+        for edge in range(len(far)):
+            if reached[far[edge]] != reached[near[edge]]:
+                reached[far[edge]] = reached[near[edge]] = growing = True

@@ -61,7 +61,8 @@ def _once(x: Matrix, form: str, make: Callable[[], Any]) -> Any:
     return _derived[key]
 
 
-def _chunks(x: Matrix) -> list[slice]:
+def chunks(x: Matrix) -> list[slice]:
+    """Runs of rows that are small even when dense."""
     step = max(1, CHUNK // max(1, x.shape[1]))
     return [slice(start, start + step) for start in range(0, x.shape[0], step)]
 
@@ -70,7 +71,7 @@ def _packed(x: Matrix) -> np.ndarray | None:
     if not isinstance(x, np.ndarray) or x.shape[1] < LEAST_BITS:
         return None
     parts = []
-    for rows in _chunks(x):
+    for rows in chunks(x):
         if not np.array_equal(ones := x[rows] == 1, x[rows]):
             return None
         parts.append(np.packbits(ones, 1, bitorder="little"))
@@ -82,6 +83,6 @@ def _resident(x: Matrix, device: Device) -> Tensor | None:
     if not has_room(device, 4 * x.shape[0] * x.shape[1]):
         return None
     held = torch.empty(x.shape, device=device)
-    for rows in _chunks(x):
+    for rows in chunks(x):
         held[rows] = send(x[rows] if isinstance(x, np.ndarray) else x[rows].toarray(), device)
     return held

@@ -1,16 +1,24 @@
-"""The features of a batch's distinct nodes: dense, sparse or as bits, behind one interface.
-
-`project` multiplies the first `rows` rows, or all, by a weight [features, width].
-"""
+"""The features of a batch's distinct nodes: dense, sparse or as bits, behind one interface."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from gcensor_core.ego import noise, ops, twins
+
+
+class Rows(Protocol):
+    def project(self, weight: Tensor, rows: int | None) -> Tensor:
+        """The first `rows` rows, or all, times `weight` [features, width]."""
+
+    def dense(self, rows: int | None = None) -> Tensor: ...
+
+    def scale_columns(self, scale: Tensor) -> "Rows": ...
+
+    def dropout(self, rate: float) -> "Rows": ...
 
 
 @dataclass(frozen=True)
@@ -82,6 +90,3 @@ class BitRows:
 
     def dropout(self, rate: float) -> "BitRows":
         return BitRows(noise.drop_bits(self.bits, len(self.scale), rate), self.scale / (1 - rate))
-
-
-Rows = DenseRows | SparseRows | BitRows

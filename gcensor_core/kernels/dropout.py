@@ -43,22 +43,22 @@ def of_bits(
 
 
 @inline
-def _twist(state: Array, start: int, count: int, ahead: int, following: int) -> None:
-    here, far, after = state[start:], state[ahead:], state[following:]
-    for i in range(count):
-        y = np.uint32((here[i] & np.uint32(0x80000000)) | (after[i] & np.uint32(0x7FFFFFFF)))
-        here[i] = far[i] ^ (y >> np.uint32(1)) ^ ((y & np.uint32(1)) * np.uint32(0x9908B0DF))
+def _twisted(word: int, following: int, far: int) -> np.uint32:
+    y = np.uint32((word & np.uint32(0x80000000)) | (following & np.uint32(0x7FFFFFFF)))
+    return np.uint32(far ^ (y >> np.uint32(1)) ^ ((y & np.uint32(1)) * np.uint32(0x9908B0DF)))
 
 
-@kernel
-def twister(state: Array, used: int, out: Array) -> int:
+@inline
+def _words(state: Array, used: int, out: Array) -> int:
     """The Mersenne Twister's next words, after `used` of its state. Returns the new `used`."""
     done, lead = 0, WORDS - AHEAD
     while done < len(out):
         if used == WORDS:
-            _twist(state, 0, lead, AHEAD, 1)
-            _twist(state, lead, AHEAD - 1, 0, lead + 1)
-            _twist(state, WORDS - 1, 1, AHEAD - 1, 0)
+            for i in range(lead):
+                state[i] = _twisted(state[i], state[i + 1], state[i + AHEAD])
+            for i in range(lead, WORDS - 1):
+                state[i] = _twisted(state[i], state[i + 1], state[i - lead])
+            state[WORDS - 1] = _twisted(state[WORDS - 1], state[0], state[AHEAD - 1])
             used = 0
         words, place = state[used:], out[done:]
         count = min(len(words), len(place))
@@ -72,8 +72,15 @@ def twister(state: Array, used: int, out: Array) -> int:
 
 
 @kernel
-def noise(state: Array, used: int, keep: float, words: Array, out: Array) -> int:
-    """1 / keep or 0, by a 53-bit fraction from each pair of words. `words` is scratch."""
+def noise(generator: Array, keep: float, scratch: Array, out: Array) -> None:
+    """1 / keep or 0, by a 53-bit fraction from each pair of words.
+
+    `generator` is `torch.get_rng_state()` as 32-bit numbers. It holds one more than the count of
+    unused words at 2, the count of used ones at 4, and from 6 the state, in 64 bits a word.
+    """
+    state, words, used = scratch[:WORDS], scratch[WORDS:], WORDS + 1 - generator[2]
+    for i in range(WORDS):
+        state[i] = generator[6 + 2 * i]
     bound, scale, zero = (
         np.int64(np.ceil(keep * 2**53)),
         out.dtype.type(1 / keep),
@@ -81,8 +88,10 @@ def noise(state: Array, used: int, keep: float, words: Array, out: Array) -> int
     )
     for first in range(0, len(out), len(words) // 2):
         place = out[first : first + len(words) // 2]
-        used = twister(state, used, words[: 2 * len(place)])
+        used = _words(state, used, words[: 2 * len(place)])
         for i in range(len(place)):
             fraction = (np.int64(words[2 * i] & np.uint32(0x1FFFFF)) << 32) | words[2 * i + 1]
             place[i] = scale if fraction < bound else zero
-    return used
+    for i in range(WORDS):
+        generator[6 + 2 * i] = state[i]
+    generator[2], generator[4] = WORDS + 1 - used, used

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
-import torch
 import torch.nn.functional as F
 from pydantic import model_validator
 from torch import Tensor, nn
 
 from gcensor_core.config import Config
 from gcensor_core.data.graph import Graph
+from gcensor_core.devices import send
 from gcensor_core.ego.batch import EgoBatch, Loader
 from gcensor_core.errors import InputError
 from gcensor_core.inference import Inference
@@ -101,6 +101,7 @@ class Method(nn.Module):
     learns: ClassVar[bool] = True  # anything but its probe
     unlabelled: float = 0  # egos to add to a disjoint batch, for each labelled one
     predicts_on_positive: bool = False
+    reads_beliefs: bool = False  # in `served_scores`
     class_weights: Tensor | None = None  # [classes]
     graph: Graph  # in training only
 
@@ -129,9 +130,15 @@ class Method(nn.Module):
 
     def step(self, loader: Loader, egos: np.ndarray, rng: np.random.Generator) -> Loss:
         """Sample around `egos`, and give the loss. Override it to choose the nodes as well."""
+        return self.loss(*self.draw(loader, egos, rng))
+
+    def draw(
+        self, loader: Loader, egos: np.ndarray, rng: np.random.Generator
+    ) -> tuple[EgoBatch, Tensor]:
+        """What `loss` takes. It reads no weight, so it can run beside the step before."""
         others = rng.integers(loader.graph.num_nodes, size=round(self.unlabelled * len(egos)))
         batch = loader.reseeded(rng).batch(np.concatenate([egos, others]), disjoint=self.disjoint)
-        return self.loss(batch, torch.tensor(loader.graph.y[egos], device=loader.device))
+        return batch, send(loader.graph.y[egos], loader.device)
 
     def loss(self, batch: EgoBatch, y: Tensor) -> Loss:
         """`y` labels the first egos, or is -1 under `linear_probe`. The rest are `unlabelled`."""
@@ -142,6 +149,8 @@ class Method(nn.Module):
         return F.nll_loss(log_probabilities, y, self.class_weights, reduction="none")
 
     def risk(self, log_probabilities: Tensor, y: Tensor) -> Tensor:
+        if self.class_weights is None:
+            return F.nll_loss(log_probabilities, y)
         return self.risks(log_probabilities, y).mean()
 
     def served_scores(self, batch: EgoBatch, inference: Inference) -> Tensor | None:

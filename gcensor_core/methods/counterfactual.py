@@ -52,4 +52,5 @@ class ThreeViews:
     def for_scorer(self, objective: Tensor) -> Tensor:
         """Zero in value, and in gradient `objective` as a function of the scorer alone."""
         (to_mask,) = torch.autograd.grad(objective, self._mask, retain_graph=True)
-        return ((self._keep - self._keep.detach()) * to_mask).sum()
+        linear = self._keep @ to_mask
+        return linear - linear.detach()

@@ -15,6 +15,7 @@ import torch
 from pydantic import Field, model_validator
 from torch import Tensor
 
+from gcensor_core.devices import send
 from gcensor_core.ego.batch import EgoBatch
 from gcensor_core.errors import InputError
 from gcensor_core.inference import Inference
@@ -87,6 +88,7 @@ class Gcensor(Method):
         inputs = sizes.features if config.features else 0
         self.scorer = EdgeScorer(inputs, encoder.layers, *shape, config.walk) if learned else None
         self.evidence = Evidence(sizes.classes) if learned and config.evidence else None
+        self.reads_beliefs = self.evidence is not None
         self.register_buffer("cut", torch.zeros(encoder.layers))
         self.register_buffer("_beliefs", torch.empty(0), persistent=False)
 
@@ -104,7 +106,7 @@ class Gcensor(Method):
 
     def loss(self, batch: EgoBatch, y: Tensor) -> Loss:
         config, labelled = self.config, len(y)
-        score = self.scores(batch, self._beliefs[batch.nodes] if self.evidence else None)
+        score = self.scores(batch, self._believed(batch.nodes) if self.evidence else None)
         views = ThreeViews(self.encoder, batch, score, config.temperature)
         raw, positive, negative = (
             v[:labelled] for v in (views.raw, views.positive, views.negative)
@@ -118,7 +120,7 @@ class Gcensor(Method):
         total = total + config.sufficiency * terms["sufficiency"]
 
         if len(others := batch.egos[labelled:]):
-            belief, guess = self._beliefs[others, 0].max(1)
+            belief, guess = self._believed(others)[:, 0].max(1)
             risks = self.risks(views.positive[labelled:], guess)
             terms["pseudo"] = (risks * (belief >= config.confidence)).mean()
             total, y = total + config.pseudo * terms["pseudo"], torch.cat([y, guess])
@@ -147,6 +149,9 @@ class Gcensor(Method):
         nearer = np.minimum(batch.host.source, batch.host.target)
         hop = np.searchsorted(batch.slots_within, nearer, side="right")
         return self._uncut_scores(batch, inference) - self.cut[hop]
+
+    def _believed(self, nodes: np.ndarray) -> Tensor:
+        return self._beliefs.index_select(0, send(nodes, self._beliefs.device))
 
     def _uncut_scores(self, batch: EgoBatch, inference: Inference) -> Tensor:
         return self.scores(batch, inference.beliefs(batch.nodes) if self.evidence else None)

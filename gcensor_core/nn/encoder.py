@@ -50,16 +50,20 @@ class Encoder(Classifier):
         x: Input = batch.x
         if self.training and self.config.input_dropout:
             x = batch.x.dropout(self.config.input_dropout)
-        for index, layer in enumerate(self.layers):
-            block = Block(views, index, trimmed=self.exact_masks)
-            out = layer(x, block) if self.exact_masks else foreign.run(layer, x, block)
-            if index == len(self.norms):
-                break
-            if self.skip is not None:
-                out = out + block.at_targets(
-                    x if isinstance(x, Tensor) else self.skip(x, block.own_rows)
-                )
-            x = out = self.activations[index](self.norms[index](out))
-            if self.training and self.config.dropout:
-                x = out = ops.on(out).dropout(out, self.config.dropout)
+        for index in range(len(self.layers)):
+            x = out = self.layer(index, x, Block(views, index, trimmed=self.exact_masks))
         return out if self.exact_masks else out[:, : batch.slots_within[0]]
+
+    def layer(self, index: int, x: Input, block: Block) -> Tensor:
+        layer = self.layers[index]
+        out = layer(x, block) if self.exact_masks else foreign.run(layer, x, block)
+        if index == len(self.norms):
+            return out
+        if self.skip is not None:
+            out = out + block.at_targets(
+                x if isinstance(x, Tensor) else self.skip(x, block.own_rows)
+            )
+        out = self.activations[index](self.norms[index](out))
+        if self.training and self.config.dropout:
+            return ops.on(out).dropout(out, self.config.dropout)
+        return out

@@ -1,12 +1,12 @@
 """The part of an edge's score that says whether its ends speak for the ego's predicted class."""
 
 import numpy as np
-import scipy.sparse as sp
 import torch
 from torch import Tensor, nn
 
 from gcensor_core.data.graph import Graph
 from gcensor_core.ego.batch import EgoBatch
+from gcensor_core.kernels.jit import jit
 
 GAIN = 2.0  # of each of the four inputs, at first
 
@@ -17,17 +17,26 @@ def class_affinity(graph: Graph, beliefs: np.ndarray, hops: int) -> np.ndarray:
     Plain agreement would do where neighbours share a class. This also serves where they do not,
     as in a motif whose nodes have several roles. `beliefs` is [nodes, classes].
     """
-    degree = np.diff(graph.indptr)
-    shares = np.repeat(1 / np.maximum(degree, 1), degree).astype(np.float32)
-    walk = sp.csr_array((shares, graph.indices, graph.indptr), shape=(graph.num_nodes,) * 2)
     reached, near = beliefs, np.zeros_like(beliefs)
     for _ in range(hops):
-        reached = walk @ reached
+        reached = _neighbours_mean(graph.indptr, graph.indices, np.ascontiguousarray(reached))
         near += reached
     counts = beliefs.T @ near + 1e-6
     around = counts / counts.sum(1, keepdims=True)
     lift = around / (beliefs.mean(0) @ around)
     return lift / (1 + lift)
+
+
+@jit
+def _neighbours_mean(indptr: np.ndarray, indices: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """A sparse product would first need a weight and a wide index for every edge."""
+    out = np.zeros_like(values)
+    for node in range(len(out)):
+        share = out.dtype.type(1 / max(indptr[node + 1] - indptr[node], 1))
+        for other in indices[indptr[node] : indptr[node + 1]]:
+            for i in range(out.shape[1]):
+                out[node, i] += share * values[other, i]
+    return out
 
 
 class Evidence(nn.Module):

@@ -20,7 +20,7 @@ def rank_loss(positive_risk: Tensor, negative_risk: Tensor, margin: float) -> Te
 
 def size_loss(theta: Tensor) -> Tensor:
     """Eq. 8: the mean probability of an edge, or 0 where there is none."""
-    return theta.sum() / max(len(theta), 1)
+    return theta.mean() if theta.numel() else theta.sum()
 
 
 def budget_loss(theta_by_hop: Sequence[Tensor], share: float) -> Tensor:
@@ -30,11 +30,12 @@ def budget_loss(theta_by_hop: Sequence[Tensor], share: float) -> Tensor:
 
 
 def jensen_shannon(p: Tensor, q: Tensor) -> Tensor:
-    """[egos], in nats."""
+    """[egos], or [views, egos], in nats."""
     middle = torch.logaddexp(p, q) - math.log(2)
     return (p.exp() * (p - middle) + q.exp() * (q - middle)).sum(-1) / 2
 
 
 def contrast_loss(raw: Tensor, positive: Tensor, negative: Tensor, tau: float) -> Tensor:
     """Eq. 10, where a softmax over two similarities is a softplus of their difference."""
-    return F.softplus((jensen_shannon(raw, positive) - jensen_shannon(raw, negative)) / tau).mean()
+    near, far = jensen_shannon(raw, torch.stack([positive, negative]))
+    return F.softplus((near - far) / tau).mean()

@@ -10,7 +10,11 @@ class ConflictError(InputError):
 
 
 class QueueFullError(GcensorError):
-    """Too many jobs wait already."""
+    """Too many jobs or requests wait already."""
+
+    def __init__(self, message: str, retry_seconds: int = 60) -> None:
+        super().__init__(message)
+        self.retry_seconds = retry_seconds
 
 
 class UnavailableError(GcensorError):

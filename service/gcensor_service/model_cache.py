@@ -59,6 +59,7 @@ class ModelCache:
             graph = self._graphs.get(card.fingerprint) or Graph.load(folder)
             graph = self._graphs.setdefault(card.fingerprint, graph)
             predictor = Predictor(bundle, graph)
+            predictor.warm_up()
             return Loaded(predictor, _own_bytes(predictor), _graph_bytes(graph, folder))
 
     def _keep(self, key: Key, load: asyncio.Future[Loaded]) -> None:
@@ -80,12 +81,11 @@ class ModelCache:
 
 def _own_bytes(predictor: Predictor) -> int:
     bundle, graph = predictor.bundle, predictor.graph
-    weights = sum(w.nbytes + 8 * w.numel() for w in bundle.weights.values())  # served as doubles
-    beliefs = 2 * 8 * graph.num_nodes * len(graph.classes)  # filled as nodes are explained
+    weights = sum(weight.nbytes for weight in bundle.weights.values())
     x = graph.x
     arrays = [x] if isinstance(x, np.ndarray) else [x.data, x.indices, x.indptr]
     features = sum(array.nbytes for array in arrays) if bundle.transform else 0
-    return weights + beliefs + features + bundle.split.nbytes
+    return predictor.nbytes + weights + features + bundle.split.nbytes
 
 
 def _graph_bytes(graph: Graph, folder: Path) -> int:

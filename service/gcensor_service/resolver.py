@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import math
+import threading
 from contextlib import suppress
 from time import monotonic
 
@@ -16,6 +18,7 @@ logger = logging.getLogger(__name__)
 PATIENCE, PATIENCE_WITHOUT_FALLBACK = 3.0, 30.0
 RETRY_SECONDS = 1.0  # between questions to an MLflow that hangs
 GLANCE_SECONDS = 0.25  # for which such a question is waited for
+FRESH_SECONDS = 1.0  # for which an answer stands: asking takes longer than explaining a node
 
 
 class RememberingRegistry(Registry):
@@ -23,18 +26,23 @@ class RememberingRegistry(Registry):
         super().__init__(uri)
         self._names: set[str] | None = None
         self._known: dict[str, list[Version]] = {}
+        self._asked: dict[str | None, float] = {}  # when, for each name and under None for the list
+        self._keeping = threading.Lock()
 
     def names(self) -> list[str]:
-        names = super().names()
-        self._names = set(names)
+        asked, names = monotonic(), super().names()
+        self._names, self._asked[None] = set(names), asked
         return names
 
     def versions_of(self, name: str) -> list[Version]:
         try:
-            versions = self._known[name] = super().versions_of(name)
+            asked, versions = monotonic(), super().versions_of(name)
         except NotFoundError:
             self._known.pop(name, None)
             raise
+        with self._keeping:  # a slow question must not undo a promotion that came after it
+            if asked >= self._asked.get(name, asked):
+                self._known[name], self._asked[name] = versions, asked
         if name not in (self._names or ()):  # so that `recall` knows whether it is the only one
             self.names()
         return versions
@@ -45,6 +53,11 @@ class RememberingRegistry(Registry):
             return pick(model, lambda: sorted(self._names or ()), self._known.__getitem__)
         return None
 
+    def age(self, model: str | None, version: Version) -> float:
+        """The seconds since MLflow was asked for what led `recall` to this version."""
+        keys = [version.name] if model else [version.name, None]
+        return monotonic() - min(self._asked.get(key, -math.inf) for key in keys)
+
 
 class Resolver:
     """Lives on the event loop, so it needs no lock, and a waiting request holds no worker."""
@@ -53,10 +66,17 @@ class Resolver:
         self._registry = registry
         self._silent_since: float | None = None
         self._asked_at, self._down = 0.0, False
+        self._renewing: dict[str | None, asyncio.Future[Version]] = {}
 
     async def resolve(self, model: str | None) -> Version:
-        """MLflow is asked each time, as aliases move."""
+        """Aliases move, so MLflow is asked again. Steady traffic asks early, and never waits."""
         known = self._registry.recall(model)
+        if known and (age := self._registry.age(model, known)) < FRESH_SECONDS:
+            key = model and known.name
+            if age > FRESH_SECONDS / 2 and key not in self._renewing:
+                self._renewing[key] = in_background(lambda: self._registry.resolve(model))
+                self._renewing[key].add_done_callback(lambda _: self._renewing.pop(key))
+            return known
         try:
             return await self._ask(model, PATIENCE if known else PATIENCE_WITHOUT_FALLBACK)
         except UnavailableError as error:

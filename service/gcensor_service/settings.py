@@ -81,6 +81,7 @@ class Settings(Folders):
     keep_checkpoints_days: float = Field(7, ge=0, le=36_500)  # of a failed or cancelled job
     max_running_jobs: int = Field(2, ge=1)
     max_queued_jobs: int = Field(100, ge=1)
+    max_open_answers: int = Field(128, ge=1)  # /predict and /explain, running or waiting
     max_fits: int = Field(MAX_FITS, ge=1, lt=2**31)  # a job's trials and final fits together
     max_parameters: int = Field(MAX_PARAMETERS, ge=1)  # of one model
     max_json_bytes: int = Field(2**20, ge=1)  # of any request but an upload

@@ -102,7 +102,8 @@ async def _handle(request: Request, error: Exception) -> Response:
         faults = [error] if isinstance(error, InputError) else []
         status = next((code for kind, code in STATUS.items() if isinstance(error, kind)), 500)
         detail = str(error) if faults else without_passwords(str(error))
-        headers = {"Retry-After": "60"} if status == 429 else None
+        if isinstance(error, QueueFullError):
+            headers = {"Retry-After": str(error.retry_seconds)}
         if status == 500:
             logger.error("%s", error)
     return problem(status, detail, faults, headers)

@@ -33,7 +33,7 @@ class Services:
         self.reconciler = Reconciler(*parts)
         self.registry = RememberingRegistry(settings.mlflow_url)
         cache = ModelCache(self.storage, settings.model_cache_bytes)
-        self.serving = Serving(Resolver(self.registry), cache)
+        self.serving = Serving(Resolver(self.registry), cache, settings.max_open_answers)
         self.metrics = Metrics(self.records, cache)
         self.readiness = Readiness(
             {

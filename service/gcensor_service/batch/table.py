@@ -1,14 +1,17 @@
 """The rows of a batch job's output, and their file."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.csv import CSVWriter
 from pyarrow.parquet import ParquetWriter
 
+from gcensor_core.data.graph import PARTS
 from gcensor_service.schemas import BatchRequest
 
 if TYPE_CHECKING:
@@ -28,17 +31,16 @@ def score_rows(predictor: "Predictor", rows: range, request: BatchRequest) -> pa
     """The same answers that /predict and /explain give."""
     graph = predictor.graph
     nodes = [graph.id_of(row) for row in rows]
-    answers = predictor.predict(nodes).predictions
+    chances, split = _probabilities(predictor, rows, nodes), predictor.bundle.split[rows].tolist()
     known = [graph.classes[y] if y >= 0 else None for y in graph.y[rows].tolist()]
     columns = {
         "node": pa.array(nodes),
-        "split": pa.array([answer.split for answer in answers], pa.string()),
+        "split": pa.array([PARTS[part] if part >= 0 else None for part in split], pa.string()),
         "known_label": pa.array(known, pa.string()),
-        "label": pa.array([answer.label for answer in answers]),
+        "label": pa.array([graph.classes[best] for best in chances.argmax(1)]),
     }
-    for label in graph.classes:
-        chances = [answer.probabilities[label] for answer in answers]
-        columns[f"probability_{label}"] = pa.array(chances, pa.float32())
+    for label, column in zip(graph.classes, chances.T, strict=True):
+        columns[f"probability_{label}"] = pa.array(column, pa.float32())
     if request.top_edges:
         tops = [predictor.explain(node, top=request.top_edges).edges for node in nodes]
         for place in range(request.top_edges):
@@ -48,6 +50,19 @@ def score_rows(predictor: "Predictor", rows: range, request: BatchRequest) -> pa
     if request.embeddings:
         columns |= {f"embedding_{i}": pa.array(v) for i, v in enumerate(predictor.embed(nodes).T)}
     return pa.table(columns)
+
+
+def _probabilities(predictor: "Predictor", rows: range, nodes: list[str]) -> np.ndarray:
+    """All nodes together cost little more than a chunk, unless each needs its own ego-graph."""
+    spec = predictor.bundle.spec
+    if getattr(spec.method, "predict_on", "raw") == "raw" and not spec.encoder.is_plugin:
+        return _all_probabilities(predictor)[rows]
+    return np.array([list(p.probabilities.values()) for p in predictor.predict(nodes).predictions])
+
+
+@lru_cache(maxsize=1)
+def _all_probabilities(predictor: "Predictor") -> np.ndarray:
+    return predictor.predict_all()
 
 
 def write_tables(tables: Iterable[pa.Table], path: Path, format: str) -> None:

@@ -1,6 +1,6 @@
 import pytest
 
-from live import refusal
+from live import refusal, until
 
 pytestmark = pytest.mark.usefixtures("study")
 
@@ -34,7 +34,7 @@ def test_a_bare_name_serves_the_champion_and_else_the_best_cell(stack, study):
     assert promoted["versions"][2]["aliases"] == ["champion"]
     assert promoted["serving"] == served("study") == served("study@champion") == "study/3"
     stack.mlflow.delete_registered_model_alias("study", "champion")  # as the MLflow UI does
-    assert served("study") == best
+    until(lambda: served("study") == best, 10)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The model cache, and answers while MLflow is down."""
+"""The model cache, overload, and answers while MLflow is down."""
 
 import threading
 import time
@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from gcensor_core import Predictor
 from gcensor_service import resolver
 from live import free_ports, refusal, until
 
@@ -65,8 +66,60 @@ def test_a_failed_load_is_tried_again(serve, tmp_path, shelf):
     assert served(api) == "tiny/1"
 
 
+def test_a_model_is_warm_before_its_first_answer(serve, monkeypatch):
+    calls, warm_up = [], Predictor.warm_up
+    monkeypatch.setattr(Predictor, "warm_up", lambda self: calls.append(warm_up(self)))
+    api = serve()
+    assert (served(api), len(calls), served(api), len(calls)) == ("tiny/1", 1, "tiny/1", 1)
+
+
+def test_overload_is_refused_at_once_and_passes(serve, monkeypatch):
+    api, begun, may_end = serve(max_open_answers=2), threading.Semaphore(0), threading.Event()
+    predict = Predictor.predict_one
+
+    def slow(predictor, node):
+        begun.release()
+        assert may_end.wait(100)
+        return predict(predictor, node)
+
+    monkeypatch.setattr(Predictor, "predict_one", slow)
+    with ThreadPoolExecutor(2) as pool:
+        waiting = [pool.submit(served, api) for _ in range(2)]
+        assert begun.acquire(timeout=60) and begun.acquire(timeout=60)
+        refused, health = api.http.get("/explain/1"), api.http.get("/healthz")
+        may_end.set()
+        assert [request.result() for request in waiting] == ["tiny/1"] * 2
+    assert "GCENSOR_MAX_OPEN_ANSWERS" in refusal(refused, 429)
+    assert (refused.headers["Retry-After"], health.status_code) == ("1", 200)
+    assert [api.http.get("/predict/nobody").status_code for _ in range(3)] == [404] * 3
+    assert served(api) == "tiny/1"
+
+
+def test_mlflows_answer_stands_for_a_second_and_is_renewed_early(
+    serve, shelf, monkeypatch, request
+):
+    def move(version):
+        shelf.client.set_registered_model_alias("tiny", "live", version)
+
+    now = [0.0]
+    monkeypatch.setattr(resolver, "monotonic", lambda: now[0])
+    request.addfinalizer(lambda: shelf.client.delete_registered_model_alias("tiny", "live"))
+    api = serve()
+    move("1"), served(api, "tiny@live"), move("2")
+    assert served(api, "tiny@live") == "tiny/1"
+    now[0] = 1
+    assert served(api, "tiny@live") == "tiny/2"
+    move("3")
+    now[0] = 1.6
+    assert served(api, "tiny@live") == "tiny/2"
+    until(lambda: served(api, "tiny@live") == "tiny/3", 30)
+    api.http.put("/models/tiny/aliases/live", json={"version": 1}).raise_for_status()
+    assert served(api, "tiny@live") == "tiny/1"
+
+
 @pytest.mark.parametrize("fault", ["refusing", "hanging"])
 def test_loaded_models_answer_while_mlflow_is_down(serve, shelf, monkeypatch, request, fault):
+    monkeypatch.setattr(resolver, "FRESH_SECONDS", 0)
     [port] = free_ports(1)
     relay = shelf.relay(port)
     request.addfinalizer(lambda: relay.close())
