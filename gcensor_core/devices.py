@@ -14,12 +14,14 @@ RESIDENT_SHARE = 0.25  # of a GPU's free memory, which other trials may be about
 
 
 def is_cpu(device: Device) -> bool:
-    return str(device).startswith("cpu")
+    return (device if isinstance(device, str) else device.type) == "cpu"
 
 
 def send(values: np.ndarray | Tensor, device: Device, dtype: torch.dtype | None = None) -> Tensor:
     """A copy from pageable memory would wait for all that is queued on the GPU."""
     tensor = torch.from_numpy(values) if isinstance(values, np.ndarray) else values
+    if is_cpu(device):
+        return tensor if dtype in (None, tensor.dtype) else tensor.to(dtype)
     if not str(device).startswith("cuda"):
         return tensor.to(device, dtype)
     return tensor.pin_memory().to(device, non_blocking=True).to(dtype or tensor.dtype)

@@ -78,7 +78,7 @@ class Predictor:
         """Load the kernels, and compute now what the first answers would otherwise wait for."""
         if self._inference.method.reads_beliefs:  # all together cost far less than in parts
             self._inference.beliefs(np.arange(self.graph.num_nodes))
-        self.explain(self.graph.id_of(0))
+        self.explain(self.graph.id_of(int(np.diff(self.graph.indptr).argmin())))
 
     @property
     def nbytes(self) -> int:

@@ -31,8 +31,10 @@ def budget_loss(theta_by_hop: Sequence[Tensor], share: float) -> Tensor:
 
 def jensen_shannon(p: Tensor, q: Tensor) -> Tensor:
     """[egos], or [views, egos], in nats."""
-    middle = torch.logaddexp(p, q) - math.log(2)
-    return (p.exp() * (p - middle) + q.exp() * (q - middle)).sum(-1) / 2
+    both = torch.stack([p.expand_as(q), q])
+    with torch.no_grad():  # the terms of the gradient that pass through here cancel
+        above_middle = (both - torch.logaddexp(p, q) + math.log(2)) / 2
+    return (both.exp() * above_middle).sum((0, -1))
 
 
 def contrast_loss(raw: Tensor, positive: Tensor, negative: Tensor, tau: float) -> Tensor:

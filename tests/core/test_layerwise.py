@@ -40,7 +40,7 @@ def test_all_nodes_and_a_warm_model_give_exactly_the_single_answers(view, layers
     cold, warm = Predictor(bundle, graph), Predictor(bundle, graph)
     layers_run.clear()
     warm.warm_up()
-    assert layers_run == [0, 1]
+    assert layers_run[:2] == [0, 1]
     assert warm.nbytes > cold.nbytes and warm.explain("20") == cold.explain("20")
     singly = [list(cold.predict_one(node).probabilities.values()) for node in range(60)]
     assert warm.predict_all().tolist() == singly

@@ -53,3 +53,8 @@ def test_samples_follow_the_concrete_distribution(temperature, level):
     draws = losses.concrete_sample(torch.full((50_000,), 0.8), temperature)
     above = expit(0.8 - temperature * logit(level))
     assert (draws > level).float().mean().item() == pytest.approx(above, abs=0.01)
+
+
+def test_the_contrast_has_the_gradient_of_its_value():
+    views = [torch.randn(5, 3, dtype=torch.float64).log_softmax(1).requires_grad_() for _ in "rpn"]
+    assert torch.autograd.gradcheck(lambda *given: losses.contrast_loss(*given, 0.1), views)
