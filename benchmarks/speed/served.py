@@ -156,11 +156,22 @@ def under_load(port: int, client: Client, name: str) -> Iterator[str]:
     client.cancel(job.id)
 
 
+def searching(url: str) -> Iterator[str]:
+    found, work = search.measure(url, os.cpu_count() or 1), "A 20-trial search"
+    start, direct = found["startup_seconds"], found["direct_seconds"]
+    rest = found["service_seconds"] - start
+    yield row(f"{work}: start-up", start, unit=" s")
+    yield row(f"{work}: the rest, beside the bare fits", rest, direct, " s")
+    tested = direct + found["testing_seconds"]
+    yield row(
+        f"{work}: the rest, beside the fits and the tests of their models", rest, tested, " s"
+    )
+
+
 def rows() -> Iterator[str]:
     with stack() as port:
         client = Client(url := f"http://{HOST}:{port}")
-        found = search.measure(url, os.cpu_count() or 1)
-        yield row(f"{found}", 1)
+        yield from searching(url)
         names = "cora_ml", "photo"
         jobs = [client.submit({"name": n, "dataset": n, "train": {"epochs": 3}}) for n in names]
         for job in jobs:
