@@ -1,12 +1,19 @@
 """What a predictor takes and returns. The REST API sends the same types as JSON."""
 
-from typing import Annotated, Any, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from gcensor_core.config import Config
+from gcensor_core.errors import InputError
+from gcensor_core.files import staged
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Part = Literal["train", "val", "test"]
+PictureFormat = Literal["svg", "html", "graphml"]
 NodeId = Annotated[str, BeforeValidator(lambda node: str(node) if type(node) is int else node)]
 
 
@@ -37,6 +44,16 @@ class Predictions(Answer):
     predictions: list[NodePrediction]
     """In the order asked for."""
     warnings: list[str]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each node, with the columns of a batch job's file."""
+        import pandas as pd
+
+        return pd.DataFrame(
+            {"node": p.node, "split": p.split, "label": p.label}
+            | {f"probability_{name}": share for name, share in p.probabilities.items()}
+            for p in self.predictions
+        )
 
 
 class Edge(Answer):
@@ -91,3 +108,35 @@ class Explanation(Answer):
     truncated: bool
     """Whether some neighbourhood was sampled. The sample is fixed by node and model."""
     warnings: list[str]
+
+    def render(self, format: PictureFormat = "svg") -> str:
+        """The picture, a page that holds it and the tables, or the graph for Gephi."""
+        from gcensor_core.pictures import render
+
+        return render(self, format)
+
+    def save(self, path: str | Path) -> None:
+        """Write what `render` gives for the file's ending."""
+        content = self.render(picture_format(Path(path), "path"))
+        with staged(Path(path)) as scratch:
+            scratch.write_text(content, encoding="utf-8")
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each of `edges`."""
+        import pandas as pd
+
+        return pd.DataFrame(map(dict, self.edges), columns=list(Edge.model_fields))
+
+    def _repr_svg_(self) -> str:
+        return self.render("svg")
+
+    def _repr_html_(self) -> str:
+        from gcensor_core.pictures.page import to_fragment
+
+        return to_fragment(self)
+
+
+def picture_format(path: Path, field: str) -> PictureFormat:
+    if (ending := path.suffix.lower().removeprefix(".")) not in get_args(PictureFormat):
+        raise InputError(field, "End the file's name in .svg, .html or .graphml.")
+    return cast(PictureFormat, ending)

@@ -1,6 +1,6 @@
 """The base of every section of a spec."""
 
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -29,8 +29,20 @@ class Config(BaseModel):
     def _refuse_unknown_fields(cls, data: Any) -> Any:
         for key in data if isinstance(data, dict) else ():
             if key not in cls.model_fields:
-                raise InputError(str(key), f"Unknown field. {suggest(key, cls.model_fields)}")
+                raise InputError(str(key), f"Unknown field. {cls._cure(str(key))}")
         return data
+
+    @classmethod
+    def _cure(cls, key: str) -> str:
+        """A key may be spelt well, but stand outside its section."""
+        homes = [
+            f"`{name}: {{{inner}: ...}}`"
+            for name, field in cls.model_fields.items()
+            for kind in (field.annotation, *get_args(field.annotation))
+            for inner in getattr(kind, "model_fields", ())
+            if key in (inner, f"{name}.{inner}")
+        ]
+        return f"Did you mean {' or '.join(homes)}?" if homes else suggest(key, cls.model_fields)
 
 
 def flatten(settings: dict[str, Any]) -> dict[str, Any]:

@@ -1,34 +1,64 @@
 """The REST API from Python. It imports neither torch nor Ray."""
 
+import io
 import json
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, TYPE_CHECKING, Any, TypeAlias, TypeVar
 from urllib.parse import quote
 
 import httpx
 from pydantic import BaseModel
-from pydantic_core import to_json
+from pydantic_core import PydanticSerializationError, to_json
 
-from gcensor_core.errors import GcensorError
+from gcensor_core.errors import GcensorError, InputError
 from gcensor_core.files import staged
 from gcensor_service import schemas
 from gcensor_service.paging import MAX_LIMIT
 from gcensor_service.settings import HOST, load_settings
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 Reply = TypeVar("Reply", bound=BaseModel)
 Listing = TypeVar("Listing", bound=schemas.Page)
 Pairs = Sequence[tuple[str | int, str | int]]
+Table: TypeAlias = "str | Path | pd.DataFrame"
+JobOrId = schemas.Job | str
+
+RETRIES, LONGEST_PAUSE = 3, 30  # for a busy service; the pause is in seconds
+POLL_SECONDS = 0.5
 
 
 class ServiceError(GcensorError):
     """The API refused a request, or did not answer, in which case `status` is None."""
 
-    def __init__(self, message: str, status: int | None = None) -> None:
+    def __init__(
+        self, message: str, status: int | None = None, retry_after: int | None = None
+    ) -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self.retry_after = status, retry_after
+
+
+class JobResults(schemas.ComparedResults):
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each cell: its grid values, and each test metric's mean and `_std`."""
+        import pandas as pd
+
+        rows = []
+        for cell in self.cells:
+            row: dict[str, object] = {
+                key: json.dumps(value) if isinstance(value, dict | list) else value
+                for key, value in cell.params.items()  # as text, so that it can be grouped by
+            }
+            row |= {"model": cell.model, "state": cell.state, "seeds": len(cell.seeds)}
+            for name, summary in cell.test.items():
+                row |= {name: summary.mean, f"{name}_std": summary.std}
+            rows.append(row | {name: summary.mean for name, summary in cell.cost.items()})
+        return pd.DataFrame(rows)
 
 
 class Client:
@@ -40,29 +70,37 @@ class Client:
     def __init__(self, url: str | None = None, token: str | None = None) -> None:
         settings = load_settings(url=url, token=token)
         self.url, secret = settings.api_url, settings.token
+        try:
+            host = httpx.URL(self.url).host
+        except (httpx.InvalidURL, ValueError) as error:
+            cure = "Give an address such as http://localhost:8000."
+            raise InputError("--url" if url else "GCENSOR_URL", f"{error}. {cure}") from None
         self._http = httpx.Client(
             headers={"Authorization": f"Bearer {secret.get_secret_value()}"} if secret else {},
-            timeout=900,  # a request may have a dataset to download or to import
-            trust_env=httpx.URL(self.url).host not in (HOST, "localhost"),  # no proxy for those
+            timeout=httpx.Timeout(900, connect=10),  # a dataset may be downloaded or imported
+            trust_env=host not in (HOST, "localhost"),  # no proxy for those
             limits=httpx.Limits(max_keepalive_connections=0),  # so there is nothing to close
         )
 
     def upload(
         self,
         name: str,
-        nodes: str | Path | None = None,
-        edges: str | Path | None = None,
+        nodes: "Table | None" = None,
+        edges: "Table | None" = None,
         graph: str | Path | None = None,
         **options: str | int | None,
     ) -> schemas.Dataset:
-        """Store two tables, or one graph file. `options` are those of `gcensor upload`."""
-        paths = {"nodes": nodes, "edges": edges, "graph": graph}
+        """Store two tables, as DataFrames or files, or one graph file.
+
+        `options` are those of `gcensor upload`, such as `label_column`.
+        """
+        given = {"nodes": nodes, "edges": edges, "graph": graph}
         form = {key: value for key, value in options.items() if value is not None} | {"name": name}
         with ExitStack() as stack:
             files = {
-                role: stack.enter_context(Path(path).open("rb"))
-                for role, path in paths.items()
-                if path is not None
+                role: stack.enter_context(_opened(role, source))
+                for role, source in given.items()
+                if source is not None
             }
             return self._call(schemas.Dataset, "POST", "/datasets", data=form, files=files)
 
@@ -88,36 +126,55 @@ class Client:
         pages = self._pages(schemas.Jobs, "/jobs")
         return list({job.id: job for page in pages for job in page.jobs}.values())
 
-    def job(self, job: str) -> schemas.Job:
+    def job(self, job: JobOrId) -> schemas.Job:
         return self._call(schemas.Job, "GET", f"/jobs/{_segment(job)}")
 
-    def wait(self, job: str, on_poll: Callable[[schemas.Job], object] | None = None) -> schemas.Job:
-        """The job once it has ended, in whatever state."""
+    def wait(
+        self,
+        job: JobOrId,
+        on_poll: Callable[[schemas.Job], object] | None = None,
+        timeout: float | None = None,
+    ) -> schemas.Job:
+        """The job once it has ended, in whatever state. After `timeout` seconds, a TimeoutError."""
+        started = time.monotonic()
         while True:
             found = self.job(job)
             if on_poll is not None:
                 on_poll(found)
             if found.state not in schemas.OPEN_STATES:
                 return found
-            time.sleep(0.5)
+            if timeout is not None and time.monotonic() - started >= timeout:
+                raise TimeoutError(f"Job {found.id} is still {found.state}. Wait again, or cancel.")
+            time.sleep(POLL_SECONDS)
 
-    def cancel(self, job: str) -> schemas.Job:
+    def trials(self, job: JobOrId) -> schemas.Trials:
+        pages = self._pages(schemas.TrialsPage, f"/jobs/{_segment(job)}/trials")
+        return schemas.Trials(
+            trials=[fit for page in pages for fit in page.trials],
+            seeds=[fit for page in pages for fit in page.seeds],
+        )
+
+    def logs(self, job: JobOrId) -> str:
+        with self._request("GET", f"/jobs/{_segment(job)}/logs") as response:
+            return response.read().decode()
+
+    def cancel(self, job: JobOrId) -> schemas.Job:
         return self._call(schemas.Job, "POST", f"/jobs/{_segment(job)}/cancel")
 
-    def retry(self, job: str) -> schemas.Job:
+    def retry(self, job: JobOrId) -> schemas.Job:
         """A new job that continues a failed or cancelled one."""
         return self._call(schemas.Job, "POST", f"/jobs/{_segment(job)}/retry")
 
     def results(
-        self, job: str, baseline: str | int | None = None, metric: str = "accuracy"
-    ) -> schemas.ComparedResults:
+        self, job: JobOrId, baseline: str | int | None = None, metric: str = "accuracy"
+    ) -> JobResults:
         """`baseline` is a method, or a cell's number."""
         path, query = f"/jobs/{_segment(job)}/results", {"baseline": baseline, "metric": metric}
-        return self._call(schemas.ComparedResults, "GET", path, params=query)
+        return self._call(JobResults, "GET", path, params=query)
 
     def tables(
         self,
-        job: str,
+        job: JobOrId,
         format: schemas.TableFormat = "markdown",
         baseline: str | int | None = None,
         metric: str = "accuracy",
@@ -146,7 +203,7 @@ class Client:
         request = {"format": format, "embeddings": embeddings, "top_edges": top_edges}
         return self._call(schemas.Job, "POST", f"/models/{_segment(model)}/batch", json=request)
 
-    def download(self, job: str, path: str | Path) -> None:
+    def download(self, job: JobOrId, path: str | Path) -> None:
         with (
             self._request("GET", f"/jobs/{_segment(job)}/output") as response,
             staged(Path(path)) as scratch,
@@ -162,8 +219,9 @@ class Client:
         add_edges: Pairs = (),
         new_nodes: Sequence[Mapping[str, Any]] = (),
     ) -> schemas.ServedPredictions:
-        request = {"model": model, "nodes": nodes} | _changes(remove_edges, add_edges, new_nodes)
-        return self._call(schemas.ServedPredictions, "POST", "/predict", json=request)
+        changes = {"remove_edges": remove_edges, "add_edges": add_edges, "new_nodes": new_nodes}
+        request = {"model": model, "nodes": nodes} | changes
+        return self._ask(schemas.ServedPredictions, "/predict", request)
 
     def explain(
         self,
@@ -176,8 +234,20 @@ class Client:
         new_nodes: Sequence[Mapping[str, Any]] = (),
     ) -> schemas.ServedExplanation:
         request = {"model": model, "node": node, "threshold": threshold, "top": top}
-        changes = _changes(remove_edges, add_edges, new_nodes)
-        return self._call(schemas.ServedExplanation, "POST", "/explain", json=request | changes)
+        changes = {"remove_edges": remove_edges, "add_edges": add_edges, "new_nodes": new_nodes}
+        return self._ask(schemas.ServedExplanation, "/explain", request | changes)
+
+    def _ask(self, reply: type[Reply], path: str, request: Mapping[str, Any]) -> Reply:
+        """A question changes nothing, so a busy service is asked again when it says to."""
+        body = _plain(request)
+        for _ in range(RETRIES):
+            try:
+                return self._call(reply, "POST", path, json=body)
+            except ServiceError as error:
+                if error.status not in (429, 503) or error.retry_after is None:
+                    raise
+                time.sleep(min(error.retry_after, LONGEST_PAUSE))
+        return self._call(reply, "POST", path, json=body)
 
     def _pages(self, reply: type[Listing], path: str) -> list[Listing]:
         """An item that is added meanwhile pushes another onto two of them."""
@@ -202,6 +272,8 @@ class Client:
                 if not response.is_success:
                     raise self._refusal(response)
                 yield response
+        except UnicodeEncodeError as error:
+            raise InputError("", f"{error.object[:200]!r} is not valid Unicode.") from None
         except httpx.HTTPError as error:
             raise ServiceError(
                 f"No gcensor answers at {self.url} ({error}). Start one with `gcensor up`, or "
@@ -210,21 +282,60 @@ class Client:
 
     def _refusal(self, response: httpx.Response) -> ServiceError:
         try:
-            return ServiceError(str(json.loads(response.read())["detail"]), response.status_code)
+            detail = str(json.loads(response.read())["detail"])
         except (ValueError, LookupError, TypeError):
-            return self._stranger(response)
+            detail = str(self._stranger(response))  # such as a proxy
+        pause = response.headers.get("Retry-After", "")
+        return ServiceError(detail, response.status_code, int(pause) if pause.isdecimal() else None)
 
     def _stranger(self, response: httpx.Response) -> ServiceError:
         message = f"{self.url} answered {response.status_code}, but not as gcensor does."
         return ServiceError(message, response.status_code)
 
 
-def _changes(remove: Pairs, add: Pairs, new: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """As JSON can carry them: a date as text, a NumPy value as a plain one, and NaN as null."""
-    changes = {"remove_edges": remove, "add_edges": add, "new_nodes": new}
-    return json.loads(to_json(changes, inf_nan_mode="null", fallback=lambda value: value.tolist()))
+def _opened(role: str, source: Table) -> IO[bytes]:
+    """A DataFrame goes as Parquet, which keeps its types and ids such as 007."""
+    if isinstance(source, str | PathLike):
+        return Path(source).open("rb")
+    import pandas as pd
+
+    if role == "graph" or not isinstance(source, pd.DataFrame):
+        raise InputError(role, "Give a file's path, or for nodes and edges a pandas DataFrame.")
+    # An index of unnamed numbers only counts rows, however they were filtered or sorted since.
+    counts_rows = source.index.name is None and pd.api.types.is_integer_dtype(source.index)
+    frame = source.rename(columns=str)
+    if not counts_rows:
+        frame = frame.reset_index(drop=set(frame.index.names) <= set(frame.columns))
+    if not frame.columns.is_unique:
+        twice = frame.columns[frame.columns.duplicated()][0]
+        raise InputError(role, f"Two columns are called {twice!r}. Rename one.")
+    for name, column in frame.items():
+        if pd.api.types.infer_dtype(column) in ("mixed", "mixed-integer") and any(
+            isinstance(value, str) for value in column
+        ):  # a column of Parquet has one type
+            frame[name] = column.map(str, na_action="ignore")
+    file = io.BytesIO()
+    try:
+        frame.to_parquet(file, index=False)
+    except (ValueError, TypeError, NotImplementedError, OverflowError) as error:
+        raise InputError(role, f"{error}. Convert that column to numbers or text.") from None
+    file.name = f"the DataFrame of {role}"  # for the service's messages
+    return file
 
 
-def _segment(text: str | int) -> str:
+def _plain(request: Mapping[str, Any]) -> Any:
+    """As JSON can carry it: a date as text, a NumPy value as a plain one, and NaN as null."""
+
+    def plain(value: Any) -> Any:
+        return None if type(value).__name__ == "NAType" else value.tolist()
+
+    try:
+        return json.loads(to_json(request, inf_nan_mode="null", fallback=plain))
+    except (PydanticSerializationError, AttributeError) as error:
+        raise InputError("", f"JSON cannot carry a value of this request: {error}") from None
+
+
+def _segment(text: JobOrId) -> str:
     """Dots are escaped too, or the id `..` would be read as a step up the path."""
-    return quote(str(text), safe="").replace(".", "%2E")
+    name = text.id if isinstance(text, schemas.Job) else str(text)
+    return quote(name, safe="", errors="backslashreplace").replace(".", "%2E")

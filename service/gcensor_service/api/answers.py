@@ -1,12 +1,16 @@
 """The routes /predict and /explain."""
 
+import asyncio
+import re
 from typing import Annotated, Any, Literal
+from urllib.parse import quote
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Path, Query, Request, Response
 from pydantic import Field
 
-from gcensor_core.answers import NewNode, NodeId
+from gcensor_core.answers import NewNode, NodeId, PictureFormat
 from gcensor_core.config import Config
+from gcensor_core.pictures.page import POLICY
 from gcensor_service.api import examples
 from gcensor_service.api.examples import shown
 from gcensor_service.api.services import Use
@@ -19,7 +23,15 @@ ModelQuery = Annotated[str | None, Query(description=WHICH_MODEL)]
 NodePath = Annotated[str, Path(description="The node's id. It may contain `/`.", examples=["42"])]
 Threshold = Annotated[float, Field(ge=0, le=1, description="For the positive view.")]
 Top = Annotated[int | None, Field(ge=0, description="List only this many edges.")]
-Format = Literal["json"]
+Format = Annotated[
+    Literal["json", PictureFormat] | None,
+    Query(description="By default `json`, or `html` where Accept prefers it, as in a browser."),
+]
+PICTURES = {"svg": "image/svg+xml", "html": "text/html", "graphml": "application/graphml+xml"}
+EXPLAINED: dict[str, Any] = {
+    "response_model": ServedExplanation,
+    "responses": shown(examples.EXPLANATION, also=list(PICTURES.values())),
+}
 MAX_NODES, MAX_EDGES, MAX_NEW_NODES = 10_000, 10_000, 1000
 Edges = Annotated[list[tuple[NodeId, NodeId]], Field(max_length=MAX_EDGES)]
 NewNodes = Annotated[list[NewNode], Field(max_length=MAX_NEW_NODES)]
@@ -65,32 +77,60 @@ async def predict(request: PredictRequest, use: Use) -> ServedPredictions:
     return ServedPredictions(**answer)
 
 
-@router.get("/explain/{node:path}", responses=shown(examples.EXPLANATION))
+@router.get("/explain/{node:path}", **EXPLAINED)
 async def explain(
     node: NodePath,
     use: Use,
+    http: Request,
     model: ModelQuery = None,
     threshold: Threshold = 0.5,
     top: Top = None,
-    format: Format = "json",
-) -> ServedExplanation:
+    format: Format = None,
+) -> Response:
     """Each nearby edge's causal probability, and the positive and negative views."""
     answer = await use.serving.answer(model, lambda p: p.explain(node, threshold, top))
-    return ServedExplanation(**answer)
+    return await _deliver(ServedExplanation(**answer), format or _preferred(http))
 
 
-@router.post("/explain", responses=shown(examples.EXPLANATION))
+@router.post("/explain", **EXPLAINED)
 async def explain_what_if(
     request: ExplainRequest,
     use: Use,
+    http: Request,
     threshold: Threshold = 0.5,
     top: Top = None,
-    format: Format = "json",
-) -> ServedExplanation:
+    format: Format = None,
+) -> Response:
     """Explain a new node, or a stored one in a changed graph."""
     threshold = threshold if request.threshold is None else request.threshold
     top = top if request.top is None else request.top
     answer = await use.serving.answer(
         request.model, lambda p: p.explain(request.node, threshold, top, **request.changes)
     )
-    return ServedExplanation(**answer)
+    return await _deliver(ServedExplanation(**answer), format or _preferred(http))
+
+
+async def _deliver(answer: ServedExplanation, format: Literal["json", PictureFormat]) -> Response:
+    headers = {"Vary": "Accept"}
+    if format == "json":
+        return Response(answer.model_dump_json(), 200, headers, "application/json")
+    name = "node-" + re.sub(r"[^\w-]+", "_", answer.node)[:50] + f".{format}"
+    plain = name.encode("ascii", "replace").decode().replace("?", "_")
+    place = "attachment" if format == "graphml" else "inline"
+    headers |= {
+        "Content-Disposition": f"{place}; filename=\"{plain}\"; filename*=UTF-8''{quote(name)}",
+        "Content-Security-Policy": POLICY,
+        "X-Content-Type-Options": "nosniff",
+    }
+    return Response(await asyncio.to_thread(answer.render, format), 200, headers, PICTURES[format])
+
+
+def _preferred(request: Request) -> Literal["json", "html"]:
+    """HTML only where Accept names it, and ranks it above JSON."""
+    weights = {}
+    for item in request.headers.get("accept", "").lower().split(","):
+        weight = re.search(r";\s*q=([01]?\.\d+|[01])", item)
+        weights[item.partition(";")[0].strip()] = float(weight[1]) if weight else 1
+    kinds = ("application/json", "application/*", "*/*")
+    for_json = next((weights[kind] for kind in kinds if kind in weights), 0)
+    return "html" if weights.get("text/html", 0) > for_json else "json"

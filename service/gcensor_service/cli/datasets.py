@@ -45,13 +45,13 @@ def datasets(
     client = Client(url)
     if name is not None and delete:
         client.delete_dataset(name)
-        display.note(f"Deleted {name}.")
+        display.report(as_json, {"deleted": name}, f"Deleted {name}.")
     elif name is not None:
         _show(client.dataset(name), as_json)
     elif delete:
         raise InputError("--delete", "Name the dataset to delete.")
     elif as_json:
-        print(client.datasets().model_dump_json())
+        display.show_json(client.datasets())
     else:
         found, counts = client.datasets(), ["nodes", "edges", "features", "classes", "labelled"]
         rows = [[d.dataset, *(f"{getattr(d, c):,}" for c in counts)] for d in found.datasets]
@@ -62,7 +62,7 @@ def datasets(
 
 def _show(dataset: Dataset, as_json: bool) -> None:
     if as_json:
-        print(dataset.model_dump_json())
+        display.show_json(dataset)
     else:
         display.say(f"Dataset {dataset.dataset}")
         show_profile(dataset)

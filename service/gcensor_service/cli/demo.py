@@ -5,7 +5,7 @@ import logging
 from gcensor_core.data.planted import CAUSAL, NOISE, SPURIOUS, planted_graph
 from gcensor_core.data.splits import SplitConfig, make_split, rows_in
 from gcensor_service.cli import display
-from gcensor_service.cli.jobs import follow
+from gcensor_service.cli.watching import follow, require_success
 from gcensor_service.client import Client
 
 CANDIDATES = 20
@@ -24,29 +24,35 @@ SPEC = {  # configs/planted-shift.yaml, with a small search
 }
 
 
-def run_demo(url: str) -> None:
+def run_demo(url: str, quiet: bool) -> dict[str, object]:
+    """Returns what --json prints."""
     # The API is in this process, and a line for each of our requests would bury the story.
     logging.getLogger("gcensor_service").setLevel(logging.WARNING)
-    display.say(
-        f"\nEach labelled node of the planted graph has {CAUSAL} causal, {SPURIOUS} spurious and "
-        f"{NOISE} noise neighbours.\nThe model is not told which are which. Training ..."
-    )
+    if not quiet:
+        display.say(
+            "",
+            f"Each labelled node of the planted graph has {CAUSAL} causal, {SPURIOUS} spurious and "
+            f"{NOISE} noise neighbours.",
+            "The model is not told which are which. Training ...",
+        )
     client = Client(url)
-    job = follow(client, client.submit(SPEC))
+    job = require_success(follow(client, client.submit(SPEC)))
     [cell] = client.results(job.id).cells
 
     graph = planted_graph()
     nodes = rows_in(make_split(SplitConfig(kind="given"), graph, 0), "test")[:CANDIDATES]
     answers = [client.explain(node, cell.model) for node in nodes.tolist()]
     answer = max(answers, key=lambda a: min(abs((e.probability or 0) - 0.5) for e in a.edges))
-    node = answer.node
+    found: dict[str, object] = {"job": job, "test": cell.test, "explanation": answer}
+    if quiet:
+        return found
     causal = () if graph.causal_edges is None else graph.causal_edges.T
     display.say(
-        f"\nOf {CANDIDATES} test nodes, the one whose edges the model divides most clearly:"
+        "", f"Of {CANDIDATES} test nodes, the one whose edges the model divides most clearly:"
     )
     display.show_explanation(answer, answer.model, {frozenset(map(str, edge)) for edge in causal})
-    display.say(f"True label:          {graph.classes[graph.y[int(node)]]}")
-    display.say("\nOver the test nodes:")
+    display.say("", "Over the test nodes:")
     display.show_quality({name: summary.mean for name, summary in cell.test.items()})
-    display.say(f"\nThis explanation: {url}/explain/{node}?model={answer.model}")
+    display.say("", f"As a picture:     {url}/explain/{answer.node}?model={answer.model}")
     display.say(f"Compare the runs: {job.mlflow_url}")
+    return found

@@ -1,37 +1,75 @@
-"""Answers as terminal tables. Users' text is never read as markup."""
+"""Answers as terminal tables. Users' text is never read as markup, and steers no terminal."""
 
 import json
+import os
+import sys
 from collections.abc import Iterable, Sequence
+from typing import NoReturn
 
+from pydantic_core import to_json
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
 from gcensor_core.answers import Explanation, NodePrediction, Prediction
-from gcensor_service.comparison import wording
+from gcensor_core.pictures.text import short_names, shortened, showable
+from gcensor_service.cli import PIPE_CLOSED
 from gcensor_service.schemas import ComparedResults, Job, Results, Summary
 
 BASELINES = ("features_only", "majority")
+LABEL_LENGTH = 40
+UNWRAPPED = 1000  # columns, where no terminal sets a width
 
-out = Console(markup=False, emoji=False, highlight=False)
-err = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+class _Console(Console):
+    def on_broken_pipe(self) -> NoReturn:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())  # for the flush at exit
+        sys.exit(PIPE_CLOSED)
 
 
-def say(text: str = "") -> None:
-    out.print(text, soft_wrap=True)
+out = _Console(markup=False, emoji=False, highlight=False)
+err = _Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+
+def write(text: str) -> None:
+    """Exactly as it is."""
+    try:
+        print(text, end="", flush=True)
+    except BrokenPipeError:
+        out.on_broken_pipe()
+
+
+def say(*lines: str) -> None:
+    write("\n".join(map(showable, lines)) + "\n")
 
 
 def note(text: str) -> None:
-    err.print(text, soft_wrap=True)
+    err.print(showable(text), soft_wrap=True)
+
+
+def show_json(value: object) -> None:
+    write(to_json(value, ensure_ascii=True, inf_nan_mode="null").decode() + "\n")
+
+
+def report(as_json: bool, value: object, *lines: str) -> None:
+    """The value for a program, or the lines for a person."""
+    if as_json:
+        show_json(value)
+    else:
+        say(*lines)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     grid = Table(box=box.SIMPLE_HEAD)
     for title in header:
-        grid.add_column(title, overflow="fold")
+        grid.add_column(showable(title), overflow="fold")
     for row in rows:
-        grid.add_row(*row)
-    out.print(grid)
+        grid.add_row(*map(showable, row))
+    fixed = out.is_terminal or "COLUMNS" in os.environ
+    console = (
+        out if fixed else _Console(markup=False, emoji=False, highlight=False, width=UNWRAPPED)
+    )
+    console.print(grid)
 
 
 def verdict(prediction: Prediction | NodePrediction) -> str:
@@ -49,6 +87,8 @@ def progress(job: Job) -> str:
 
 def show_results(results: Results, metrics: Sequence[str]) -> None:
     """A row for each cell and metric, with what the same split gives without the graph."""
+    from gcensor_service.comparison import wording  # it imports NumPy
+
     rows = []
     for cell in results.cells:
         baselines = [cell.baselines.get(name, {}) for name in BASELINES]
@@ -69,6 +109,8 @@ def show_results(results: Results, metrics: Sequence[str]) -> None:
 
 
 def show_differences(results: ComparedResults) -> None:
+    from gcensor_service.comparison import wording
+
     metric, standings = results.comparison.metric, results.comparison.standings
     rows = [
         [
@@ -95,30 +137,38 @@ def show_quality(metrics: dict[str, float]) -> None:
 
 
 def show_explanation(
-    answer: Explanation, model: str, truth: set[frozenset[str]] | None = None
+    answer: Explanation,
+    model: str,
+    truth: set[frozenset[str]] | None = None,
+    most: int | None = None,
 ) -> None:
     """`truth` adds a column for a graph whose causal edges are known."""
     part = answer.split or "no split"
     say(f"Node {answer.node} ({part}), by {model}: {verdict(answer.prediction)}")
-    header = ["edge", "hop", "probability", "effect", "view"]
+    labels = {node.id: node.label for node in answer.nodes}
+    if labels[answer.node] is not None:
+        say(f"Its label in the data: {labels[answer.node]}")
+    names = short_names(answer.prediction.probabilities)
+    header = ["edge", "label", "hop", "probability", "effect", "view"]
     rows = [
         [
-            f"{edge.source} - {edge.target}",
+            f"{shortened(edge.source)} - {shortened(edge.target)}",
+            shortened(names.get(labels[edge.source] or "", "-"), LABEL_LENGTH),
             str(edge.hop),
             "-" if edge.probability is None else f"{edge.probability:.3f}",
-            f"{edge.effect:+.3f}" + ("" if edge.effect_exact else " (est.)"),
+            f"{edge.effect:+z.3f}" + ("" if edge.effect_exact else " (est.)"),
             edge.view + ("" if edge.connected else ", cut off"),
         ]
-        for edge in answer.edges
+        for edge in answer.edges[:most]
     ]
     if truth is not None:
         header.append("truly causal")
-        for row, edge in zip(rows, answer.edges, strict=True):
+        for row, edge in zip(rows, answer.edges[:most], strict=True):
             row.append("yes" if frozenset((edge.source, edge.target)) in truth else "no")
     if rows:
         table(header, rows)
     if len(rows) < answer.edges_total:
-        say(f"These are the top {len(rows)} of {answer.edges_total} edges.")
+        say(f"These are the top {len(rows)} of {answer.edges_total:,} edges.")
     say(f"Positive view alone: {verdict(answer.positive_view.prediction)}")
     say(f"Negative view alone: {verdict(answer.negative_view.prediction)}")
     say(f"Features alone:      {verdict(answer.features_only.prediction)}")

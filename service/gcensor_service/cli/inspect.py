@@ -64,7 +64,7 @@ def inspect_files(
 
     _, profile = read_graph(nodes, edges, graph, **options.model_dump())
     if as_json:
-        print(profile.model_dump_json())
+        display.show_json(profile)
     else:
         show_profile(profile)
 

@@ -5,22 +5,14 @@ from typing import Annotated, Literal
 import typer
 
 from gcensor_core.config import flatten
-from gcensor_core.errors import GcensorError, InputError
+from gcensor_core.errors import InputError
 from gcensor_service.cli import display
 from gcensor_service.cli.options import AsJson, Sets, SpecFile, Url, read_spec
-from gcensor_service.client import Client
+from gcensor_service.cli.watching import follow, require_success
+from gcensor_service.client import Client, ServiceError
 from gcensor_service.schemas import Job, Jobs, TableFormat
 
-JobId = Annotated[str, typer.Argument(metavar="JOB")]
-
-
-def follow(client: Client, job: Job) -> Job:
-    """Show a job's progress until it ends. Raise unless it succeeded."""
-    with display.err.status("") as status:
-        job = client.wait(job.id, lambda j: status.update(f"{j.state}: {display.progress(j)}"))
-    if job.state != "succeeded":
-        raise GcensorError(f"Job {job.id} {job.state}. {job.error or ''}".strip())
-    return job
+JobId = Annotated[str, typer.Argument(metavar="JOB", help="Its id, as `gcensor jobs` lists it.")]
 
 
 def submit(
@@ -35,21 +27,38 @@ def submit(
     job = client.submit(read_spec(spec, sets))
     if watch:
         display.note(f"Job {job.id} is submitted. Ctrl-C stops the watching, not the job.")
-        job = follow(client, job)
-    if as_json:
-        print(job.model_dump_json())
-    elif watch:
-        display.show_results(client.results(job.id), _headline(job))
-        display.say(f"Compare the runs: {job.mlflow_url}")
+        _watch(client, job, as_json)
     else:
-        display.say(job.id)
+        display.report(as_json, job, job.id)
+
+
+def watch(job: JobId, url: Url = None, as_json: AsJson = False) -> None:
+    """Show a job's progress until it ends, and print its results."""
+    client = Client(url)
+    _watch(client, client.job(job), as_json)
+
+
+def _watch(client: Client, job: Job, as_json: bool) -> None:
+    try:
+        job = follow(client, job)
+    except (KeyboardInterrupt, ServiceError):
+        display.note(f"The job is not cancelled. `gcensor watch {job.id}` follows it again.")
+        raise
+    if as_json:
+        display.show_json(job)
+    require_success(job)
+    if not as_json and job.kind == "batch":
+        display.say(f"Its file is at {client.url}/jobs/{job.id}/output")
+    elif not as_json:
+        display.show_results(client.results(job), _headline(job))
+        display.say(f"Compare the runs: {job.mlflow_url}")
 
 
 def jobs(url: Url = None, as_json: AsJson = False) -> None:
     """List the jobs, newest first."""
     found = Client(url).jobs()
     if as_json:
-        print(Jobs(jobs=found).model_dump_json())
+        display.show_json(Jobs(jobs=found))
     elif found:
         rows = [[j.id, j.name, j.state, j.error or display.progress(j)] for j in found]
         display.table(["job", "name", "state", "progress"], rows)
@@ -57,17 +66,23 @@ def jobs(url: Url = None, as_json: AsJson = False) -> None:
         display.say("There are no jobs yet. Start one with `gcensor submit SPEC.yaml`.")
 
 
+def logs(job: JobId, url: Url = None, as_json: AsJson = False) -> None:
+    """Print a job's log."""
+    log = Client(url).logs(job)
+    display.report(as_json, {"log": log}, *log.expandtabs().splitlines())
+
+
 def cancel(job: JobId, url: Url = None, as_json: AsJson = False) -> None:
     """Stop a job."""
     client = Client(url)
-    ended = client.wait(client.cancel(job).id)
-    print(ended.model_dump_json() if as_json else f"Job {ended.id} {ended.state}.")
+    ended = client.wait(client.cancel(job))
+    display.report(as_json, ended, f"Job {ended.id} {ended.state}.")
 
 
 def retry(job: JobId, url: Url = None, as_json: AsJson = False) -> None:
     """Continue a failed or cancelled job from its checkpoints, as a new job."""
     new = Client(url).retry(job)
-    print(new.model_dump_json() if as_json else new.id)
+    display.report(as_json, new, new.id)
 
 
 def results(
@@ -100,9 +115,9 @@ def results(
     if others:
         raise InputError("--metric", f"One metric is compared in {format}. Ask once for each.")
     if format == "json":
-        print(client.results(job, baseline, first).model_dump_json())
+        display.show_json(client.results(job, baseline, first))
     else:
-        print(client.tables(job, format, baseline, first), end="")
+        display.write(client.tables(job, format, baseline, first))
 
 
 def _headline(job: Job) -> list[str]:
@@ -112,4 +127,4 @@ def _headline(job: Job) -> list[str]:
     return list(dict.fromkeys(["accuracy", str(chosen)]))
 
 
-COMMANDS = (submit, jobs, cancel, retry, results)
+COMMANDS = (submit, watch, jobs, logs, cancel, retry, results)

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
-from pydantic_core import to_json
 
 from gcensor_core.files import require_vacant
 from gcensor_core.resources import Failure
 from gcensor_service.cli import display
-from gcensor_service.cli.options import AsJson, Sets, SpecFile, read_spec
+from gcensor_service.cli.meter import Meter, Work
+from gcensor_service.cli.options import AsJson, Sets, SpecFile, read_spec, require_writable
 from gcensor_service.schemas import summarise, summarise_each
 from gcensor_service.settings import HOST, Settings, load_settings
 
@@ -30,10 +30,14 @@ RayPort = Annotated[int | None, typer.Option(help="For the Jobs API: 8265, or GC
 
 
 def up(
-    host: Host = None, port: Port = None, mlflow_port: MlflowPort = None, ray_port: RayPort = None
+    host: Host = None,
+    port: Port = None,
+    mlflow_port: MlflowPort = None,
+    ray_port: RayPort = None,
+    as_json: AsJson = False,
 ) -> None:
     """Start the API, with a Ray and an MLflow unless the settings name others. Ctrl-C stops all."""
-    _serve(load_settings(host=host, port=port, mlflow_port=mlflow_port, ray_port=ray_port))
+    _serve(load_settings(host=host, port=port, mlflow_port=mlflow_port, ray_port=ray_port), as_json)
 
 
 def demo(
@@ -41,15 +45,20 @@ def demo(
     mlflow_port: MlflowPort = None,
     ray_port: RayPort = None,
     leave: Annotated[bool, typer.Option("--exit", help="Stop after the explanation.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Start everything, train on a graph with known causes, and explain a node."""
     from gcensor_service.cli.demo import run_demo
 
-    _serve(load_settings(port=port, mlflow_port=mlflow_port, ray_port=ray_port), run_demo, leave)
+    settings = load_settings(port=port, mlflow_port=mlflow_port, ray_port=ray_port)
+    _serve(settings, as_json, run_demo, leave)
 
 
 def _serve(
-    settings: Settings, first: Callable[[str], None] | None = None, leave: bool = False
+    settings: Settings,
+    as_json: bool,
+    first: Callable[[str, bool], dict[str, object]] | None = None,
+    leave: bool = False,
 ) -> None:
     from gcensor_service.stack import running
 
@@ -58,10 +67,12 @@ def _serve(
     display.note(f"Starting, with its data in {settings.home} ...")
     with suppress(KeyboardInterrupt), running(settings) as check:
         mlflow_url = settings.mlflow_public_url or settings.mlflow_url
-        display.say(f"API:    {url}/docs\nMLflow: {mlflow_url}")
-        if first is not None:
-            first(url)
-        if not leave:
+        if not as_json:
+            display.say(f"Page:   {url}/", f"API:    {url}/docs", f"MLflow: {mlflow_url}")
+        more = first(url, as_json) if first else {}
+        if as_json:
+            display.show_json({"url": url, "mlflow_url": mlflow_url} | more)
+        elif not leave:
             display.say("Ready. Ctrl-C stops everything.")
         while not leave:
             check()
@@ -76,7 +87,9 @@ def train(
     checkpoint: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="Save every epoch here, and resume from it if it exists."
+            metavar="FILE",
+            dir_okay=False,
+            help="Save every epoch here, and resume from it if it exists.",
         ),
     ] = None,
     as_json: AsJson = False,
@@ -85,6 +98,9 @@ def train(
     data = read_spec(spec_file, sets)
     if out is not None:
         require_vacant(out)
+        require_writable(out, "--out")
+    if checkpoint is not None:
+        require_writable(checkpoint, "--checkpoint")
 
     import torch
 
@@ -105,24 +121,30 @@ def train(
     dataset, graph = _open_dataset(spec.dataset)
     spec, device = spec.with_values({"dataset": dataset}), "cuda" if spec.resources.gpus else "cpu"
     resume = Checkpoint.load(checkpoint) if checkpoint and checkpoint.exists() else None
+    epochs, may_stop = (
+        spec.train.epochs,
+        spec.train.patience is not None and not spec.method.probing,
+    )
 
-    with display.err.status("Training") as status:
+    with Meter("starting") as meter:
 
         def on_epoch(epoch: Epoch) -> None:
-            best = f": validation accuracy {epoch.best['accuracy']:.1%}" if epoch.best else ""
-            status.update(f"Epoch {epoch.number}{best}")
+            best = f", validation {epoch.best['accuracy']:.1%}" if epoch.best else ""
+            meter.update(
+                Work(f"epoch {epoch.number}/{epochs}{best}", epoch.number, epochs, may_stop)
+            )
             if checkpoint is not None:
                 epoch.checkpoint().save(checkpoint)
 
         def on_breach(failure: Failure) -> NoReturn:
-            status.stop()
+            meter.stop()
             display.note(f"Error: {failure.message}")
             os._exit(1)
 
         bundle, cost = measured_fit(spec, graph, on_epoch, on_breach, resume, device)
         if out is not None:
             bundle.save(out)
-        status.update("Testing")
+        meter.update(Work("testing"))
         with Watch(spec.resources.untimed(), on_breach):
             progress, predictor = bundle.progress, Predictor(bundle, graph)
             test = predictor.evaluate("test") | predictor.quality("test").metrics()
@@ -133,7 +155,7 @@ def train(
         report = {"val": summarise([predictor.validate()]), "test": summarise([test])}
         about = {"epochs": progress.epoch, "best_epoch": progress.best_epoch, "seed": spec.seeds[0]}
         more = {"baselines": summarise_each([others]), "cost": summarise([cost]), "splits": [split]}
-        print(to_json(report | more | {"out": out} | about).decode())
+        display.show_json(report | more | {"out": out} | about)
     else:
         display.say(
             f"{spec.method.name} on {spec.dataset}, epoch {progress.best_epoch} of "
@@ -143,6 +165,8 @@ def train(
         without = [f"{m['accuracy']:.1%} by {name.replace('_', ' ')}" for name, m in others.items()]
         display.say(f"Without the graph: {', '.join(without)}.")
         display.show_quality(test)
+        if out is not None:
+            display.note(f"Saved {out}.")
 
 
 def _open_dataset(name: str) -> tuple[str, "Graph"]:

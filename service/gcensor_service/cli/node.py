@@ -11,6 +11,7 @@ import typer
 
 from gcensor_core.errors import GcensorError, InputError
 from gcensor_service.cli import display
+from gcensor_service.cli.options import AsJson
 from gcensor_service.launcher import start_ray
 from gcensor_service.processes import Children, listen, supervising
 from gcensor_service.settings import HOST, load_settings
@@ -48,6 +49,7 @@ def node(
     temp_dir: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep Ray's logs and sockets here.")
     ] = None,
+    as_json: AsJson = False,
 ) -> None:
     """Run one node of a Ray cluster. All nodes need the same GCENSOR_RAY_TOKEN."""
     if head == (address is not None):
@@ -72,10 +74,11 @@ def node(
             own, port = own or HOST, port or HEAD_PORT
             ports |= {"--port": port, "--ray-port": settings.ray_port}
             options += ["--head", f"--port={port}", f"--dashboard-port={settings.ray_port}"]
-            news = f"Workers join at {own}:{port}; the Jobs API is http://{own}:{settings.ray_port}"
+            far, jobs_api = f"{own}:{port}", f"http://{own}:{settings.ray_port}"
+            news = f"Workers join at {far}; the Jobs API is {jobs_api}"
         else:
             near, far = _reach(*join, wait)
-            own = own or near
+            own, jobs_api = own or near, None
             options += [f"--address={far}"]
             news = f"{own} has joined the head at {far}"
         for flag, number in ports.items():
@@ -88,7 +91,7 @@ def node(
         started.unlink(missing_ok=True)
         start_ray(children, own, [*(ray_options or []), *options], settings.ray_token, folder)
         children.wait_for("Ray", started.exists)
-        display.say(f"Ready. {news}")
+        display.report(as_json, {"host": own, "head": far, "jobs_api": jobs_api}, f"Ready. {news}")
         _watch(children)
     display.note("Stopped.")
 

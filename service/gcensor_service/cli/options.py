@@ -1,6 +1,7 @@
 """Arguments that several commands take."""
 
 import json
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,7 +13,9 @@ from gcensor_core.errors import InputError
 from gcensor_core.overrides import set_value
 from gcensor_service.nesting import MAX_YAML_CHARACTERS, TOO_DEEP, check_json, check_yaml
 
-SpecFile = Annotated[Path, typer.Argument(metavar="SPEC.yaml", exists=True, dir_okay=False)]
+SpecFile = Annotated[
+    Path, typer.Argument(metavar="SPEC.yaml", exists=True, dir_okay=False, help="What to train.")
+]
 Sets = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, as in train.lr=0.01."),
@@ -35,6 +38,13 @@ def read_spec(path: Path, sets: list[str] | None) -> dict[str, Any]:
             raise InputError("--set", TOO_DEEP)
         set_value(data, key, _parse(text, f"--set {key}"))
     return data
+
+
+def require_writable(path: Path, flag: str) -> None:
+    """Before the work whose result it is to hold."""
+    folder = next(filter(os.path.lexists, path.absolute().parents), path)
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(flag, f"{folder} is not a folder that you can write to. Choose another.")
 
 
 def _parse(text: str | bytes, source: str) -> Any:

@@ -6,10 +6,11 @@ from typing import Annotated, Any
 
 import typer
 
+from gcensor_core.answers import picture_format
 from gcensor_core.errors import InputError
 from gcensor_service.cli import display
-from gcensor_service.cli.jobs import follow
-from gcensor_service.cli.options import AsJson, Url
+from gcensor_service.cli.options import AsJson, Url, require_writable
+from gcensor_service.cli.watching import follow, require_success
 from gcensor_service.client import Client
 from gcensor_service.nesting import check_json
 from gcensor_service.schemas import Models
@@ -26,6 +27,7 @@ WhatIf = Annotated[
     ),
 ]
 CHANGES = {"new_nodes", "add_edges", "remove_edges"}
+ROWS = 20
 FORMATS = {".parquet": "parquet", ".csv": "csv"}
 
 
@@ -33,7 +35,7 @@ def models(url: Url = None, as_json: AsJson = False) -> None:
     """List the model versions."""
     found = Client(url).models()
     if as_json:
-        print(Models(models=found).model_dump_json())
+        display.show_json(Models(models=found))
     elif found:
         rows = [
             [
@@ -62,13 +64,13 @@ def promote(
     if not version.isdecimal():
         raise InputError("NAME/VERSION", f"Give the version too, as in {name}/1.")
     found = Client(url).promote(name, int(version), alias)
-    print(found.model_dump_json() if as_json else f"{name}@{alias} is now {model}.")
+    display.report(as_json, found, f"{name}@{alias} is now {model}.")
 
 
 def batch(
     model: Annotated[str, typer.Argument(help=WHICH)],
     out: Annotated[Path, typer.Option(metavar="FILE", dir_okay=False, help=".parquet or .csv")],
-    embeddings: bool = True,
+    embeddings: Annotated[bool, typer.Option(help="Add each node's vector.")] = True,
     top_edges: Annotated[int, typer.Option(help="Edges to list for each node. Slower.")] = 0,
     url: Url = None,
     as_json: AsJson = False,
@@ -76,15 +78,17 @@ def batch(
     """Score every node on Ray, and save the file."""
     if out.suffix.lower() not in FORMATS:
         raise InputError("--out", "End the file's name in .parquet or .csv.")
+    require_writable(out, "--out")
     client = Client(url)
-    job = follow(client, client.batch(model, FORMATS[out.suffix.lower()], embeddings, top_edges))
-    client.download(job.id, out)
+    job = client.batch(model, FORMATS[out.suffix.lower()], embeddings, top_edges)
+    job = require_success(follow(client, job))
+    client.download(job, out)
     done = f"{job.spec['model']} scored {job.progress.nodes_done} nodes into {out}."
-    print(job.model_dump_json() if as_json else done)
+    display.report(as_json, job, done)
 
 
 def predict(
-    nodes: list[str],
+    nodes: Annotated[list[str], typer.Argument(help="Their ids.")],
     model: Model = None,
     what_if: WhatIf = None,
     url: Url = None,
@@ -93,7 +97,7 @@ def predict(
     """Predict the class of some nodes."""
     answer = Client(url).predict(nodes, model, **_changes(what_if))
     if as_json:
-        print(answer.model_dump_json())
+        display.show_json(answer)
     else:
         rows = [[p.node, p.split or "-", display.verdict(p)] for p in answer.predictions]
         display.table(["node", "split", f"prediction by {answer.model}"], rows)
@@ -102,21 +106,33 @@ def predict(
 
 
 def explain(
-    node: str,
+    node: Annotated[str, typer.Argument(help="Its id.")],
     model: Model = None,
     threshold: Annotated[float, typer.Option(help="For the positive view.")] = 0.5,
-    top: Annotated[int | None, typer.Option(help="Edges to list: 20, or all with --json.")] = None,
+    top: Annotated[
+        int | None, typer.Option(help=f"Edges to list. By default {ROWS} in the table, else all.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", dir_okay=False, help="Save it as .svg, .html or .graphml."),
+    ] = None,
     what_if: WhatIf = None,
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
     """Explain a node's prediction, edge by edge."""
-    top = 20 if top is None and not as_json else top
+    if out is not None:
+        picture_format(out, "--out")
+        require_writable(out, "--out")
     answer = Client(url).explain(node, model, threshold, top, **_changes(what_if))
+    if out is not None:
+        answer.save(out)
     if as_json:
-        print(answer.model_dump_json())
+        display.show_json(answer)
     else:
-        display.show_explanation(answer, answer.model)
+        display.show_explanation(answer, answer.model, most=ROWS if top is None else None)
+    if out is not None:
+        display.note(f"Saved {out}.")
 
 
 def _changes(path: Path | None) -> dict[str, Any]:
