@@ -7,7 +7,14 @@ from gcensor_core.answers import Explanation, Prediction
 from gcensor_core.pictures.layout import Layout, Room, lay_out
 from gcensor_core.pictures.marks import INK, MUTED, PAPER, RULE, Palette, Strength, xy
 from gcensor_core.pictures.markup import tag
-from gcensor_core.pictures.network import DOTTED, FULL_RADIUS, STROKES, Network, thickness
+from gcensor_core.pictures.network import (
+    DOTTED,
+    FULL_RADIUS,
+    STROKES,
+    Network,
+    is_crowded,
+    thickness,
+)
 from gcensor_core.pictures.text import fitted, shortened, width, wrapped
 
 FONT = "Inter, 'Helvetica Neue', Arial, sans-serif"
@@ -160,6 +167,8 @@ def _edge_keys(layout: Layout) -> list[Key]:
         size = f"effect ±{share * strength.largest:.2g}"
         meaning = size if strength.by_effect else f"probability {share}"
         keys.append((line(stroke=MUTED, stroke_width=thickness(share)), meaning))
+    if is_crowded(layout):
+        keys.append((line(stroke=MUTED, stroke_width=thickness(1) / 2), "halved past hop 1"))
     return keys + [(line(**DOTTED), "path not listed")] * bool(layout.adrift)
 
 
@@ -173,8 +182,8 @@ def _left_out(explanation: Explanation, layout: Layout) -> Iterator[str]:
         )
         which = f"all {own}" if own == own_listed else f"{own} of {own_listed:,}"
         yield (
-            f"{drawn:,} of {listed:,} edges are drawn, with {which} of the node's own: those most "
-            f"clearly in each view. The other {listed - drawn:,} are left out, but count in the "
+            f"{drawn:,} of {listed:,} edges are drawn, with {which} of the node's own: the "
+            f"clearest of each view. The other {listed - drawn:,} are left out, but count in the "
             "predictions."
         )
     if any(not edge.connected for edge in layout.edges):

@@ -24,6 +24,10 @@ def thickness(strength: float) -> float:
     return 0.7 + 5.3 * strength**2
 
 
+def is_crowded(layout: Layout) -> bool:
+    return len(layout.edges) > MOST_NAMED
+
+
 class Network:
     def __init__(
         self,
@@ -52,7 +56,7 @@ class Network:
         return tag(
             "g",
             tag("g", *rings, fill="none", stroke=RULE, stroke_dasharray="2 4"),
-            *self._parts(layout.edges, set(layout.nodes), prediction),
+            *self._parts(layout.edges, set(layout.nodes), prediction, set()),
             tag("g", *self._names(), *self._figures(), font_size=NAME_SIZE, text_anchor="middle"),
         )
 
@@ -66,14 +70,15 @@ class Network:
             for name, place in self._places.items()
         )
         shadow = tag("g", *lines, stroke=RULE, stroke_width=0.7), tag("g", *dots, fill=RULE)
-        return tag("g", *shadow, *self._parts(edges, nodes, prediction))
+        return tag("g", *shadow, *self._parts(edges, nodes, prediction, self._layout.links))
 
     def _parts(
-        self, edges: list[Edge], nodes: set[str], prediction: Prediction
+        self, edges: list[Edge], nodes: set[str], prediction: Prediction, links: set[Edge]
     ) -> Iterator[Element]:
         cuts = (self._places[name] for name in self._layout.adrift if name in nodes)
         lines = [tag("path", d=f"M{xy(self._middle)} {xy(place)}", **DOTTED) for place in cuts]
-        lines += map(self._edge, sorted(edges, key=lambda e: (-e.hop, self._strength(e))))
+        weakest_first = sorted(edges, key=lambda edge: (-edge.hop, self._strength(edge)))
+        lines += (self._edge(edge, edge in links) for edge in weakest_first)
         yield tag("g", *lines, fill="none", stroke_linecap="round")
         yield tag(
             "circle",
@@ -90,10 +95,9 @@ class Network:
                 title = tag("title", f"{shortened(name)} ({label})")
                 yield self._palette[node.label].at(self._places[name], self._sizes[name], title)
 
-    def _edge(self, edge: Edge) -> Element:
+    def _edge(self, edge: Edge, needed: bool) -> Element:
         chord = edge in self._layout.chords
-        crowded = edge.hop > 1 and len(self._layout.edges) > MOST_NAMED
-        aside = chord and crowded and edge not in self._layout.links
+        crowded = edge.hop > 1 and is_crowded(self._layout)
         scored = "" if edge.probability is None else f"probability {edge.probability:.3f}, "
         ends = f"{shortened(edge.source)} - {shortened(edge.target)}"
         return tag(
@@ -102,7 +106,11 @@ class Network:
             d=self._course(edge, bent=chord),
             stroke=STROKES[edge.view],
             stroke_width=max(0.6, thickness(self._strength(edge)) * self._scale / (1 + crowded)),
-            stroke_opacity=0.9 if edge.hop == 1 else 0.16 if aside else 0.4 if chord else 0.7,
+            stroke_opacity=0.9
+            if edge.hop == 1
+            else 0.17
+            if chord and crowded and not needed
+            else 0.7,
         )
 
     def _course(self, edge: Edge, bent: bool = False) -> str:

@@ -1,12 +1,12 @@
 """Users' text, made safe to show and short enough to fit."""
 
-import os
 import re
 from collections.abc import Iterable
 from unicodedata import east_asian_width
 
 # What XML cannot hold, what steers a terminal, and what reorders the text that follows it.
 UNSHOWABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+SHORT_PATH = 12
 LONGEST = 200  # characters, wherever a text is for reading
 
 
@@ -26,8 +26,10 @@ def shortened(text: str, length: int = LONGEST) -> str:
 def short_names(classes: Iterable[str]) -> dict[str, str]:
     """Without a path that they all start with, which would crowd out what tells them apart."""
     names = list(classes)
-    shared = os.path.commonprefix([name[:-1] for name in names]).rfind("/") + 1
-    return {name: f"…/{name[shared:]}" if shared > 8 else name for name in names}
+    path = names[0][: names[0].rfind("/") + 1]
+    while not all(name.startswith(path) for name in names):
+        path = path[: path.rfind("/", 0, -1) + 1]
+    return {name: f"…/{name[len(path) :]}" if len(path) > SHORT_PATH else name for name in names}
 
 
 def width(text: str, size: float) -> float:

@@ -2,11 +2,11 @@
 
 import io
 import json
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
+from time import monotonic, sleep
 from typing import IO, TYPE_CHECKING, Any, TypeAlias, TypeVar
 from urllib.parse import quote
 
@@ -136,16 +136,16 @@ class Client:
         timeout: float | None = None,
     ) -> schemas.Job:
         """The job once it has ended, in whatever state. After `timeout` seconds, a TimeoutError."""
-        started = time.monotonic()
+        started = monotonic()
         while True:
             found = self.job(job)
             if on_poll is not None:
                 on_poll(found)
             if found.state not in schemas.OPEN_STATES:
                 return found
-            if timeout is not None and time.monotonic() - started >= timeout:
+            if timeout is not None and monotonic() - started >= timeout:
                 raise TimeoutError(f"Job {found.id} is still {found.state}. Wait again, or cancel.")
-            time.sleep(POLL_SECONDS)
+            sleep(POLL_SECONDS)
 
     def trials(self, job: JobOrId) -> schemas.Trials:
         pages = self._pages(schemas.TrialsPage, f"/jobs/{_segment(job)}/trials")
@@ -246,7 +246,7 @@ class Client:
             except ServiceError as error:
                 if error.status not in (429, 503) or error.retry_after is None:
                     raise
-                time.sleep(min(error.retry_after, LONGEST_PAUSE))
+                sleep(min(error.retry_after, LONGEST_PAUSE))
         return self._call(reply, "POST", path, json=body)
 
     def _pages(self, reply: type[Listing], path: str) -> list[Listing]:

@@ -2,39 +2,38 @@ import json
 
 import pytest
 
-from live import gcensor
+from commands import HEAVY, imported_by, run
 
 
 @pytest.fixture
 def files(tmp_path):
-    (tmp_path / "nodes.csv").write_text("kind,who,size\n[red],a,1\nblue,b,2\n,c,4\n")
+    (tmp_path / "nodes.csv").write_text("kind,who,size\n[red]\x1b[2J,a,1\nblue,b,2\n,c,4\n")
     (tmp_path / "edges.csv").write_text("a,b\nb,zz\n")
     paths = "--nodes", tmp_path / "nodes.csv", "--edges", tmp_path / "edges.csv"
     return "inspect", *paths, "--id-column", "who", "--label-column", "1"
 
 
 def test_the_profile_comes_as_json_without_torch(files):
-    done = gcensor(*files, "--json", PYTHONPROFILEIMPORTTIME="1")
-    profile = json.loads(done.stdout)
+    output, imported = imported_by(*files, "--json")
+    profile = json.loads(output)
     counts = [profile[key] for key in ("nodes", "edges", "features", "classes", "labelled")]
     assert counts == [3, 1, 1, 2, 2] and profile["columns"]["label"] == "kind"
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "pyarrow" in imported and not imported & {"torch", "ray", "mlflow"}
 
 
 def test_the_profile_is_shown_with_its_warnings(files):
-    done = gcensor(*files)
-    assert "3 nodes (2 labelled)" in done.stdout and "[red]" in done.stdout
+    done = run(*files)
+    assert "3 nodes (2 labelled)" in done.stdout and r"[red]\x1b[2J" in done.stdout
     assert "Warning: Left out 1 dangling edge" in done.stderr
 
 
 @pytest.mark.parametrize("mistake", [("--decimal", "dot"), ("--split-column", "nowhere")])
 def test_a_wrong_option_gets_a_sentence(files, mistake):
-    done = gcensor(*files, *mistake)
+    done = run(*files, *mistake)
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr.startswith(f"Error: {mistake[0][2:].replace('-', '_')}: ")
 
 
 def test_help_lists_the_reading_flags_and_imports_no_parser():
-    done = gcensor("inspect", "--help", PYTHONPROFILEIMPORTTIME="1")
-    assert "--date-order" in done.stdout and "pyarrow" not in done.stderr
+    output, imported = imported_by("inspect", "--help")
+    assert "--date-order" in output and "typer" in imported and not imported & HEAVY

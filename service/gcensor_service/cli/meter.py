@@ -27,12 +27,13 @@ class Work:
 
 class Meter:
     def __init__(self, text: str, clock: Callable[[], float] = time.monotonic) -> None:
-        self._work, self._clock = Work(text), clock
+        self._work, self._clock = Work(""), clock
         self._started = self._told = self._moved = clock()
         self._first: tuple[float, float] | None = None  # a time, and what was done by then
         self._spinner, self._live = Spinner("dots"), None
         if display.err.is_interactive:
             self._live = Live(console=display.err, transient=True, get_renderable=self._drawn)
+        self.update(Work(text))
 
     def __enter__(self) -> Self:
         if self._live:
@@ -54,7 +55,7 @@ class Meter:
         if self._first is None or work.done < self._first[1]:
             self._first = (now, work.done) if work.done else None
         self._work = work
-        news = bool(work.total) != bool(before.total) or not (work.total or work == before)
+        news = not (work.total and before.total) and work != before  # another stage
         if not self._live and (news or now - self._told >= LINE_SECONDS):
             self._told = now
             display.note(f"{work.text} ({self._times()})")
