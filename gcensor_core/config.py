@@ -1,5 +1,6 @@
 """The base of every section of a spec."""
 
+from difflib import get_close_matches
 from typing import Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -42,7 +43,9 @@ class Config(BaseModel):
             for inner in getattr(kind, "model_fields", ())
             if key in (inner, f"{name}.{inner}")
         ]
-        return f"Did you mean {' or '.join(homes)}?" if homes else suggest(key, cls.model_fields)
+        if homes and not get_close_matches(key, cls.model_fields, cutoff=0.85):
+            return f"Did you mean {' or '.join(homes)}?"
+        return suggest(key, cls.model_fields)
 
 
 def flatten(settings: dict[str, Any]) -> dict[str, Any]:

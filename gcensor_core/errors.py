@@ -37,7 +37,9 @@ class DivergedError(GcensorError):
 def suggest(given: object, known: Iterable[str]) -> str:
     """A sentence that lists the choices, led by the closest one if it is close."""
     choices = list(known)
-    close = difflib.get_close_matches(str(given).lower(), choices, n=1)
+    word = str(given).lower()
+    swapped = [choice for choice in choices if sorted(choice) == sorted(word) and word.isalpha()]
+    close = difflib.get_close_matches(word, choices, n=1) or swapped  # difflib misses short ones
     guess = f"Did you mean {close[0]!r}? " if close else ""
     return f"{guess}The choices are: {', '.join(choices)}."
 

@@ -22,7 +22,7 @@ STYLE = f"""
 .gcensor dl {{ display: flex; flex-wrap: wrap; gap: 4px 32px; margin: 0 0 16px }}
 .gcensor dt, .gcensor th, .gcensor p {{ color: {MUTED} }}
 .gcensor dd {{ margin: 0; font-weight: 600 }}
-.gcensor p {{ margin: 4px 0 8px }}
+.gcensor p {{ margin: 12px 0 }}
 .gcensor .warning {{ color: {WARNING}; background: #fff6e5; padding: 8px 12px; border-radius: 6px }}
 .gcensor .wide {{ overflow-x: auto }}
 .gcensor table {{ width: 100%; min-width: 640px; table-layout: fixed; border-collapse: collapse;
@@ -68,10 +68,14 @@ def to_html(explanation: Explanation) -> str:
         tables.predictions(),
         class_="gcensor",
     )
+    own, far = [e for e in edges if e.hop == 1], [e for e in edges if e.hop > 1]
+    for title, part in (("Its own edges", own), ("Farther edges", far)):
+        if part:
+            main.extend([tag("h2", title), tables.edges(part[:OPEN_ROWS])])
+        if rest := part[OPEN_ROWS:]:
+            main.append(tag("details", tag("summary", f"{len(rest):,} more"), tables.edges(rest)))
     if edges:
-        main.extend([tag("h2", "Edges"), tag("p", KEY), tables.edges(edges[:OPEN_ROWS])])
-    if rest := edges[OPEN_ROWS:]:
-        main.append(tag("details", tag("summary", f"{len(rest):,} more"), tables.edges(rest)))
+        main.append(tag("p", KEY))
     document = tag("html", head, tag("body", main), lang="en")
     return f"<!doctype html>\n{tostring(document, 'unicode', method='html')}\n"
 
@@ -81,9 +85,11 @@ def to_fragment(explanation: Explanation) -> str:
     box, edges = tag("div", figure(explanation), class_="gcensor"), explanation.edges
     SubElement(box, "style").text = STYLE
     if edges:
-        box.append(Tables(explanation).edges(edges[:NOTEBOOK_ROWS]))
+        box.append(
+            Tables(explanation).edges(sorted(edges, key=lambda edge: edge.hop)[:NOTEBOOK_ROWS])
+        )
     if len(edges) > NOTEBOOK_ROWS:
-        box.append(tag("p", f"The top {NOTEBOOK_ROWS} of {len(edges):,}; to_frame() has them all."))
+        box.append(tag("p", f"Its own edges come first. to_frame() has all {len(edges):,}."))
     return tostring(box, "unicode", method="html")
 
 

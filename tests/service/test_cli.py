@@ -55,6 +55,8 @@ def test_train_saves_a_bundle_and_resumes_from_a_checkpoint(spec, tmp_path):
         (["--set", "train.lr=[1"], 2, "not YAML"),
         (["--set", "dataset.name=x"], 2, "single value"),
         (["--set", "encoder.hiden=8"], 2, "Did you mean 'hidden'"),
+        (["--set", "train.rl=1"], 2, "Did you mean 'lr'"),
+        (["--set", "seed=1"], 2, "Did you mean 'seeds'"),
         (["--set", "epochs=8"], 2, "Did you mean `train: {epochs: ...}`?"),
         (["--out", "/dev/null/model"], 2, "not a folder that you can write to"),
         (["--out", "/"], 2, "already exists"),

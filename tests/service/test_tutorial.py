@@ -49,6 +49,7 @@ def test_the_readme_trains_on_a_real_graph_and_explains_a_node(stack, tmp_path):
     assert re.search(r"0/1 final fits.*so far", done.stderr)
     assert float(re.search(r"accuracy +\S+ +(\S+)", done.stdout)[1]) > 0.75
     assert "Node 42 (test), by cora/1" in done.stdout and "Dataset accounts/" in done.stdout
+    assert "the top 12 of its 12 own edges, and the top 8 of" in done.stdout
     answer, _ = json.JSONDecoder().raw_decode(done.stdout, done.stdout.index('{"node"'))
     assert answer == stack.get("/explain/42", model="cora", top=5)
     picture = stack.http.get("/explain/42?model=cora&format=html")

@@ -142,7 +142,20 @@ def show_explanation(
     truth: set[frozenset[str]] | None = None,
     most: int | None = None,
 ) -> None:
-    """`truth` adds a column for a graph whose causal edges are known."""
+    """`truth` adds a column for a graph whose causal edges are known.
+
+    Where `most` rows cannot hold every edge, the node's own come first.
+    """
+    edges, news = (
+        answer.edges,
+        f"These are the top {len(answer.edges)} of {answer.edges_total:,} edges",
+    )
+    if most is not None and len(edges) > most:
+        own, far = [e for e in edges if e.hop == 1], [e for e in edges if e.hop > 1]
+        count = min(len(own), most - min(len(far), most // 4))
+        edges = own[:count] + far[: most - count]
+        news = f"These are the top {count} of its {len(own):,} own edges"
+        news += f", and the top {most - count} of {len(far):,} farther ones" if far else ""
     part = answer.split or "no split"
     say(f"Node {answer.node} ({part}), by {model}: {verdict(answer.prediction)}")
     labels = {node.id: node.label for node in answer.nodes}
@@ -159,16 +172,16 @@ def show_explanation(
             f"{edge.effect:+z.3f}" + ("" if edge.effect_exact else " (est.)"),
             edge.view + ("" if edge.connected else ", cut off"),
         ]
-        for edge in answer.edges[:most]
+        for edge in edges
     ]
     if truth is not None:
         header.append("truly causal")
-        for row, edge in zip(rows, answer.edges[:most], strict=True):
+        for row, edge in zip(rows, edges, strict=True):
             row.append("yes" if frozenset((edge.source, edge.target)) in truth else "no")
     if rows:
         table(header, rows)
     if len(rows) < answer.edges_total:
-        say(f"These are the top {len(rows)} of {answer.edges_total:,} edges.")
+        say(f"{news}.")
     say(f"Positive view alone: {verdict(answer.positive_view.prediction)}")
     say(f"Negative view alone: {verdict(answer.negative_view.prediction)}")
     say(f"Features alone:      {verdict(answer.features_only.prediction)}")

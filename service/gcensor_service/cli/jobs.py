@@ -8,8 +8,8 @@ from gcensor_core.config import flatten
 from gcensor_core.errors import InputError
 from gcensor_service.cli import display
 from gcensor_service.cli.options import AsJson, Sets, SpecFile, Url, read_spec
-from gcensor_service.cli.watching import follow, require_success
-from gcensor_service.client import Client, ServiceError
+from gcensor_service.cli.watching import attend, require_success
+from gcensor_service.client import Client
 from gcensor_service.schemas import Job, Jobs, TableFormat
 
 JobId = Annotated[str, typer.Argument(metavar="JOB", help="Its id, as `gcensor jobs` lists it.")]
@@ -39,11 +39,7 @@ def watch(job: JobId, url: Url = None, as_json: AsJson = False) -> None:
 
 
 def _watch(client: Client, job: Job, as_json: bool) -> None:
-    try:
-        job = follow(client, job)
-    except (KeyboardInterrupt, ServiceError):
-        display.note(f"The job is not cancelled. `gcensor watch {job.id}` follows it again.")
-        raise
+    job = attend(client, job)
     if as_json:
         display.show_json(job)
     require_success(job)

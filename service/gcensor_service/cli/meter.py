@@ -67,7 +67,9 @@ class Meter:
             return spent
         pace = (self._moved - self._first[0]) / (work.done - self._first[1])
         left = pace * (work.total - work.done) - min(now - self._moved, pace)
-        return f"{spent}, {'up to' if work.at_most else 'about'} {duration(max(left, 1))} left"
+        if left < 1:  # overdue, as while a fit is tested
+            return spent
+        return f"{spent}, {'up to' if work.at_most else 'about'} {duration(left)} left"
 
     def _drawn(self) -> RenderableType:
         work, line = self._work, Table.grid(padding=(0, 1))

@@ -10,7 +10,7 @@ from gcensor_core.answers import picture_format
 from gcensor_core.errors import InputError
 from gcensor_service.cli import display
 from gcensor_service.cli.options import AsJson, Url, require_writable
-from gcensor_service.cli.watching import follow, require_success
+from gcensor_service.cli.watching import attend, require_success
 from gcensor_service.client import Client
 from gcensor_service.nesting import check_json
 from gcensor_service.schemas import Models
@@ -81,7 +81,7 @@ def batch(
     require_writable(out, "--out")
     client = Client(url)
     job = client.batch(model, FORMATS[out.suffix.lower()], embeddings, top_edges)
-    job = require_success(follow(client, job))
+    job = require_success(attend(client, job))
     client.download(job, out)
     done = f"{job.spec['model']} scored {job.progress.nodes_done} nodes into {out}."
     display.report(as_json, job, done)

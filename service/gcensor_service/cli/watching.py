@@ -6,7 +6,7 @@ from gcensor_core.config import flatten
 from gcensor_core.errors import GcensorError
 from gcensor_service.cli import display
 from gcensor_service.cli.meter import Meter, Work
-from gcensor_service.client import Client
+from gcensor_service.client import Client, ServiceError
 from gcensor_service.schemas import Job, Trial, Trials
 
 MOST_FITS = 200  # of a larger job, the count of ended fits says enough
@@ -15,7 +15,7 @@ DEFAULT_EPOCHS = 100  # the spec's, which only torch can import; no built-in met
 
 def follow(client: Client, job: Job) -> Job:
     """Show a job's progress until it ends."""
-    with Meter(job.state) as meter:
+    with Meter(work_of(job, Trials()).text) as meter:
 
         def show(job: Job) -> None:
             fits = job.progress.trials_total + job.progress.seeds_total
@@ -23,6 +23,15 @@ def follow(client: Client, job: Job) -> Job:
             meter.update(work_of(job, client.trials(job) if by_epoch else None))
 
         return client.wait(job, show)
+
+
+def attend(client: Client, job: Job) -> Job:
+    """`follow`, for a job that outlives this process."""
+    try:
+        return follow(client, job)
+    except (KeyboardInterrupt, ServiceError):
+        display.note(f"The job is not cancelled. `gcensor watch {job.id}` follows it again.")
+        raise
 
 
 def require_success(job: Job) -> Job:

@@ -163,7 +163,7 @@ def test_a_node_without_edges_and_a_new_node_are_drawn(predictor):
     ):
         assert list(Panel(explanation, "ego").nodes) == [explanation.node]
         assert list(nx.parse_graphml(explanation.render("graphml"))) == [explanation.node]
-        assert "Edges" not in Page(explanation.render("html")).texts
+        assert Page(explanation.render("html")).tags.count("table") == 1
         assert explanation.to_frame().shape == (0, len(Edge.model_fields))
 
 
