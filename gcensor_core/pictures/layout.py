@@ -67,7 +67,7 @@ def lay_out(explanation: Explanation, room: Room | None) -> Layout:
         places=_places(explanation.node, children, radii),
         rings=rings,
         branches=list(branches.values()),
-        chords=others[: room and room.chords],
+        chords=others[: room.chords] if room else others,
         links=links,
         adrift=[name for name in parents if name not in branches],
     )
@@ -109,7 +109,7 @@ def _grow(
         joined = {edge.source for edge in inward[ring]}
         adrift = [name for name in ends if nodes[name].distance == ring and name not in joined]
         in_turn = sorted(offers, key=lambda name: offers[name][0])  # no parent takes all the room
-        most = room and (room.neighbours if ring == 1 else room.farther // (depth - 1))
+        most = (room.neighbours if ring == 1 else room.farther // (depth - 1)) if room else None
         for name in (in_turn + adrift)[:most]:
             if name in offers:
                 branches[name] = offers[name][1]

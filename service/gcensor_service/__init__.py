@@ -10,7 +10,7 @@ __all__ = ["Client", "ServiceError"]
 
 
 def __getattr__(name: str) -> Any:
-    """Loaded on first use: every driver and trial imports this package, and needs no client."""
+    """Loaded on first use, because every process that Ray starts passes through this package."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.client"), name)
