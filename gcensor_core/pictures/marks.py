@@ -14,7 +14,7 @@ from gcensor_core.pictures.text import short_names
 INK, MUTED, FAINT, RULE, PAPER = "#1c2430", "#5b6675", "#98a2b0", "#e2e6ec", "#ffffff"
 OKABE_ITO = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000")
 # Corners, the angle of the first, and a radius that gives about the circle's area.
-SHAPES = ((0, 0, 1), (4, 45, 1.25), (3, -90, 1.4), (4, 0, 1.25), (3, 90, 1.4))
+SHAPES = ((0, 0, 1), (4, 45, 1.25), (4, 0, 1.25), (3, -90, 1.4), (3, 90, 1.4))
 
 
 @dataclass(frozen=True)
