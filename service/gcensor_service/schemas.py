@@ -10,6 +10,7 @@ from pydantic import Field, JsonValue
 from gcensor_core.answers import Answer, Explanation, NodePrediction, Predictions
 from gcensor_core.config import Config
 from gcensor_core.data.profile import Profile
+from gcensor_core.explain.picks import FoundNodes, Suggestions
 from gcensor_core.explain.report import Quality
 from gcensor_core.resources import FailureKind
 
@@ -111,6 +112,36 @@ class Trials(Answer):
 
 class TrialsPage(Trials, Page):
     """`offset` and `limit` apply to each of the two lists."""
+
+
+class Curve(Answer):
+    id: str
+    """Of its fit, as in the job's `trials` and `seeds`."""
+    epochs: list[int]
+    """Thinned to at most 500."""
+    values: list[float]
+    mlflow_url: str
+    """Its run in the MLflow UI."""
+
+
+class JobCurves(Answer):
+    metric: str
+    metrics: list[str]
+    """All that these fits have curves of, so far."""
+    curves: list[Curve]
+    """Of the fits that have `metric`, in the order in which they started."""
+
+
+class Preset(Answer):
+    name: str
+    title: str
+    summary: str
+    yaml: str
+    """A whole spec, on the built-in dataset `planted`."""
+
+
+class Presets(Answer):
+    presets: list[Preset]
 
 
 class Summary(Answer):
@@ -295,4 +326,12 @@ class ServedPrediction(NodePrediction):
 
 
 class ServedPredictions(Predictions):
+    model: str
+
+
+class ServedNodes(FoundNodes):
+    model: str
+
+
+class ServedSuggestions(Suggestions):
     model: str

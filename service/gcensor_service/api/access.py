@@ -15,6 +15,7 @@ from gcensor_service.settings import Settings, host_name, is_loopback
 
 PROBES = ("/healthz", "/readyz")  # a container's probe has no token, and names the pod's address
 MANUAL = ("/", "/docs", "/openapi.json")  # a browser must load it before it can be given a token
+STATIC = "/static"  # and these files, which are the same for everyone
 QUESTIONS = ("/predict", "/explain")  # POSTs that change nothing
 
 
@@ -42,7 +43,8 @@ class Access:
             if origin.lower() not in (f"http://{host}", f"https://{host}"):
                 cure = "Use the service's own pages. A proxy must pass the Host header on."
                 return problem(403, f"The Origin {origin!r} is another site. {cure}")
-        if not (self._token or self._read_token) or (looks and path in PROBES + MANUAL):
+        public = path in PROBES + MANUAL or path.startswith(f"{STATIC}/")
+        if not (self._token or self._read_token) or (looks and public):
             return None
 
         bearer = re.fullmatch(r"(?i)bearer +(\S+)", headers.get("authorization", ""))

@@ -8,7 +8,18 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from gcensor_core.errors import InputError
-from gcensor_service.api import access, answers, datasets, health, jobs, models, problems
+from gcensor_service.api import (
+    access,
+    answers,
+    datasets,
+    health,
+    jobs,
+    models,
+    nodes,
+    pages,
+    presets,
+    problems,
+)
 from gcensor_service.api.body_limit import BodyLimit
 from gcensor_service.api.examples import restore_nulls
 from gcensor_service.api.observer import Observer
@@ -38,16 +49,17 @@ def create_app(settings: Settings) -> FastAPI:
         version=version("gcensor"),
         lifespan=lifespan,
         responses=problems.documented(),
+        docs_url=None,  # its page would load from a CDN
         redoc_url=None,
-        swagger_ui_oauth2_redirect_url=None,
     )
     app.state.services = services
     app.add_middleware(BodyLimit, settings)  # the innermost first
     app.add_middleware(access.Access, settings)
     app.add_middleware(Observer, services.metrics)
-    routers = datasets.router, jobs.router, models.router, answers.router, health.router
+    routers = [part.router for part in (datasets, presets, jobs, models, answers, nodes, health)]
     for router in routers:
         app.include_router(router)
+    pages.install(app)
     problems.install(app)
     access.document(app.openapi())
     for router in routers:

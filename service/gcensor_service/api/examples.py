@@ -10,11 +10,12 @@ from pydantic import BaseModel
 
 from gcensor_core.answers import Edge, FeaturesOnly, Node, NodePrediction, Prediction, View
 from gcensor_core.data import profile
-from gcensor_core.explain import report
+from gcensor_core.explain import picks, report
 from gcensor_core.spec import Spec
 from gcensor_service import schemas
 from gcensor_service.comparison.compare import compare
 from gcensor_service.comparison.entries import Outline, PlannedCell
+from gcensor_service.presets import presets
 
 
 def shown(
@@ -53,6 +54,8 @@ SPECS: dict[str, Any] = {
     "smallest": {"summary": "One fit with the defaults", "value": _stated({"dataset": "planted"})},
     "search": {"summary": "Two methods, each with a search and two seeds", "value": _SEARCH},
 }
+PRESETS = schemas.Presets(presets=presets().presets[:1])
+YAML_SPEC = {"schema": {"$ref": "#/components/schemas/Spec"}, "example": PRESETS.presets[0].yaml}
 
 _WHEN = datetime(2026, 1, 5, 9, 30, tzinfo=UTC)
 _CELL: schemas.Params = {"method.name": "gcensor"}
@@ -127,6 +130,18 @@ TRIALS = schemas.TrialsPage(
         )
     ]
 )
+CURVES = schemas.JobCurves(
+    metric="val/accuracy",
+    metrics=["loss/total", "val/accuracy", "val/loss"],
+    curves=[
+        schemas.Curve(
+            id="cell1-trial3",
+            epochs=[1, 2, 3],
+            values=[0.61, 0.78, 0.85],
+            mlflow_url="http://127.0.0.1:5000/#/experiments/1/runs/3b1f0c6e",
+        )
+    ],
+)
 _RESULTS = schemas.Results(
     cells=[
         schemas.CellResult(
@@ -186,6 +201,17 @@ _UNSURE = Prediction(label="Theory", probabilities={"Theory": 0.78, "Case_Based"
 _NODE = NodePrediction(node="42", split="test", **dict(_SURE))
 PREDICTION = schemas.ServedPrediction(model=MODEL.serving, **dict(_NODE))
 PREDICTIONS = schemas.ServedPredictions(model=MODEL.serving, predictions=[_NODE], warnings=[])
+_FOUND = picks.FoundNode(id="42", label="Theory", split="val", degree=5)
+NODES = schemas.ServedNodes(model=MODEL.serving, nodes=[_FOUND])
+_PICK = picks.Suggestion(**dict(_FOUND), predicted="Theory", probability=0.93)
+SUGGESTIONS = schemas.ServedSuggestions(
+    model=MODEL.serving,
+    sampled=256,
+    confident=[_PICK],
+    uncertain=[_PICK.model_copy(update={"id": "311", "probability": 0.52})],
+    misclassified=[_PICK.model_copy(update={"id": "96", "label": "Case_Based"})],
+    hubs=[_PICK.model_copy(update={"id": "2375", "degree": 246})],
+)
 EXPLANATION = schemas.ServedExplanation(
     node="42",
     split="test",

@@ -1,7 +1,7 @@
 """The routes for probes and for Prometheus."""
 
 from fastapi import APIRouter, Response
-from fastapi.responses import PlainTextResponse, RedirectResponse
+from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel
 
@@ -35,8 +35,3 @@ async def readyz(use: Use) -> Health:
 def metrics(use: Use) -> Response:
     """Requests, jobs and the model cache, for Prometheus."""
     return Response(generate_latest(use.metrics.registry), media_type=CONTENT_TYPE_LATEST)
-
-
-@router.get("/", include_in_schema=False)
-async def home() -> RedirectResponse:
-    return RedirectResponse("/docs")

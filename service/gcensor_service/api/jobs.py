@@ -9,20 +9,30 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import PlainTextResponse, StreamingResponse
 
 from gcensor_core.spec import Spec
-from gcensor_service.api import examples
+from gcensor_service.api import examples, yaml_body
 from gcensor_service.api.examples import shown
 from gcensor_service.api.paging import Paged
 from gcensor_service.api.services import Use
 from gcensor_service.comparison.latex import to_latex
 from gcensor_service.comparison.markdown import to_markdown
 from gcensor_service.comparison.spreadsheet import to_csv
-from gcensor_service.schemas import OPEN_STATES, ComparedResults, Job, Jobs, TableFormat, TrialsPage
+from gcensor_service.schemas import (
+    OPEN_STATES,
+    ComparedResults,
+    Job,
+    JobCurves,
+    Jobs,
+    TableFormat,
+    TrialsPage,
+)
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 
 IdempotencyKey = Annotated[str | None, Header(min_length=1, max_length=255, pattern="^[ -~]+$")]
 Baseline = Annotated[str | None, Query(description="A method, or a cell's number from 0.")]
 Metric = Annotated[str, Query(description="A test metric, or a cost such as seconds_per_epoch.")]
+CurveMetric = Annotated[str, Query(description="Such as val/accuracy or loss/total.")]
+Fits = Annotated[int, Query(ge=1, le=100, description="How many of the latest fits to read.")]
 TABLES = {
     "markdown": (to_markdown, "text/markdown"),
     "csv": (to_csv, "text/csv"),
@@ -35,17 +45,30 @@ class EventStream(StreamingResponse):
     media_type = "text/event-stream"
 
 
-@router.post("", status_code=202, responses=shown(examples.JOB, 202))
 def submit_job(
     spec: Annotated[Spec, Body(openapi_examples=examples.SPECS)],
     use: Use,
     response: Response,
     idempotency_key: IdempotencyKey = None,
 ) -> Job:
-    """Check a spec and queue it. Sent again with the same key, it gives the same job."""
+    """Check a spec and queue it. Sent again with the same key, it gives the same job.
+
+    The spec may be YAML, and each fault then has its `line`.
+    """
     job = use.desk.submit(spec, idempotency_key)
     response.headers["Location"] = f"/jobs/{job.id}"
     return job
+
+
+router.add_api_route(  # the decorator takes no class
+    "",
+    submit_job,
+    methods=["POST"],
+    status_code=202,
+    responses=shown(examples.JOB, 202),
+    openapi_extra={"requestBody": {"content": {yaml_body.MEDIA_TYPE: examples.YAML_SPEC}}},
+    route_class_override=yaml_body.TakesYaml,
+)
 
 
 @router.get("", responses=shown(examples.JOBS))
@@ -84,6 +107,14 @@ def get_trials(id: str, use: Use, page: Paged) -> TrialsPage:
     return TrialsPage(
         trials=page.of(found.trials), seeds=page.of(found.seeds), next_offset=following
     )
+
+
+@router.get("/{id}/curves", responses=shown(examples.CURVES))
+def get_curves(
+    id: str, use: Use, metric: CurveMetric = "val/accuracy", limit: Fits = 12
+) -> JobCurves:
+    """One metric by epoch for the latest fits, a few seconds behind a running job."""
+    return use.curves.read(use.desk.get(id), metric, limit)
 
 
 @router.get(

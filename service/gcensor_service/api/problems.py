@@ -8,7 +8,7 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from gcensor_core.data.options import TooLargeError
@@ -19,6 +19,7 @@ from gcensor_service.errors import (
     UnavailableError,
     without_passwords,
 )
+from gcensor_service.spec_text import line_of
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +39,7 @@ NOT_JSON = "Send a JSON object, with the header Content-Type: application/json."
 class Fault(BaseModel):
     field: str
     message: str
+    line: int | None = Field(None, description="In a spec that was sent as YAML, from 1.")
 
 
 class Problem(BaseModel):
@@ -48,9 +50,14 @@ class Problem(BaseModel):
     errors: list[Fault]
 
 
-def _problem(status: int, detail: str, faults: Sequence[InputError]) -> dict[str, Any]:
+def _problem(
+    status: int, detail: str, faults: Sequence[InputError], lines: Mapping[str, int] | None = None
+) -> dict[str, Any]:
     # Plain JSON, whose escapes can carry any text that a request held.
-    errors = [{"field": fault.field, "message": fault.message} for fault in faults]
+    errors: list[dict[str, Any]] = [{"field": f.field, "message": f.message} for f in faults]
+    for error, fault in zip(errors, faults, strict=True):
+        if line := line_of(fault, lines or {}):
+            error["line"] = line
     title = HTTPStatus(status).phrase
     return {
         "type": "about:blank",
@@ -66,8 +73,10 @@ def problem(
     detail: str,
     faults: Sequence[InputError] = (),
     headers: Mapping[str, str] | None = None,
+    lines: Mapping[str, int] | None = None,
 ) -> Response:
-    return Response(json.dumps(_problem(status, detail, faults)), status, headers, MEDIA_TYPE)
+    body = json.dumps(_problem(status, detail, faults, lines))
+    return Response(body, status, headers, MEDIA_TYPE)
 
 
 def documented() -> dict[int | str, dict[str, Any]]:
@@ -105,7 +114,7 @@ async def _handle(request: Request, error: Exception) -> Response:
         headers = {"Retry-After": "60"} if status == 429 else None
         if status == 500:
             logger.error("%s", error)
-    return problem(status, detail, faults, headers)
+    return problem(status, detail, faults, headers, getattr(request.state, "lines", None))
 
 
 def _fault(detail: dict[str, Any]) -> InputError:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
+from gcensor_service.curves import CurveReader
 from gcensor_service.datasets import Datasets
 from gcensor_service.errors import UnavailableError, without_passwords
 from gcensor_service.jobs.cluster import Cluster
@@ -27,6 +28,7 @@ class Services:
         self.storage = Storage(settings.storage, settings.cache_dir)
         linked = without_passwords(settings.mlflow_public_url or settings.mlflow_url)
         self.tracking = Tracking(settings.mlflow_url, linked)
+        self.curves = CurveReader(settings.mlflow_url)
         self.datasets = Datasets(settings, self.records, self.storage)
         parts = settings, self.records, self.storage, self.cluster, self.tracking
         self.desk = JobDesk(self.datasets, *parts)

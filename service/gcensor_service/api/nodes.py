@@ -1,0 +1,32 @@
+"""The routes that find a node to ask about."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from gcensor_core.explain.finding import find_nodes
+from gcensor_core.explain.suggestions import suggest_nodes
+from gcensor_service.api import examples
+from gcensor_service.api.answers import ModelQuery
+from gcensor_service.api.examples import shown
+from gcensor_service.api.services import Use
+from gcensor_service.schemas import ServedNodes, ServedSuggestions
+
+router = APIRouter(tags=["answers"])
+
+Search = Annotated[str, Query(description="A part of an id, in any case. Row numbers: the start.")]
+Limit = Annotated[int, Query(ge=1, le=100, description="The most nodes to list.")]
+
+
+@router.get("/nodes", responses=shown(examples.NODES))
+async def search_nodes(
+    use: Use, model: ModelQuery = None, search: Search = "", limit: Limit = 10
+) -> ServedNodes:
+    """Find nodes of a model's graph by their ids."""
+    return ServedNodes(**await use.serving.answer(model, lambda p: find_nodes(p, search, limit)))
+
+
+@router.get("/suggestions", responses=shown(examples.SUGGESTIONS))
+async def get_suggestions(use: Use, model: ModelQuery = None) -> ServedSuggestions:
+    """Nodes worth explaining: confident, uncertain and misclassified ones, and hubs."""
+    return ServedSuggestions(**await use.serving.answer(model, suggest_nodes))

@@ -1,0 +1,46 @@
+// Builds elements. Text always becomes a text node, so no id or label is ever read as markup.
+
+/** `h("a.button", {href}, "text", child)`. The attributes are optional, and so is any child. */
+export function h(selector, ...rest) {
+  const [tag, ...classes] = selector.split(".");
+  return furnish(document.createElement(tag), classes, rest);
+}
+
+export function svg(selector, ...rest) {
+  const [tag, ...classes] = selector.split(".");
+  return furnish(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, rest);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...present(children));
+}
+
+/** Like `fill`, but the keyboard's focus moves to the new element with the same `data-key`. */
+export function refill(element, ...children) {
+  const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  fill(element, ...children);
+  if (!key) return;
+  const twin = [...element.querySelectorAll("[data-key]")].find((e) => e.dataset.key === key);
+  if (twin && !twin.disabled) return twin.focus({ preventScroll: true });
+  element.tabIndex = -1;
+  element.focus({ preventScroll: true });
+}
+
+let ids = 0;
+export const newId = () => `id${++ids}`;
+
+function furnish(element, classes, rest) {
+  const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
+  element.classList.add(...classes.filter(Boolean));
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name === "style") Object.assign(element.style, value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  fill(element, rest);
+  return element;
+}
+
+function present(children) {
+  return children.flat(Infinity).filter((child) => child != null && child !== false);
+}

@@ -1,0 +1,56 @@
+// Numbers, times and names as people read them.
+
+export const NOTHING = "–";
+const METRICS = new Map(Object.entries({
+  accuracy: "Accuracy",
+  macro_f1: "Macro F1",
+  roc_auc: "ROC AUC",
+  pr_auc: "PR AUC",
+  loss: "Loss",
+  calibration_error: "Calibration error",
+}));
+const SHARES = /^(val\/)?(accuracy|macro_f1|roc_auc|pr_auc|hold|flip|kept|edge_auc|precision\/|recall\/)/;
+
+export const MAIN_METRICS = [...METRICS.keys()];
+export const metricName = (metric) => METRICS.get(metric) ?? metric;
+export const isShare = (metric) => SHARES.test(metric);
+export const number = (value) => value.toLocaleString("en");
+export const count = (value, noun, plural = `${noun}s`) => `${number(value)} ${value === 1 ? noun : plural}`;
+
+export function percent(share, digits = 0) {
+  return share == null ? NOTHING : `${(100 * share).toFixed(digits)}%`;
+}
+
+/** A model's probability, which rounding must not turn into a certainty. */
+export function chance(probability) {
+  return probability >= 0.995 ? ">99%" : probability < 0.005 ? "<1%" : percent(probability);
+}
+
+export function figure(value, metric) {
+  return value == null ? NOTHING : isShare(metric) ? percent(value, 1) : value.toFixed(3);
+}
+
+export function signed(value, digits) {
+  return `${value < 0 ? "−" : value > 0 ? "+" : ""}${Math.abs(value).toFixed(digits)}`;
+}
+
+export function duration(seconds) {
+  const whole = Math.max(0, Math.round(seconds));
+  const minutes = Math.floor(whole / 60);
+  if (minutes >= 60) return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  return minutes ? `${minutes} min ${whole % 60} s` : `${whole} s`;
+}
+
+export function moment(text) {
+  return new Date(text).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+}
+
+/** Dotted settings on one line. */
+export function settings(params) {
+  const text = (value) => {
+    if (typeof value === "number") return String(Number.isInteger(value) ? value : +value.toPrecision(3));
+    if (value?.constructor === Object) return `{${settings(value)}}`;
+    return typeof value === "string" ? value : JSON.stringify(value);
+  };
+  return Object.entries(params).map(([key, value]) => `${key}: ${text(value)}`).join(", ");
+}

@@ -1,0 +1,83 @@
+// What was read from a dataset's files.
+
+import { link, setTitle } from "../common/address.js";
+import { call } from "../common/api.js";
+import { fill, h } from "../common/dom.js";
+import { bar, card, figures, heading, table, warnings } from "../common/parts.js";
+import { count, moment, number, percent } from "../common/words.js";
+
+const MOST_ROWS = 200;
+const ROLES = { id: "Node id", label: "Label", split: "Split", time: "Time", source: "One end of an edge", target: "The other end" };
+
+export async function show(root, route, signal) {
+  const profile = await call(`datasets/${route.name}`, { signal });
+  const { name, dataset, version, created_at } = profile;
+  setTitle(dataset);
+  fill(root,
+    heading(name, `Version ${version}, uploaded ${moment(created_at)}`,
+      h("a.button", { href: link("upload", { name }) }, "Upload a new version"),
+      h("a.button.primary", { href: link("train", { dataset }) }, "Train on it"),
+    ),
+    h("div.card", figures(
+      ["Nodes", number(profile.nodes)],
+      ["Edges", number(profile.edges)],
+      ["Features", number(profile.features)],
+      ["Classes", number(profile.classes)],
+      ["Labelled", number(profile.labelled), `${percent(profile.labelled / profile.nodes)} of the nodes`],
+      ["Homophily", percent(profile.homophily), "of labelled edges join one class"],
+    )),
+    h("div.stack.tight", warnings(profile.warnings)),
+    h("div.columns",
+      h("div.stack", classes(profile), structure(profile)),
+      h("div.stack", features(profile), roles(profile)),
+    ),
+  );
+}
+
+function classes({ class_counts, labelled, split_counts }) {
+  const rows = Object.entries(class_counts).sort((a, b) => b[1] - a[1]);
+  const parts = Object.entries(split_counts ?? {}).map(([part, nodes]) => `${number(nodes)} ${part}`);
+  return card("Classes", split_counts && `Its own split has ${parts.join(", ")} nodes.`, longTable("Classes", [
+    ["Class", ([name]) => h("bdi", name)],
+    ["Share", ([, nodes]) => h("div.measured", h("span", percent(nodes / labelled, 1)), bar(nodes / labelled))],
+    ["Nodes", ([, nodes]) => number(nodes), "number"],
+  ], rows));
+}
+
+function features({ feature_columns }) {
+  if (!feature_columns.length) return card("Features", "No named column gives features. Without any, they come from the graph's structure.");
+  return card("Features", null, longTable("Features", [
+    ["Column", ({ column }) => h("bdi", column)],
+    ["Read as", ({ kind }) => kind],
+    ["Missing", ({ missing }) => number(missing), "number"],
+    ["Features", ({ width }) => number(width), "number"],
+  ], feature_columns));
+}
+
+function roles({ columns, left_out }) {
+  const used = Object.entries(columns).filter(([, column]) => column !== null).map(([role, column]) => [column, ROLES[role]]);
+  const rows = [...used, ...left_out.map(({ column, reason }) => [column, `Left out. ${reason}`])];
+  const shown = [["Column", ([column]) => h("bdi", column)], ["Used as", ([, use]) => use]];
+  return rows.length > 0 && card("Other columns", null, longTable("Other columns", shown, rows));
+}
+
+function structure(profile) {
+  const rows = [
+    ["Edges as listed", profile.edge_rows],
+    ["Left out: an end is not a node", profile.dangling_edges],
+    ["Left out: repeated", profile.repeated_edges],
+    ["Left out: from a node to itself", profile.self_edges],
+    ["Nodes without edges", profile.isolated_nodes],
+    ["Hubs", profile.hubs],
+    ["The most edges at one node", profile.max_degree],
+  ];
+  const hubs = profile.top_hubs.map(({ node, degree }, i) => [i > 0 && ", ", h("bdi", node), ` (${count(degree, "edge")})`]);
+  return card("Structure", hubs.length > 0 && ["The largest hubs: ", hubs],
+    table("Structure", [["What", ([what]) => what], ["Count", ([, value]) => number(value), "number"]], rows),
+  );
+}
+
+function longTable(label, columns, rows) {
+  const more = rows.length - MOST_ROWS;
+  return [h("div.tall", table(label, columns, rows.slice(0, MOST_ROWS))), more > 0 && h("p.hint", `And ${number(more)} more.`)];
+}

@@ -1,0 +1,138 @@
+// The edges as a table that sorts, and that points at the pictures as they point at it.
+
+import { h, refill } from "../common/dom.js";
+import { badge, bar } from "../common/parts.js";
+import { NOTHING, number, signed } from "../common/words.js";
+import { swatch } from "./marks.js";
+
+const PAGE = 10;
+const byText = new Intl.Collator("en", { numeric: true }).compare;
+const COLUMNS = [ // the title, the order, and the direction of a first click
+  ["From", (a, b) => byText(a.source, b.source), 1],
+  ["To", (a, b) => byText(a.target, b.target), 1],
+  ["Hop", (a, b) => a.hop - b.hop, 1],
+  ["Probability", (a, b) => a.probability - b.probability, -1],
+  ["Effect", (a, b) => a.effect - b.effect, -1],
+  ["View", (a, b) => byText(a.view, b.view) || a.connected - b.connected, -1],
+];
+const MEANING = "Probability: is this the kind of edge that the label depends on? " +
+  "Effect: how far the predicted class's log-odds fall without it; ≈ marks an estimate.";
+
+export class EdgeTable {
+  element = h("section.card.stack.edges", { "aria-label": "Edges" });
+  #on;
+  #given = null;
+  #sorted = [];
+  #rows = new Map();
+  #order = { column: 3, direction: -1 };
+  #page = 0;
+  #all = false;
+
+  /** `on` has `edge(key)`, `point(target)` and `addressOf(node)`. */
+  constructor(on) {
+    this.#on = on;
+  }
+
+  /** `edges` may be marked `removed`. `drawn` holds keys, and `lookOf(id)` gives a node's look. */
+  show(given) {
+    if (given.drawn !== this.#given?.drawn) this.#page = 0;
+    this.#given = given;
+    this.#sort();
+  }
+
+  /** Turns to the edge's page, if need be. */
+  stress(target, turn) {
+    const at = turn && target?.key ? this.#sorted.findIndex((edge) => edge.key === target.key) : -1;
+    if (at >= 0 && !this.#rows.has(target.key)) this.#turnTo(Math.floor(at / PAGE));
+    for (const [key, row] of this.#rows) row.classList.toggle("stressed", key === target?.key);
+  }
+
+  #sort() {
+    const { edges, drawn } = this.#given;
+    const { column, direction } = this.#order;
+    const listed = edges.filter((edge) => this.#all || drawn.has(edge.key));
+    this.#sorted = listed.sort((a, b) => direction * COLUMNS[column][1](a, b));
+    this.#turnTo(Math.min(this.#page, Math.max(0, Math.ceil(listed.length / PAGE) - 1)));
+  }
+
+  #turnTo(page) {
+    this.#page = page;
+    const { edges, drawn } = this.#given;
+    const largest = edges.reduce((most, edge) => Math.max(most, Math.abs(edge.effect)), 1e-9);
+    const shown = this.#sorted.slice(page * PAGE, (page + 1) * PAGE);
+    this.#rows = new Map(shown.map((edge) => [edge.key, this.#row(edge, largest)]));
+    const paged = this.#sorted.length > PAGE;
+    this.element.hidden = !edges.length;
+    refill(this.element,
+      h("div.heading",
+        h("div", h("h2", "Edges"), h("p.hint", MEANING)),
+        h("div.row", drawn.size < edges.length && this.#scope(), paged && this.#pager()),
+      ),
+      h(paged ? "div.scroller.paged" : "div.scroller",
+        h("table", { "aria-label": "Edges" },
+          h("thead", h("tr", COLUMNS.map((_, column) => this.#header(column)), h("th", h("span.unseen", "What if")))),
+          h("tbody", [...this.#rows.values()]),
+        ),
+      ),
+    );
+  }
+
+  #header(column) {
+    const [title, , first] = COLUMNS[column];
+    const direction = this.#order.column === column ? this.#order.direction : 0;
+    const onclick = () => {
+      this.#order = { column, direction: -direction || first };
+      this.#page = 0;
+      this.#sort();
+    };
+    const sort = direction ? (direction > 0 ? "ascending" : "descending") : null;
+    return h("th", { scope: "col", "aria-sort": sort }, h("button", { type: "button", "data-key": title, onclick }, title));
+  }
+
+  #row(edge, largest) {
+    const { key, source, target, probability, effect, removed } = edge;
+    const [point, leave] = [() => this.#on.point({ key }), () => this.#on.point(null)];
+    const end = (id) => {
+      const look = this.#given.lookOf(id);
+      const attributes = { href: this.#on.addressOf(id), title: `Explain ${id}`, "data-key": `node ${id}` };
+      return h("td", h("a.class", attributes, look ? swatch(look) : h("span.swatch"), h("bdi", id)));
+    };
+    const half = (50 * Math.abs(effect)) / largest;
+    const pull = h("span", { style: { width: `${half}%`, marginLeft: `${effect < 0 ? 50 - half : 50}%` } });
+    const verb = removed ? "Restore" : "Remove";
+    const button = { type: "button", "data-key": key, "aria-label": `${verb} the edge from ${source} to ${target}` };
+    return h(removed ? "tr.removed" : "tr", { onpointerenter: point, onfocusin: point, onpointerleave: leave, onfocusout: leave },
+      end(source),
+      end(target),
+      h("td", edge.hop),
+      h("td", probability === null ? NOTHING : h("div.measured", h("span", probability.toFixed(2)), bar(probability))),
+      h("td", h("div.measured", h("span", edge.effect_exact ? "" : "≈ ", signed(effect, 3)), h("span.bar.two-sided", pull))),
+      h("td", removed ? badge("removed", "failed") : badge(edge.view), !removed && !edge.connected && cutOff()),
+      h("td.number", h("button.small", { ...button, onclick: () => this.#on.edge(key) }, verb)),
+    );
+  }
+
+  #scope() {
+    const { edges } = this.#given;
+    const choice = (all, text) => {
+      const onclick = () => {
+        [this.#all, this.#page] = [all, 0];
+        this.#sort();
+      };
+      return h("button.small", { type: "button", "data-key": `all ${all}`, "aria-pressed": String(all === this.#all), onclick }, text);
+    };
+    return h("div.joined", choice(false, "Drawn"), choice(true, `All ${number(edges.length)}`));
+  }
+
+  #pager() {
+    const [first, total] = [this.#page * PAGE, this.#sorted.length];
+    const turn = (text, step, disabled) =>
+      h("button.small", { type: "button", "data-key": text, disabled, onclick: () => this.#turnTo(this.#page + step) }, text);
+    return [
+      h("span.hint", `${number(first + 1)}–${number(Math.min(first + PAGE, total))} of ${number(total)}`),
+      h("div.joined", turn("Previous", -1, !first), turn("Next", 1, first + PAGE >= total)),
+    ];
+  }
+}
+
+const cutOff = () => h("span.hint", { title: "No path in its view joins it to the node, so that view leaves it out." }, " cut off");

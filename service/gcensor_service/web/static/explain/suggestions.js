@@ -1,0 +1,52 @@
+// Nodes to start from: as cards before one is chosen, and as buttons that step through them after.
+
+import { go } from "../common/address.js";
+import { call } from "../common/api.js";
+import { h } from "../common/dom.js";
+import { action, announce, card, heading } from "../common/parts.js";
+import { chance, count, number } from "../common/words.js";
+import { addressOf } from "./state.js";
+
+const KINDS = [
+  ["confident", "Confident", "The model is sure, and right."],
+  ["uncertain", "Uncertain", "Close calls, where one edge may tip the answer."],
+  ["misclassified", "Misclassified", "The model is wrong. See which edges misled it."],
+  ["hubs", "Hubs", "The nodes with the most edges."],
+];
+
+const suggestions = (model, signal) => call("suggestions", { query: { model }, signal });
+const none = (kind, found) => `None of the ${number(found.sampled)} validation nodes that were scored is ${kind}.`;
+
+export async function suggestionCards(state, signal) {
+  const found = await suggestions(state.model, signal);
+  const entry = ({ id, label, degree, predicted, probability }) => h("li",
+    h("a", { href: addressOf({ ...state, node: id, removed: [] }) },
+      h("span.row", h("bdi.clipped", id), h("span.hint", count(degree, "edge"))),
+      h("span.hint.clipped", `${chance(probability)} `, h("bdi", predicted),
+        label !== null && label !== predicted && [", labelled ", h("bdi", label)],
+      ),
+    ),
+  );
+  return [
+    heading("Which edges made the prediction?", "Search for a node above, or start with one of these."),
+    h("div.suggestions", KINDS.map(([kind, title, meaning]) => card(title, meaning,
+      found[kind].length ? h("ul", { "aria-label": title }, found[kind].map(entry)) : h("p.hint", none(kind, found)),
+    ))),
+  ];
+}
+
+export function suggestionButtons(currentState, report, signal) {
+  const next = async (kind) => {
+    const state = currentState();
+    const found = await suggestions(state.model, signal);
+    const ids = found[kind].map((node) => node.id);
+    if (!ids.length) return announce(none(kind, found));
+    go(addressOf({ ...state, node: ids[(ids.indexOf(state.node) + 1) % ids.length], removed: [] }));
+  };
+  return h("div.inline", { role: "group", "aria-label": "Suggested nodes" },
+    h("span", "Try"),
+    h("div.joined", KINDS.map(([kind, title, meaning]) =>
+      action("button", title, report, () => next(kind), { title: `${meaning} Click again for the next.` }),
+    )),
+  );
+}

@@ -1,0 +1,89 @@
+// A finished job's results table.
+
+import { link } from "../common/address.js";
+import { call, download, latestOnly } from "../common/api.js";
+import { fill, h, refill } from "../common/dom.js";
+import { action, badge, card, failure, select, table } from "../common/parts.js";
+import { MAIN_METRICS, NOTHING, figure, isShare, metricName, settings, signed } from "../common/words.js";
+
+const FORMATS = [["markdown", "Markdown", "md"], ["csv", "CSV", "csv"], ["latex", "LaTeX", "tex"]];
+
+export function results(job, signal) {
+  const [query, newSignal] = [{ metric: "accuracy", baseline: "" }, latestOnly(signal)];
+  const [body, report] = [h("div.stack"), h("div")];
+  const path = `jobs/${job.id}/results`;
+  const element = card("Results", "On test nodes: the mean and the standard deviation over seeds.", report, body);
+
+  async function load(change) {
+    const asking = newSignal();
+    try {
+      const found = await call(path, { query: Object.assign(query, change), signal: asking });
+      fill(report);
+      refill(body, controls(found), resultTable(found), notes(found));
+    } catch (error) {
+      if (error.status === 409) element.hidden = true; // it ended without any, and its error says why
+      else if (!asking.aborted) fill(report, failure(error, () => load()));
+    }
+  }
+
+  function controls({ cells, comparison }) {
+    const known = new Set(cells.flatMap(({ test, cost }) => [...Object.keys(test), ...Object.keys(cost)]));
+    const metrics = [...new Set([...MAIN_METRICS.filter((name) => known.has(name)), ...known])];
+    const baselines = [["", "nothing"], ...comparison.standings.map(({ cell, label }) => [String(cell), label])];
+    const choice = (label, key, choices) =>
+      h("label.inline", label, select(choices, query[key], (value) => load({ [key]: value }), { "data-key": key }));
+    const save = ([format, name, ending]) => action("button.small", name, report,
+      () => download(`${job.name}-${job.id}.${ending}`, path, { query: { ...query, format } }),
+      { "aria-label": `Download ${name}` },
+    );
+    return h("div.heading",
+      h("div.row.roomy",
+        choice("Metric", "metric", metrics.map((name) => [name, metricName(name)])),
+        cells.length > 1 && choice("Compare with", "baseline", baselines),
+      ),
+      h("div.joined", FORMATS.map(save)),
+    );
+  }
+
+  load();
+  return element;
+}
+
+function resultTable({ cells, comparison: { metric, baseline, standings } }) {
+  const varies = (key) => new Set(standings.map((standing) => standing[key])).size > 1;
+  const spread = (summary) => !summary ? NOTHING : [
+    figure(summary.mean, metric),
+    summary.values.length > 1 && h("span.muted", ` ± ${figure(summary.std, metric).replace("%", "")}`),
+  ];
+  const ofCell = (read) => ({ cell }) => read(cells[cell]);
+  const context = { dataset: "Dataset", split: "Split", protocol: "Protocol", encoder: "Encoder" };
+  const columns = [
+    ["Method", ({ label, cell }) => [
+      h("strong", label), " ", cells[cell].state !== "succeeded" && badge(cells[cell].state, "failed"),
+      h("p.hint", cells[cell].error ?? settings(cells[cell].best_params)),
+    ]],
+    ...Object.entries(context).filter(([key]) => varies(key)).map(([key, title]) => [title, (standing) => standing[key]]),
+    [metricName(metric), ({ score }) => h("strong", spread(score)), "number"],
+    standings.some(({ rank }) => rank) && ["Rank", ({ rank, tied }) => (rank ? `${rank}${tied ? " (tie)" : ""}` : NOTHING), "number"],
+    baseline && ["Difference (95% interval)", (standing) => difference(standing, metric), "number"],
+    ["On validation", ofCell(({ val }) => spread(val[metric])), "number"],
+    ["Features only", ofCell(({ baselines }) => spread(baselines.features_only?.[metric])), "number"],
+    ["Majority class", ofCell(({ baselines }) => spread(baselines.majority?.[metric])), "number"],
+    ["Model", ofCell(({ model }) => model && h("div.row.end",
+      h("a", { href: link(`models/${model}`) }, model),
+      h("a.button.small", { href: link("explain", { model }), "aria-label": `Explain with ${model}` }, "Explain"),
+    )), "number"],
+  ];
+  return table("Results", columns.filter(Boolean), standings);
+}
+
+function difference({ difference: gap, is_baseline }, metric) {
+  if (!gap) return is_baseline ? "baseline" : NOTHING;
+  const shown = (value) => (isShare(metric) ? signed(100 * value, 1) : signed(value, 3));
+  return [shown(gap.mean), h("span.muted", ` (${gap.interval?.map(shown).join(" to ") ?? "one seed"})`), gap.tie && ", tie"];
+}
+
+function notes({ cells }) {
+  const single = cells.length > 1 && cells.every(({ seeds }) => seeds.length < 2);
+  return single && h("p.hint", "One seed cannot tell a better method from a lucky run. Add seeds to rank them.");
+}

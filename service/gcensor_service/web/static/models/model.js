@@ -1,0 +1,64 @@
+// One model: its versions, promotion, and how the chosen version did.
+
+import { link, setTitle } from "../common/address.js";
+import { Problem, call } from "../common/api.js";
+import { fill, h, refill } from "../common/dom.js";
+import { action, announce, badge, card, figures, heading, outside, table } from "../common/parts.js";
+import { MAIN_METRICS, figure, metricName, moment, settings } from "../common/words.js";
+import { qualityReport } from "./quality.js";
+
+const CHAMPION = "champion";
+
+export async function show(root, route, signal) {
+  const [name, number] = route.name.split("/");
+  const path = `models/${encodeURIComponent(name)}`;
+  const model = await call(path, { signal });
+  const chosen = model.versions.find((version) => version.model === (number ? route.name : model.serving));
+  if (!chosen) throw new Problem(404, `${name} has no version ${number}. Choose one under Models.`);
+  setTitle(chosen.model);
+
+  const [report, versions, mlflow] = [h("div"), h("div.tall"), h("div")];
+  const promote = async ({ version }) => {
+    list(await call(`${path}/aliases/${CHAMPION}`, { method: "PUT", json: { version } }));
+    announce(`${name} now serves version ${version}.`);
+  };
+  const list = ({ serving, versions: all }) => refill(versions, table("Versions", [
+    ["Version", ({ model }) => h("a", { href: link(`models/${model}`), "aria-current": model === chosen.model && "true" }, model)],
+    ["Status", ({ model, aliases }) => h("div.row", model === serving && badge("serving", "succeeded"), aliases.map((alias) => badge(alias, "running")))],
+    ["Method", ({ method, params }) => [method, h("p.hint.brief", settings(params))]],
+    ["Validation accuracy", ({ val }) => figure(val.accuracy, "accuracy"), "number"],
+    ["Test accuracy", ({ test }) => figure(test.accuracy, "accuracy"), "number"],
+    ["Trained", ({ created_at }) => moment(created_at), "number"],
+    [h("span.unseen", "Promotion"), (version) => !version.aliases.includes(CHAMPION) && action("button.small", "Promote", report,
+      () => promote(version), { "aria-label": `Promote ${version.model}`, "data-key": version.model },
+    ), "number"],
+  ], all.toReversed()));
+  list(model);
+
+  fill(root,
+    heading(chosen.model,
+      [`${chosen.method} on ${chosen.dataset}, seed ${chosen.seed}, from job `, h("a", { href: link(`jobs/${chosen.job}`) }, chosen.job)],
+      mlflow,
+      h("a.button.primary", { href: link("explain", { model: chosen.model }) }, "Explain a node"),
+    ),
+    card("Versions", `Promoting makes a version the champion, which the bare name “${name}” serves at once. Promote an older one to roll back.`,
+      report, versions,
+    ),
+    scores(chosen),
+    qualityReport(chosen.quality),
+  );
+  // Only a job knows MLflow's address. Without one there is no link, and nothing else is lost.
+  call(`jobs/${encodeURIComponent(chosen.job)}`, { signal }).then(({ mlflow_url }) => {
+    const address = mlflow_url?.replace(/#.*/, `#/models/${name}/versions/${chosen.version}`);
+    fill(mlflow, outside("Open in MLflow", address, "a.button"));
+  }, () => {});
+}
+
+function scores({ test, baselines }) {
+  const beside = (metric) => baselines.features_only?.[metric] != null &&
+    `${figure(baselines.features_only[metric], metric)} from features only`;
+  const known = MAIN_METRICS.filter((metric) => metric in test);
+  return card("Predictions", "On test nodes, beside a model that sees no edges.",
+    figures(...known.map((metric) => [metricName(metric), figure(test[metric], metric), beside(metric)])),
+  );
+}
