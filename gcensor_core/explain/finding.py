@@ -19,7 +19,8 @@ def find_nodes(predictor: Predictor, text: str, limit: int) -> FoundNodes:
     else:
         rows = _holding(text.casefold(), graph.ids, limit)
     best = islice(dict.fromkeys(exact + rows), limit)
-    return FoundNodes(nodes=[describe_node(predictor, row) for row in best])
+    nodes = [describe_node(predictor, row) for row in best]
+    return FoundNodes(classes=list(graph.classes), nodes=nodes)
 
 
 def describe_node(predictor: Predictor, row: int) -> FoundNode:

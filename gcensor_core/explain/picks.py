@@ -12,6 +12,8 @@ class FoundNode(Answer):
 
 
 class FoundNodes(Answer):
+    classes: list[str]
+    """The model's, in the order of a prediction's `probabilities`."""
     nodes: list[FoundNode]
     """The exact id first, then ids that start with the text, then those that hold it."""
 
@@ -23,6 +25,8 @@ class Suggestion(FoundNode):
 
 
 class Suggestions(Answer):
+    classes: list[str]
+    """The model's, in the order of a prediction's `probabilities`."""
     sampled: int
     """The validation nodes that were scored for the next three lists. No test node is."""
     confident: list[Suggestion]

@@ -12,7 +12,7 @@ from gcensor_core.explain.picks import Suggestion, Suggestions
 from gcensor_core.explain.quality import at_most
 from gcensor_core.predictor import Predictor
 
-SAMPLE, EACH = 256, 6
+SAMPLE, EACH = 256, 5
 ENOUGH_EDGES = 3  # for a picture that has something to divide
 
 _known = WeakKeyDictionary[Predictor, Suggestions]()
@@ -31,6 +31,7 @@ def _choose(predictor: Predictor) -> Suggestions:
     degrees = np.diff(predictor.graph.indptr)
     hubs = np.argpartition(-degrees, min(EACH, len(degrees)) - 1)[:EACH]
     return Suggestions(
+        classes=list(predictor.graph.classes),
         sampled=len(sample),
         confident=_varied(node for node in surest if node.predicted == node.label),
         uncertain=surest[::-1][:EACH],

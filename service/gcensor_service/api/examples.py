@@ -202,10 +202,11 @@ _NODE = NodePrediction(node="42", split="test", **dict(_SURE))
 PREDICTION = schemas.ServedPrediction(model=MODEL.serving, **dict(_NODE))
 PREDICTIONS = schemas.ServedPredictions(model=MODEL.serving, predictions=[_NODE], warnings=[])
 _FOUND = picks.FoundNode(id="42", label="Theory", split="val", degree=5)
-NODES = schemas.ServedNodes(model=MODEL.serving, nodes=[_FOUND])
+NODES = schemas.ServedNodes(model=MODEL.serving, classes=list(_SURE.probabilities), nodes=[_FOUND])
 _PICK = picks.Suggestion(**dict(_FOUND), predicted="Theory", probability=0.93)
 SUGGESTIONS = schemas.ServedSuggestions(
     model=MODEL.serving,
+    classes=NODES.classes,
     sampled=256,
     confident=[_PICK],
     uncertain=[_PICK.model_copy(update={"id": "311", "probability": 0.52})],

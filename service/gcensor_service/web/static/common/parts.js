@@ -4,7 +4,10 @@ import { fill, h, newId } from "./dom.js";
 
 export const loading = (text = "Loading…") => h("p.loading", text);
 export const badge = (text, tone = text) => h(`span.badge.${tone}`, text);
-export const warnings = (sentences) => sentences.map((text) => h("p.note.warning", text));
+
+export function warnings(sentences) {
+  return sentences.length > 0 && h("ul.warnings", { "aria-label": "Warnings" }, sentences.map((text) => h("li", text)));
+}
 
 export function heading(title, subtitle, ...actions) {
   return h("div.heading", h("div", h("h1", title), subtitle && h("p.muted", subtitle)), h("div.row", actions));

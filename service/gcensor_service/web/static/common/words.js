@@ -31,7 +31,8 @@ export function figure(value, metric) {
 }
 
 export function signed(value, digits) {
-  return `${value < 0 ? "−" : value > 0 ? "+" : ""}${Math.abs(value).toFixed(digits)}`;
+  const size = Math.abs(value).toFixed(digits);
+  return Number(size) ? `${value < 0 ? "−" : "+"}${size}` : size;
 }
 
 export function duration(seconds) {

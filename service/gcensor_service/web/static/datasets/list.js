@@ -26,7 +26,7 @@ export async function show(root, _, signal) {
     datasets.length
       ? h("div.card", table("Datasets", columns, datasets))
       : empty("Nothing is uploaded yet", "Bring a table of nodes and a table of edges, or one graph file.", upload),
-    card("Built in", "Choose one to train on it. The planted graph is generated, with known causal edges; the others are downloaded once.",
+    card("Built in", "Choose one to train on it. The planted graph has known causal edges. A benchmark is downloaded on its first use.",
       h("div.row", built_in.map((dataset) => h("a.button", { href: link("train", { dataset }) }, dataset))),
     ),
   );

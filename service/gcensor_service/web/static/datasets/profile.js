@@ -24,9 +24,9 @@ export async function show(root, route, signal) {
       ["Features", number(profile.features)],
       ["Classes", number(profile.classes)],
       ["Labelled", number(profile.labelled), `${percent(profile.labelled / profile.nodes)} of the nodes`],
-      ["Homophily", percent(profile.homophily), "of labelled edges join one class"],
+      ["Homophily", percent(profile.homophily), "of edges stay in a class"],
     )),
-    h("div.stack.tight", warnings(profile.warnings)),
+    warnings(profile.warnings),
     h("div.columns",
       h("div.stack", classes(profile), structure(profile)),
       h("div.stack", features(profile), roles(profile)),
@@ -56,7 +56,7 @@ function features({ feature_columns }) {
 
 function roles({ columns, left_out }) {
   const used = Object.entries(columns).filter(([, column]) => column !== null).map(([role, column]) => [column, ROLES[role]]);
-  const rows = [...used, ...left_out.map(({ column, reason }) => [column, `Left out. ${reason}`])];
+  const rows = [...used, ...left_out.map(({ column, reason }) => [column, `Left out: ${reason}`])];
   const shown = [["Column", ([column]) => h("bdi", column)], ["Used as", ([, use]) => use]];
   return rows.length > 0 && card("Other columns", null, longTable("Other columns", shown, rows));
 }

@@ -12,12 +12,14 @@ export class Drawing {
   #edges = new Map();
   #fitted = 1;
   #following = false;
+  #last = { zoom: 1, x: 0, y: 0 };
 
   /** `on` has `edge(key)`, `node(id)`, `point(target, position)` and `move(camera)`. */
   constructor(container, on, signal) {
     const cy = (this.#cy = cytoscape({
       container,
       style: STYLE,
+      layout: { name: "preset" },
       autoungrabify: true,
       autounselectify: true,
       boxSelectionEnabled: false,
@@ -50,14 +52,14 @@ export class Drawing {
   show({ places, radii }, edges) {
     const cy = this.#cy;
     const ids = new Map([...places.keys()].map((id, i) => [id, `n${i}`])); // ours may be any text
-    const scale = Math.min(1, Math.max(0.25, Math.sqrt(25 / edges.length)));
+    const scale = Math.min(1, Math.max(0.25, Math.sqrt(18 / edges.length)));
     cy.elements().remove();
     cy.add(radii.map((radius) => ({ classes: "ring", data: { size: 2 * radius }, position: { x: 0, y: 0 } })));
     const nodes = cy.add([...places.values()].map((place) => nodeElement(place, ids.get(place.id))));
     const lines = cy.add(edges.map(({ key, source, target }) => {
       const ends = { source: ids.get(source), target: ids.get(target) };
       const bent = bend(places.get(source), places.get(target));
-      return { data: { key, ...ends, scale, bend: bent, ...edgeLook(0, scale) } };
+      return { data: { key, ...ends, scale, bend: bent, gap: places.get(target).distance ? 0 : 5, ...edgeLook(0, scale) } };
     }));
     this.#nodes = new Map(nodes.map((node) => [node.data("node"), node]));
     this.#edges = new Map(lines.map((line) => [line.data("key"), line]));
@@ -99,8 +101,6 @@ export class Drawing {
     this.#last = { zoom, x, y };
   }
 
-  #last = { zoom: 1, x: 0, y: 0 };
-
   #fit() {
     const cy = this.#cy.resize();
     if (!cy.width()) return;
@@ -116,7 +116,7 @@ function nodeElement({ id, x, y, angle, size, named, distance, colour, shape, ho
   return {
     classes: distance ? "member" : "member middle",
     position: { x, y },
-    data: { id: ownId, node: id, size, rim: size / 14, colour, shape, hollow, ...name, dx: 2 * cos, dy: 2 * sin },
+    data: { id: ownId, node: id, size, rim: Math.min(0.7, size / 16), colour, shape, hollow, ...name, dx: 2 * cos, dy: 2 * sin },
   };
 }
 
@@ -127,5 +127,5 @@ function bend(from, to) {
   const clearance = (from.x * to.y - from.y * to.x) / length;
   const turn = Math.abs(Math.atan2(from.x * to.y - from.y * to.x, from.x * to.x + from.y * to.y));
   if (turn > 2) return -(Math.sign(clearance) || 1) * Math.max(0, 2 * (42 - Math.abs(clearance)));
-  return from.distance === to.distance && turn < 1 ? Math.sign(clearance) * 0.5 * length : 0;
+  return from.distance === to.distance && turn < 1.3 ? -Math.sign(clearance) * (14 + 0.4 * length) : 0;
 }

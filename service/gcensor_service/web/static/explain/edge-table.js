@@ -106,7 +106,7 @@ export class EdgeTable {
       end(target),
       h("td", edge.hop),
       h("td", probability === null ? NOTHING : h("div.measured", h("span", probability.toFixed(2)), bar(probability))),
-      h("td", h("div.measured", h("span", edge.effect_exact ? "" : "≈ ", signed(effect, 3)), h("span.bar.two-sided", pull))),
+      h("td", h("div.measured", h("span", edge.effect_exact ? "" : "≈ ", signed(effect, largest < 0.1 ? 4 : 3)), h("span.bar.two-sided", pull))),
       h("td", removed ? badge("removed", "failed") : badge(edge.view), !removed && !edge.connected && cutOff()),
       h("td.number", h("button.small", { ...button, onclick: () => this.#on.edge(key) }, verb)),
     );

@@ -22,6 +22,7 @@ const FORMATS = [
   ["graphml", "GraphML", "For Gephi"],
 ];
 const SETTLE_SECONDS = 0.15; // after the slider moves, before the service is asked
+const HOW_CHOSEN = "Mostly those with the largest effect, hop by hop. Predictions always use every edge.";
 const HOW_TO = "Click an edge to see the prediction without it, or a neighbour to explain that node.";
 
 export class Explanation {
@@ -30,7 +31,7 @@ export class Explanation {
   #whatIf = h("div.what-if", { "aria-live": "polite" });
   #budget = h("div.row.budget");
   #legend = h("div.legends");
-  #notes = h("div.stack.tight");
+  #notes = h("div");
   #report = h("div");
   #tooltip = new Tooltip();
   #threshold = new Threshold((threshold) => this.#slide(threshold));
@@ -86,6 +87,7 @@ export class Explanation {
       this.#state = { ...state, model: answer.model };
       [this.#stored, this.#answer, this.#scene] = [stored || answer, answer, scene];
       this.element.hidden = false;
+      if (!same) this.#verdict.scrollIntoView({ block: "nearest" });
       if (!kept) this.#draw();
       this.#paint();
       this.#tell();
@@ -97,6 +99,7 @@ export class Explanation {
   hide() {
     this.#newSignal();
     this.element.hidden = true;
+    this.element.ariaBusy = null;
   }
 
   #draw() {
@@ -105,9 +108,9 @@ export class Explanation {
     this.#panels.show(layout, edges);
     fill(this.#legend, legend(layout.places, classes, palette, edges[0]?.probability !== null));
     const useful = BUDGETS.filter((budget, i) => !i || BUDGETS[i - 1] < total || budget === this.#state.draw);
-    const choices = useful.map((budget) => [budget, budget < total ? `${number(budget)} strongest` : "all"]);
+    const choices = useful.map((budget) => [budget, budget < total ? number(budget) : "all"]);
     const choose = (draw) => go(addressOf({ ...this.#state, draw: Number(draw) }));
-    refill(this.#budget, total > BUDGETS[0] && h("label.row",
+    refill(this.#budget, total > BUDGETS[0] && h("label.row", { title: HOW_CHOSEN },
       "Draw", select(choices, this.#state.draw, choose, { "data-key": "draw" }), `of ${number(total)} edges`,
     ));
   }
@@ -136,7 +139,7 @@ export class Explanation {
     this.#panels.tell(answer, palette);
     this.#whatIf.classList.toggle("active", removed.length > 0);
     refill(this.#whatIf, !removed.length ? HOW_TO : [
-      whatIf(this.#stored.prediction, answer.prediction, removed.length),
+      whatIf(this.#stored.prediction, answer.prediction, removed.length, palette),
       h("button.small", { type: "button", "data-key": "restore", onclick: restore }, "Restore all"),
     ]);
   }

@@ -19,7 +19,7 @@ export function legend(places, classes, palette, scored) {
       hollow && h("li", swatch({ colour: GREY, hollow }), "Hollow: no label, so as predicted"),
     ),
     h("ul.legend", { "aria-label": "Edges" },
-      h("li", line({ stroke: "#2c3a4a", "stroke-width": 3.5 }), "Positive"),
+      h("li", line({ stroke: "#3e4d5e", "stroke-width": 3.5 }), "Positive"),
       h("li", line({ stroke: "#8793a1", "stroke-width": 1.5, "stroke-dasharray": "4 3" }), "Negative"),
       h("li.muted", scored ? "Thicker is more probable" : "Thicker has more effect"),
     ),

@@ -1,6 +1,6 @@
 // How Cytoscape draws nodes and edges.
 
-export const INK = "#1c2733";
+const INK = "#1c2733";
 
 export const STYLE = [
   {
@@ -23,7 +23,8 @@ export const STYLE = [
     style: {
       shape: "data(shape)",
       "background-color": "data(colour)",
-      "border-color": "#fff",
+      "border-color": INK,
+      "border-opacity": 0.35,
       "border-width": "data(rim)",
       label: "data(name)",
       "text-halign": "data(across)",
@@ -37,6 +38,7 @@ export const STYLE = [
     style: {
       "background-color": "#fff",
       "border-color": "data(colour)",
+      "border-opacity": 1,
       "border-width": "mapData(size, 3, 28, 1, 5)",
       "border-position": "inside",
     },
@@ -61,6 +63,7 @@ export const STYLE = [
       "curve-style": "unbundled-bezier",
       "control-point-distances": "data(bend)",
       "control-point-weights": 0.5,
+      "target-distance-from-node": "data(gap)",
       "overlay-opacity": 0,
       "z-index": "data(layer)",
     },
@@ -93,8 +96,8 @@ export const STYLE = [
 export function edgeLook(weight, scale) {
   const mixed = (light, dark) => Math.round(light + (dark - light) * weight);
   return {
-    width: scale * (0.9 + 3.3 * weight ** 1.5),
-    shade: `rgb(${mixed(168, 44)}, ${mixed(178, 58)}, ${mixed(189, 74)})`,
+    width: 0.4 + scale * (0.7 + 3 * weight ** 1.5),
+    shade: `rgb(${mixed(150, 62)}, ${mixed(161, 77)}, ${mixed(174, 94)})`,
     layer: 2 + Math.round(100 * weight),
   };
 }

@@ -17,7 +17,8 @@ export function swatch({ colour, shape = "ellipse", hollow = false }) {
   return svg("svg.swatch", { viewBox: "0 0 14 14", "aria-hidden": "true" }, svg("path", { d: OUTLINES[shape], ...paint }));
 }
 
-export const className = (name, palette) => h("span.class", swatch(palette(name)), h("bdi", name));
+export const shortName = (name, palette) => h("bdi", { title: name }, palette(name).short);
+export const className = (name, palette) => h("span.class", swatch(palette(name)), shortName(name, palette));
 
 /** The likeliest class, a bar of all, and the `served` class or else the runner-up. */
 export function predictionBlock({ label, probabilities }, served, palette) {
@@ -31,7 +32,7 @@ export function predictionBlock({ label, probabilities }, served, palette) {
     )),
     other != null && h("p.hint.clipped",
       label === served ? "Next: " : h("strong.changed", "Another answer. "),
-      h("bdi", other), label === served ? ", " : " gets ", chance(probabilities[other]),
+      shortName(other, palette), label === served ? ", " : " gets ", chance(probabilities[other]),
     ),
   ];
 }

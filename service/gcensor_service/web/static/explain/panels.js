@@ -10,6 +10,7 @@ const VIEWS = [
   ["positive", "Positive view", "Only the edges judged causal. They should suffice."],
   ["negative", "Negative view", "Only the other edges. They should predict worse."],
 ];
+const BARE = "No edge here joins the node, so its own features decide.";
 const HOME = { zoom: 1, x: 0, y: 0 };
 const MOST_ZOOM = 12;
 
@@ -22,17 +23,17 @@ export class Panels {
   constructor(on, signal) {
     this.#panels = VIEWS.map(([view, title, meaning]) => {
       const picture = h("div.picture", { role: "img", "aria-label": `${title}. The table below lists its edges.` });
-      const [tally, said] = [h("span.hint"), h("div.prediction")];
+      const [tally, said, bare] = [h("span.hint"), h("div.prediction"), h("p.bare.hint", BARE)];
       const enlarge = h("button.plain.enlarge", { type: "button", "aria-label": `Enlarge the ${title.toLowerCase()}` }, "Enlarge");
       const section = h(`section.panel.${view}`, { "aria-label": title },
-        h("div.row", h("h2", title), tally, enlarge), h("p.hint", meaning), picture, said,
+        h("div.row", h("h2", title), tally, enlarge), h("p.hint", meaning), h("div.frame", picture, bare), said,
       );
       enlarge.ariaPressed = "false";
       enlarge.addEventListener("click", () => (enlarge.ariaPressed = String(section.classList.toggle("large"))));
       picture.addEventListener("wheel", (event) => this.#pinch(event), { passive: false });
       this.element.append(section);
       const drawing = new Drawing(picture, { ...on, move: (camera) => this.#move(camera) }, signal);
-      return { view, drawing, tally, said };
+      return { view, drawing, tally, said, bare };
     });
   }
 
@@ -45,7 +46,7 @@ export class Panels {
   paint(divided, removed, total) {
     const edges = [...divided.values()];
     const largest = edges.reduce((most, edge) => Math.max(most, Math.abs(edge.effect)), 1e-9);
-    for (const { view, drawing, tally } of this.#panels) {
+    for (const { view, drawing, tally, bare } of this.#panels) {
       const holds = (edge) => view === "whole" || (edge.view === view && edge.connected);
       drawing.paint((key) => {
         const edge = divided.get(key);
@@ -54,7 +55,9 @@ export class Panels {
         return { state: edge.view, weight: edge.probability ?? Math.abs(edge.effect) / largest };
       });
       const least = edges.length < total ? "at least " : "";
-      fill(tally, view === "whole" ? count(total, "edge") : least + count(edges.filter(holds).length, "edge"));
+      const held = edges.filter(holds).length;
+      fill(tally, view === "whole" ? count(total, "edge") : least + count(held, "edge"));
+      bare.hidden = held > 0;
     }
   }
 

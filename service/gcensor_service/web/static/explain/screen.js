@@ -73,7 +73,7 @@ function nothingToExplain() {
   return empty(
     "No model to explain yet",
     "Train one, and this page shows which edges led to each of its predictions. " +
-      "The built-in planted graph trains in about a minute, or you can bring your own tables.",
+      "Try the built-in planted graph, or bring your own tables.",
     h("a.button.primary", { href: link("train") }, "Train a model"),
     h("a.button", { href: link("upload") }, "Upload a dataset"),
   );

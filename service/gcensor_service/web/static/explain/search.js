@@ -2,6 +2,7 @@
 
 import { call, latestOnly, pause } from "../common/api.js";
 import { fill, h, newId } from "../common/dom.js";
+import { paletteOf } from "../common/palette.js";
 import { count } from "../common/words.js";
 
 const SETTLE_SECONDS = 0.12;
@@ -47,7 +48,9 @@ export class Search {
     let nothing = "No id holds this text.";
     try {
       await pause(SETTLE_SECONDS, signal);
-      this.#found = (await call("nodes", { query: { model: this.#model, search, limit: 8 }, signal })).nodes;
+      const { classes, nodes } = await call("nodes", { query: { model: this.#model, search, limit: 8 }, signal });
+      const palette = paletteOf(classes);
+      this.#found = nodes.map((node) => ({ ...node, label: node.label && palette(node.label).short }));
     } catch (error) {
       if (signal.aborted) return;
       [this.#found, nothing] = [[], error.message];

@@ -3,8 +3,11 @@
 import { go } from "../common/address.js";
 import { call } from "../common/api.js";
 import { h } from "../common/dom.js";
+import { paletteOf } from "../common/palette.js";
 import { action, announce, card, heading } from "../common/parts.js";
 import { chance, count, number } from "../common/words.js";
+import { className, shortName } from "./marks.js";
+import { primer } from "./primer.js";
 import { addressOf } from "./state.js";
 
 const KINDS = [
@@ -19,12 +22,12 @@ const none = (kind, found) => `None of the ${number(found.sampled)} validation n
 
 export async function suggestionCards(state, signal) {
   const found = await suggestions(state.model, signal);
+  const palette = paletteOf(found.classes);
   const entry = ({ id, label, degree, predicted, probability }) => h("li",
     h("a", { href: addressOf({ ...state, node: id, removed: [] }) },
       h("span.row", h("bdi.clipped", id), h("span.hint", count(degree, "edge"))),
-      h("span.hint.clipped", `${chance(probability)} `, h("bdi", predicted),
-        label !== null && label !== predicted && [", labelled ", h("bdi", label)],
-      ),
+      h("span.row.hint", className(predicted, palette), h("span", chance(probability))),
+      label !== null && label !== predicted && h("span.hint.clipped", "but labelled ", shortName(label, palette)),
     ),
   );
   return [
@@ -32,6 +35,7 @@ export async function suggestionCards(state, signal) {
     h("div.suggestions", KINDS.map(([kind, title, meaning]) => card(title, meaning,
       found[kind].length ? h("ul", { "aria-label": title }, found[kind].map(entry)) : h("p.hint", none(kind, found)),
     ))),
+    primer(),
   ];
 }
 

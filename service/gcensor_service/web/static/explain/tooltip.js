@@ -12,7 +12,7 @@ export class Tooltip {
     this.element.hidden = true;
   }
 
-  node({ id, hollow, distance, class: name }, pointer) {
+  node({ id, hollow, distance, short: name }, pointer) {
     const known = hollow ? "No label. Predicted " : "Labelled ";
     this.#show(pointer, h("bdi", id), name != null && [known, h("bdi", name)], distance > 0 && "Click to explain it");
   }

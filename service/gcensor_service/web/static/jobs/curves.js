@@ -14,10 +14,11 @@ export class Curves {
     h("div.columns", this.#charts.map(({ picker, box }) => h("div.stack.tight", picker, box))),
   );
   #job;
+  #nameOf;
   #signal;
 
-  constructor(job, signal) {
-    [this.#job, this.#signal] = [job, signal];
+  constructor(job, nameOf, signal) {
+    [this.#job, this.#nameOf, this.#signal] = [job, nameOf, signal];
   }
 
   async refresh(open) {
@@ -42,7 +43,7 @@ export class Curves {
       refill(chart.picker, select(names, metric, choose, { "aria-label": "Curve", "data-key": "metric" }));
     }
     const lines = curves.filter(({ epochs }) => epochs.length).map(({ id, epochs, values, mlflow_url }) =>
-      ({ name: id, xs: epochs, ys: values, caption: outside(id, mlflow_url) || id }),
+      ({ name: id, xs: epochs, ys: values, caption: outside(this.#nameOf(id), mlflow_url) || id }),
     );
     const formatY = isShare(metric) ? plainPercent : plainNumber;
     refill(chart.box, lines.length

@@ -35,7 +35,7 @@ export class Editor {
     this.#number(faults);
     this.#input.ariaInvalid = faults.length ? "true" : null;
     fill(this.#faults, faults.map(({ field, message, line }) => h("p.note.error",
-      h("span", h("strong", [line && `Line ${line}`, field !== "body" && field].filter(Boolean).join(", ")), " ", message),
+      h("span", h("strong", [line ? `Line ${line}` : "In the spec", field !== "body" && field].filter(Boolean).join(", ")), "\n", message),
     )));
     if (!faults.length) return;
     const end = this.text.split("\n").slice(0, faults[0].line ?? 0).join("\n").length;

@@ -22,9 +22,10 @@ export async function show(root, route, signal) {
   const path = `jobs/${encodeURIComponent(route.name)}`;
   let job = await call(path, { signal });
   let stopping = false;
+  let started = []; // the fits
   const trains = job.kind === "train";
   const [head, report, status, outcome, fits] = [h("div"), h("div"), h("div"), h("div"), h("div")];
-  const curves = new Curves(job.id, signal);
+  const curves = new Curves(job.id, (id) => nameOf(id, started), signal);
 
   const cancel = async () => {
     job = await call(`${path}/cancel`, { method: "POST" });
@@ -36,7 +37,7 @@ export async function show(root, route, signal) {
 
   let told = null;
   function tell() {
-    refill(status, isOpen(job) ? progress(job, stopping) : job.error && h("p.note.error", { role: "alert" }, job.error));
+    refill(status, isOpen(job) ? progress(job, started, stopping) : job.error && h("p.note.error", { role: "alert" }, job.error));
     const news = `${job.state} ${job.mlflow_url}`;
     if (news === told) return; // or a button could be replaced in the middle of a click
     told = news;
@@ -53,14 +54,14 @@ export async function show(root, route, signal) {
   async function follow() {
     if (!trains) return;
     const { trials, seeds } = await everyPage(`${path}/trials`, ["trials", "seeds"], signal);
-    const all = [...trials, ...seeds];
+    const all = (started = [...trials, ...seeds]);
     const subtitle = all.length > MOST_FITS ? `The latest ${MOST_FITS}. MLflow has them all.` : "The search's trials, then a final fit for each seed.";
     refill(fits, all.length > 0 && card("Fits", subtitle, h("div.tall", table("Fits", FIT_COLUMNS, all.slice(-MOST_FITS).reverse()))));
     curves.element.hidden = !all.length && !isOpen(job);
   }
 
-  tell();
   await follow();
+  tell();
   fill(root, head, report, status, outcome, trains && curves.element, fits,
     h("details.card", h("summary", "Spec"), h("pre", JSON.stringify(job.spec, null, 2))),
     log(path, signal),
@@ -69,8 +70,8 @@ export async function show(root, route, signal) {
   if (!isOpen(job)) return;
   poll(1, signal, async () => {
     job = await call(path, { signal });
-    tell();
     await follow();
+    tell();
     return isOpen(job);
   });
   // Apart, so that an MLflow that hangs does not hold up the progress.
@@ -90,13 +91,25 @@ function summary(job) {
   ];
 }
 
-function progress(job, stopping) {
-  const { share, text } = progressOf(job);
-  const doing = stopping ? "Stopping…" : job.waiting ? `Waiting for ${job.waiting}.` : share === 1 ? "Saving the results…" : null;
+function nameOf(id, fits) {
+  const params = fits.find((fit) => fit.id === id)?.params ?? {};
+  return [id, params["method.name"] ?? params.method?.name].filter(Boolean).join(" ");
+}
+
+function doing(job, running, share) {
+  const epochs = running.map(({ epoch }) => epoch).filter(Boolean);
+  if (job.waiting) return `Waiting for ${job.waiting}.`;
+  if (epochs.length) return `Training, at epoch ${epochs.slice(0, 8).join(", ")}.`;
+  return share === 1 ? "Saving the results." : share ? "Working." : "Starting the workers.";
+}
+
+function progress(job, fits, stopping) {
+  const running = fits.filter(({ state }) => state === "running");
+  const { share, text } = progressOf(job, running);
   return h("div.card.stack.tight",
     h("div.heading", h("strong", text), h("span.muted", elapsed(job) ?? NOTHING)),
     h("progress", { value: share, "aria-label": "Progress" }),
-    h("p.hint", doing ?? "It goes on if you close this page.", job.attempt > 1 && ` This is attempt ${job.attempt}.`),
+    h("p.hint", stopping ? "Stopping…" : `${doing(job, running, share)} The job goes on if you close this page.`, job.attempt > 1 && ` This is attempt ${job.attempt}.`),
   );
 }
 

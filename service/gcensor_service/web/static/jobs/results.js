@@ -58,10 +58,7 @@ function resultTable({ cells, comparison: { metric, baseline, standings } }) {
   const ofCell = (read) => ({ cell }) => read(cells[cell]);
   const context = { dataset: "Dataset", split: "Split", protocol: "Protocol", encoder: "Encoder" };
   const columns = [
-    ["Method", ({ label, cell }) => [
-      h("strong", label), " ", cells[cell].state !== "succeeded" && badge(cells[cell].state, "failed"),
-      h("p.hint", cells[cell].error ?? settings(cells[cell].best_params)),
-    ]],
+    ["Method", ({ label, cell }) => method(label, cells[cell])],
     ...Object.entries(context).filter(([key]) => varies(key)).map(([key, title]) => [title, (standing) => standing[key]]),
     [metricName(metric), ({ score }) => h("strong", spread(score)), "number"],
     standings.some(({ rank }) => rank) && ["Rank", ({ rank, tied }) => (rank ? `${rank}${tied ? " (tie)" : ""}` : NOTHING), "number"],
@@ -75,6 +72,16 @@ function resultTable({ cells, comparison: { metric, baseline, standings } }) {
     )), "number"],
   ];
   return table("Results", columns.filter(Boolean), standings);
+}
+
+function method(label, { state, error, best_params }) {
+  const [, name, variant] = label.match(/^(\S*) ?(.*)$/s);
+  const chosen = settings(best_params);
+  return [
+    h("strong", name), " ", h("span.hint", variant), " ", state !== "succeeded" && badge(state, "failed"),
+    chosen && h("p.hint", `The search chose ${chosen}`),
+    error && h("p.fault", error),
+  ];
 }
 
 function difference({ difference: gap, is_baseline }, metric) {

@@ -22,10 +22,15 @@ export async function show(root, route, signal) {
     dataset.value = text.match(DATASET_LINE)?.[1];
     for (const radio of form.elements.preset) radio.checked = false;
   });
-  const dataset = select(names, names[0], (name) => (editor.text = withDataset(editor.text, name)));
+  const dataset = select(names, names[0], (name) => {
+    editor.text = withDataset(editor.text, name);
+    if (sessionStorage.getItem(DRAFT)) sessionStorage.setItem(DRAFT, editor.text);
+  });
   const draft = sessionStorage.getItem(DRAFT);
   const choices = presets.map(({ name, title, summary, yaml }, place) => {
     const onchange = () => {
+      radio.checked = !sessionStorage.getItem(DRAFT) || confirm("Replace the spec that you have edited with this preset?");
+      if (!radio.checked) return;
       editor.text = withDataset(yaml, dataset.value || names[0]);
       sessionStorage.removeItem(DRAFT);
     };
