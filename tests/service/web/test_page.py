@@ -1,0 +1,362 @@
+"""The page as a new user meets it, from an upload to an explanation."""
+
+import csv
+import io
+import json
+import re
+from itertools import combinations
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect
+
+from live import ENDLESS
+
+MARKUP, RISKY = '<img src=x onerror="alert(1)">', "<b>bold</b> & co"
+CLASSES = ["-1", "2", RISKY, *"abcdefg"]  # ten, and JavaScript would put "2" first
+IDS = [MARKUP, "..", "a/b?c#d&e", *(f"n{number}" for number in range(3, 100))]
+CROWD = [f"crowd{number}" for number in range(70)]  # unlabelled, and all joined to each other
+COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000"]
+MODEL, WITHOUT_SCORER = "clicked/1", "clicked/2"
+SPEC = """\
+dataset: clicked
+split: {kind: random, train: 0.5, val: 0.3}
+encoder: {hidden: 8}
+train:
+  epochs: 3
+  lr: 0.03
+grid:
+  method.name: [gcensor, supervised]
+"""
+
+
+def table(name, rows):
+    csv.writer(text := io.StringIO()).writerows(rows)
+    return {"name": name, "mimeType": "text/csv", "buffer": text.getvalue().encode()}
+
+
+NODES = table(
+    "nodes.csv",
+    [["id", "<i>size</i>", "weight", "label"]]
+    + [
+        [id, row % 10 + row % 3 / 4, row * 7 % 13, CLASSES[(row + 2) % 10] if row < 100 else ""]
+        for row, id in enumerate([*IDS, *CROWD, "alone"])
+    ],
+)
+EDGES = table(
+    "edges.csv",
+    [["source", "target"], [MARKUP, CROWD[0]], *combinations(CROWD, 2)]
+    + [[IDS[row], IDS[(row + step) % 100]] for row in range(100) for step in (1, 10)],
+)
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def link(page, name):
+    return page.get_by_role("link", name=name, exact=True)
+
+
+def chance(probability):
+    return ">99%" if probability >= 0.995 else f"{probability:.0%}"
+
+
+def ask(stack, node, **more):
+    return stack.http.post("/explain", json={"model": MODEL, "node": node} | more).json()
+
+
+def open_node(page, node, model=MODEL, **more):
+    page.goto("/#/explain?" + urlencode({"model": model, "node": node} | more))
+    shows(page, node)
+
+
+def shows(page, node):
+    expect(page.get_by_role("heading", level=1)).to_contain_text(f"Node {node} is predicted")
+
+
+def says(page, answer):
+    """Each panel has its own prediction."""
+    views = {"Ego-graph": answer, "Positive view": answer["positive_view"]}
+    for title, view in (views | {"Negative view": answer["negative_view"]}).items():
+        label, shares = view["prediction"].values()
+        said = page.get_by_role("region", name=title).locator(".prediction:not([aria-busy]) .said")
+        expect(said).to_have_text(label + chance(shares[label]))
+
+
+def drawn(page, view="whole"):
+    """What Cytoscape holds: nodes by id, and edges by their ends."""
+    found = page.locator(f".{view} .picture").evaluate("""(box) => {
+        const cy = box._cyreg.cy, told = (e, at) => ({...e.data(), classes: e.classes(), at});
+        return [cy.nodes(".member").map((node) => told(node, node.renderedPosition())),
+                cy.edges().map((edge) => told(edge, edge.renderedMidpoint()))];
+    }""")
+    return {n["node"]: n for n in found[0]}, {frozenset(json.loads(e["key"])): e for e in found[1]}
+
+
+def visible(page, view):
+    return {ends for ends, edge in drawn(page, view)[1].items() if "absent" not in edge["classes"]}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def job(stack, tab):
+    """Uploads and trains by clicks, with a mistake in each form."""
+    with tab() as page:
+        page.goto("/")
+        link(page, "Datasets").click()
+        link(page, "Upload a dataset").click()
+        page.get_by_label("Name", exact=True).fill("not a name")
+        page.get_by_label("Nodes", exact=True).set_input_files(NODES)
+        page.get_by_label("Edges", exact=True).set_input_files(EDGES)
+        button(page, "Upload").click()
+        expect(page.locator(":focus")).to_have_accessible_description(re.compile("^Use up to 64"))
+        page.locator(":focus").fill("clicked")
+        button(page, "Upload").click()
+        expect(page.locator(".figures")).to_contain_text("Nodes171Edges2,616")
+        expect(page.get_by_role("table", name="Classes")).to_contain_text(RISKY)
+        expect(page.get_by_role("table", name="Features")).to_contain_text("<i>size</i>")
+
+        link(page, "Train on it").click()
+        editor = page.get_by_label("Spec, as YAML")
+        page.get_by_role("radio", name="Compare with baselines").check()
+        expect(editor).to_have_value(re.compile("^dataset: clicked/1\ngrid:"))
+        editor.fill(SPEC.replace("lr:", "lrr:"))
+        button(page, "Submit").click()
+        expect(page.locator(".faults")).to_contain_text("train.lrr Unknown field. Did you mean")
+        expect(page.locator(".faulty")).to_have_text("6")
+        page.reload()
+        expect(editor).to_have_value(re.compile("lrr:"))
+        editor.fill(SPEC)
+        button(page, "Submit").click()
+
+        expect(page.get_by_role("progressbar")).to_be_visible()
+        job = stack.ended(page.url.rpartition("/")[2])
+        expect(page.get_by_role("heading", level=1)).to_have_text("clicked succeeded")
+        expect(page.locator(".chart polyline")).to_have_count(4)  # without a reload
+        link(page, f"Explain with {MODEL}").click()
+        page.get_by_role("list", name="Uncertain").get_by_role("link").first.click()
+        shows(page, stack.get("/suggestions", model=MODEL)["uncertain"][0]["id"])
+        assert page.refused == [422, 422]
+    return job
+
+
+def test_a_finished_job_has_its_results_curves_log_and_links(stack, page, job):
+    page.goto("/#/jobs")
+    page.get_by_role("link", name=job["id"]).click()
+    results = page.get_by_role("table", name="Results")
+    page.get_by_label("Metric").select_option("loss")
+    page.get_by_label("Compare with").select_option(label="supervised")
+    [ours, theirs] = [
+        c["test"]["loss"]["mean"] for c in stack.get(f"/jobs/{job['id']}/results")["cells"]
+    ]
+    expect(results).to_contain_text(f"{abs(ours - theirs):.3f} (one seed)")
+    expect(results.get_by_role("row", name="supervised")).to_contain_text(f"{theirs:.3f}baseline")
+    with page.expect_download() as saved:
+        button(page, "Download Markdown").click()
+    assert f"{theirs:.3f}" in saved.value.path().read_text()
+
+    page.get_by_label("Curve").first.select_option("theta/hop1")
+    expect(page.locator(".chart").first.locator("polyline")).to_have_count(1)
+    expect(link(page, "Runs in MLflow")).to_have_attribute("href", job["mlflow_url"])
+    page.get_by_text("Log", exact=True).click()
+    expect(page.locator("details[open] pre")).to_contain_text("cell0-seed0 succeeded")
+
+
+def test_a_job_is_cancelled(stack, page):
+    job = stack.submit(ENDLESS | {"name": "unwanted"})
+    page.goto(f"/#/jobs/{job}")
+    button(page, "Cancel job").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("unwanted cancelled")
+    expect(button(page, "Continue from checkpoints")).to_be_visible()
+
+
+def test_the_views_share_a_layout_and_follow_the_threshold(stack, page):
+    open_node(page, MARKUP, draw=150)
+    answer = ask(stack, MARKUP)
+    says(page, answer)
+    nodes, edges = drawn(page)
+    for view in ("positive", "negative"):
+        for id, node in drawn(page, view)[0].items():
+            assert node["at"] == pytest.approx(nodes[id]["at"], abs=1)
+    widths = [edges[frozenset((e["source"], e["target"]))]["width"] for e in answer["edges"]]
+    assert widths == sorted(widths, reverse=True) and widths[0] > widths[-1]
+
+    classes = list(answer["prediction"]["probabilities"])
+    for node in answer["nodes"][:12]:
+        label = node["label"] or stack.get(f"/predict/{node['id']}", model=MODEL)["label"]
+        look, place = nodes[node["id"]], classes.index(label)
+        assert (look["colour"], look["hollow"]) == (COLOURS[place % 8], not node["label"])
+        assert (look["shape"] == "ellipse") == (place < 8)
+    assert nodes[CROWD[0]]["hollow"] and {n["shape"] for n in nodes.values()} != {"ellipse"}
+    expect(page.get_by_role("list", name="Classes")).to_contain_text(RISKY)
+    assert page.locator("main img, main b").count() == 0
+
+    own = sorted(edge["probability"] for edge in answer["edges"] if edge["hop"] == 1)
+    for threshold in (1, round(own[2], 2)):
+        page.get_by_label("Threshold").fill(str(threshold))
+        moved = ask(stack, MARKUP, threshold=threshold)
+        says(page, moved)
+        for view in ("positive", "negative"):
+            assert visible(page, view) == set(map(frozenset, moved[f"{view}_view"]["edges"]))
+    page.reload()
+    expect(page.get_by_label("Threshold")).to_have_value(str(threshold))
+    assert page.refused == []
+
+
+def test_a_click_removes_an_edge_or_moves_to_a_neighbour(stack, page):
+    open_node(page, "..")
+    picture, pair = page.locator(".whole .picture"), [MARKUP, ".."]
+    nodes, edges = drawn(page)
+    row = page.get_by_role("row").filter(has=button(page, f"Remove the edge from {MARKUP} to .."))
+    picture.hover(position=edges[frozenset(pair)]["at"])
+    expect(row).to_have_class("stressed")
+    picture.click(position=edges[frozenset(pair)]["at"])
+    without = ask(stack, "..", remove_edges=[pair])
+    label = ask(stack, "..")["prediction"]["label"]
+    now = chance(without["prediction"]["probabilities"][label])
+    expect(page.locator(".what-if")).to_have_text(re.compile(f"^Without 1 edge.* to {now} "))
+    says(page, without)
+
+    page.reload()
+    expect(page.locator(".what-if")).to_contain_text("Without 1 edge")
+    assert "removed" in drawn(page)[1][frozenset(pair)]["classes"]
+    assert drawn(page)[0][MARKUP]["at"] == pytest.approx(nodes[MARKUP]["at"])
+    with page.expect_download() as saved:
+        button(page, "Download GraphML").click()
+    assert saved.value.path().read_text().count("<edge ") == without["edges_total"] < len(edges)
+    button(page, "Restore all").click()
+    expect(page.locator(".what-if")).to_contain_text("Click an edge")
+
+    picture.click(position=nodes[IDS[2]]["at"])
+    shows(page, IDS[2])
+    page.go_back()
+    shows(page, "..")
+
+
+def test_a_hub_is_drawn_in_part_and_listed_in_full(stack, page):
+    open_node(page, CROWD[5])
+    answer = ask(stack, CROWD[5])
+    nodes, edges = drawn(page)
+    assert answer["edges_total"] > 2000 and len(edges) == 60
+    for a, b in combinations(nodes.values(), 2):
+        assert abs(complex(*a["at"].values()) - complex(*b["at"].values())) > a["size"] / 2
+    reached = {CROWD[5]}
+    for _ in range(2):
+        reached |= {end for ends in edges if ends & reached for end in ends}
+    assert reached == set(nodes)
+
+    button(page, f"All {answer['edges_total']:,}").click()
+    button(page, "Effect").click()
+    expect(page.get_by_text(f"1–10 of {answer['edges_total']:,}")).to_be_visible()  # noqa: RUF001
+    best = max(answer["edges"], key=lambda edge: edge["effect"])
+    first = page.locator(".edges tbody tr").first
+    expect(first.get_by_role("link")).to_have_text([best["source"], best["target"]])
+    button(page, "Drawn").click()
+    first.hover()
+    stressed = [ends for ends, edge in drawn(page)[1].items() if "stressed" in edge["classes"]]
+    assert stressed == [frozenset(first.get_by_role("link").all_inner_texts())]
+
+
+def test_odd_nodes_models_and_addresses_say_what_is_the_matter(stack, page):
+    open_node(page, "alone", threshold="x", remove="{", draw=7)
+    expect(page.get_by_role("list", name="Warnings")).to_contain_text("The node has no edges")
+    open_node(page, "n7", WITHOUT_SCORER)
+    says(page, ask(stack, "n7", model=WITHOUT_SCORER))
+    expect(page.get_by_label("Threshold")).to_be_disabled()
+    page.goto(f"/#/explain?model={MODEL}&node=<b>none")
+    expect(page.get_by_role("alert")).to_contain_text("The graph has no node '<b>none'")
+    page.goto("/#/nowhere")
+    expect(link(page, "Go to Explain")).to_be_visible()
+
+
+def test_the_keyboard_alone_explains_a_node(page):
+    def tab_to(target):
+        for _ in range(40):
+            page.keyboard.press("Tab")
+            if target.evaluate("(element) => element === document.activeElement"):
+                return
+        pytest.fail(f"Tab never reaches {target}")
+
+    page.goto("/#/explain?model=clicked")
+    tab_to(page.get_by_role("combobox", name="Node"))
+    page.keyboard.type("N4")
+    expect(page.get_by_role("listbox").get_by_role("option").nth(1)).to_contain_text("n40")
+    for key in ("ArrowDown", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    shows(page, "n40")
+    page.get_by_label("Model").select_option(MODEL)
+    expect(page.get_by_label("Threshold")).to_be_enabled()
+    tab_to(page.get_by_label("Threshold"))
+    page.keyboard.press("ArrowRight")
+    expect(page).to_have_url(re.compile("threshold=0.51"))
+    tab_to(page.get_by_role("button", name="Remove the edge").first)
+    page.keyboard.press("Enter")
+    expect(page.locator(".what-if")).to_contain_text("Without 1 edge")
+    expect(page.locator(":focus")).to_have_text("Restore")
+
+
+def test_no_screen_is_wider_than_a_phone(tab, job):
+    screens = {
+        "explain?" + urlencode({"model": MODEL, "node": MARKUP}): ".edges td",
+        f"explain?model={MODEL}": ".suggestions",
+        f"jobs/{job['id']}": ".chart",
+        "models/clicked": ".figures",
+        "jobs": "table",
+        "datasets/clicked": ".figures",
+        "train": "textarea",
+        "upload": "summary",
+    }
+    with tab(viewport={"width": 360, "height": 700}) as page:
+        for screen, last in screens.items():
+            page.goto(f"/#/{screen}")
+            expect(page.locator(last).first).to_be_visible()
+            assert page.evaluate("document.documentElement.scrollWidth") == 360, screen
+
+
+def test_tokens_empty_lists_and_promotion(stack, tab, guarded):
+    def give(token):
+        page.get_by_role("dialog").get_by_label("Token").fill(token)
+        page.keyboard.press("Enter")
+
+    with tab(guarded) as page:
+        page.goto("/#/jobs")
+        give("may-not")
+        expect(page.get_by_role("dialog")).to_contain_text("That token is wrong")
+        give("may-read")
+        expect(page.locator(".empty")).to_contain_text("No jobs yet")
+        link(page, "Datasets").click()
+        expect(page.locator(".empty")).to_contain_text("Upload a dataset")
+        open_node(page, "n7")
+        page.reload()
+        with page.expect_download() as saved:
+            button(page, "Download SVG").click()
+        assert "<svg" in saved.value.path().read_text() and "may-" not in page.url
+
+        link(page, "Models").click()
+        link(page, "clicked").click()
+        expect(page.get_by_text("Removing a random half changes")).to_be_visible()
+        button(page, f"Promote {WITHOUT_SCORER}").click()
+        expect(page.get_by_role("alert")).to_contain_text("Your token may only read")
+        button(page, "Token").click()
+        give("may-write")
+        button(page, f"Promote {WITHOUT_SCORER}").click()
+        expect(page.get_by_role("row", name=WITHOUT_SCORER)).to_contain_text("servingchampion")
+    assert stack.get("/models/clicked")["serving"] == WITHOUT_SCORER
+
+
+def test_a_busy_service_is_asked_again_and_no_models_lead_to_training(page):
+    # The shared stack has models, and is never overloaded.
+    answers = [{"json": {"models": []}}, {"status": 429, "headers": {"Retry-After": "0"}}]
+    page.route("**/models?*", lambda route: route.fulfill(**answers.pop()))
+    page.goto("/")
+    link(page, "Train a model").click()
+    expect(page.get_by_role("radio", name="A quick look")).to_be_checked()
+    assert (answers, page.refused) == ([], [429])
+
+
+def test_the_api_docs_load_nothing_from_elsewhere_and_can_send_a_request(page):
+    page.goto("/docs")
+    page.get_by_text("List Presets").click()
+    button(page, "Try it out").click()
+    button(page, "Execute").click()
+    expect(page.locator(".live-responses-table")).to_contain_text("Misleading neighbours")
