@@ -16,9 +16,10 @@ from gcensor_service.settings import Settings
 from live import program
 
 PATIENCE = 60_000  # milliseconds
-OFFLINE = [
+FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--disable-background-networking",
+    "--disable-gpu",  # an emulated one costs far more than drawing without
 ]
 
 
@@ -49,7 +50,7 @@ def tab(stack):
 
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program("chromium"), args=OFFLINE)
+        browser = playwright.chromium.launch(executable_path=program("chromium"), args=FLAGS)
         yield opened
     expect.set_options(timeout=None)
 

@@ -52,7 +52,7 @@ export class Drawing {
   show({ places, radii }, edges) {
     const cy = this.#cy;
     const ids = new Map([...places.keys()].map((id, i) => [id, `n${i}`])); // ours may be any text
-    const scale = Math.min(1, Math.max(0.25, Math.sqrt(18 / edges.length)));
+    const scale = Math.min(1, Math.sqrt(20 / edges.length));
     cy.elements().remove();
     cy.add(radii.map((radius) => ({ classes: "ring", data: { size: 2 * radius }, position: { x: 0, y: 0 } })));
     const nodes = cy.add([...places.values()].map((place) => nodeElement(place, ids.get(place.id))));

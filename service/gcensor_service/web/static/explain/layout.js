@@ -1,8 +1,9 @@
 // The one layout of all three views: the node in the middle, and a ring for each hop.
 
 export const RADIUS = 150;
-const [SMALLEST, LARGEST] = [3, 20];
+const [SMALLEST, LARGEST] = [3.5, 20];
 const CHILD_ROOM = 0.55; // an outer ring is longer, so its nodes need less of the angle
+const MOST_ROOM = 24; // in children, or one large family would squeeze all the others
 const MOST_NAMES = 22; // on one ring
 
 /** `nodes` have an `id` and a `distance`, the first being the middle. `order` sorts siblings. */
@@ -37,7 +38,7 @@ export function ringLayout(nodes, edges, order) {
 
 function weigh(place) {
   const below = place.children.reduce((sum, child) => sum + weigh(child), 0);
-  return (place.weight = Math.max(1, CHILD_ROOM * below));
+  return (place.weight = Math.max(1, CHILD_ROOM * Math.min(below, MOST_ROOM)));
 }
 
 /** Each node gets a wedge, which its children share. */
@@ -45,7 +46,7 @@ function spread(place, start, span, order) {
   Object.assign(place, { angle: start + span / 2, span });
   const total = place.children.reduce((sum, child) => sum + child.weight, 0);
   // Or the few children of a wide wedge would stray far from their parent.
-  const used = place.distance ? Math.min(span, 0.3 * total, 2.2) : span;
+  const used = place.distance ? Math.min(span, 0.3 * total, 2.5) : span;
   let from = start + (span - used) / 2;
   for (const child of place.children.sort(order)) {
     spread(child, from, (used * child.weight) / total, order);

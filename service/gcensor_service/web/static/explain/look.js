@@ -12,8 +12,10 @@ export const STYLE = [
       "font-family": "Inter, system-ui, sans-serif",
       "font-size": 9.5,
       color: "#465361",
-      "text-outline-color": "#fff",
-      "text-outline-width": 1.5,
+      "text-background-color": "#fff",
+      "text-background-opacity": 0.9,
+      "text-background-padding": 1,
+      "text-background-shape": "round-rectangle",
       "text-wrap": "ellipsis",
       "text-max-width": 62,
     },
@@ -84,7 +86,7 @@ export const STYLE = [
     },
   },
   { selector: "node.absent", style: { opacity: 0.14, label: "" } },
-  { selector: "edge.absent", style: { width: 0.7, "line-color": "#e9edf1", events: "no", "z-index": 1 } },
+  { selector: "edge.absent", style: { width: "data(scale)", "line-color": "#e7ebef", events: "no", "z-index": 1 } },
   {
     selector: ".stressed",
     style: { "underlay-color": "#7c5cff", "underlay-opacity": 0.3, "underlay-padding": 5, "z-index": 300 },
@@ -96,7 +98,7 @@ export const STYLE = [
 export function edgeLook(weight, scale) {
   const mixed = (light, dark) => Math.round(light + (dark - light) * weight);
   return {
-    width: 0.4 + scale * (0.7 + 3 * weight ** 1.5),
+    width: scale * (1.2 + 3 * weight ** 1.5),
     shade: `rgb(${mixed(150, 62)}, ${mixed(161, 77)}, ${mixed(174, 94)})`,
     layer: 2 + Math.round(100 * weight),
   };

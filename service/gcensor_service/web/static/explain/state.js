@@ -3,7 +3,7 @@
 import { link } from "../common/address.js";
 
 export const DEFAULTS = { threshold: 0.5, draw: 60 };
-export const BUDGETS = [25, 60, 150, 400, 1000];
+export const BUDGETS = [25, 60, 150, 400];
 
 /** Whatever a hand-edited address gets wrong falls back to its default. */
 export function stateOf(query) {

@@ -12,8 +12,8 @@ import { addressOf } from "./state.js";
 
 const KINDS = [
   ["confident", "Confident", "The model is sure, and right."],
-  ["uncertain", "Uncertain", "Close calls, where one edge may tip the answer."],
-  ["misclassified", "Misclassified", "The model is wrong. See which edges misled it."],
+  ["uncertain", "Uncertain", "One edge may tip the answer."],
+  ["misclassified", "Misclassified", "See which edges misled the model."],
   ["hubs", "Hubs", "The nodes with the most edges."],
 ];
 

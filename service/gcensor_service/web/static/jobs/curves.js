@@ -3,13 +3,13 @@
 import { call } from "../common/api.js";
 import { lineChart, plainNumber, plainPercent } from "../common/chart.js";
 import { h, refill } from "../common/dom.js";
-import { card, failure, outside, select } from "../common/parts.js";
+import { card, failure, loading, outside, select } from "../common/parts.js";
 import { isShare } from "../common/words.js";
 
 const LATEST = 12;
 
 export class Curves {
-  #charts = ["val/accuracy", "loss/total"].map((metric) => ({ metric, picker: h("div"), box: h("div") }));
+  #charts = ["val/accuracy", "loss/total"].map((metric) => ({ metric, picker: h("div"), box: h("div", loading()) }));
   element = card("Curves", `Of the latest fits, up to ${LATEST}. A name opens that run in MLflow, where runs can be compared.`,
     h("div.columns", this.#charts.map(({ picker, box }) => h("div.stack.tight", picker, box))),
   );

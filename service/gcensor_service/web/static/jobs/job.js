@@ -13,7 +13,7 @@ const MOST_FITS = 200;
 const FIT_COLUMNS = [
   ["Fit", ({ id }) => h("code", id)],
   ["State", ({ state }) => badge(state)],
-  ["Settings", ({ params, error }) => [h("span.hint", settings(params) || "As in the spec"), error && h("p.fault", error)]],
+  ["Settings", ({ params, error }) => [h("p.hint", settings(params) || "As in the spec"), error && h("p.fault", error)]],
   ["Epoch", ({ epoch }) => number(epoch), "number"],
   ["Validation accuracy", ({ val }) => figure(val.accuracy, "accuracy"), "number"],
 ];

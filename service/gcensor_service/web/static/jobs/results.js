@@ -78,7 +78,8 @@ function method(label, { state, error, best_params }) {
   const [, name, variant] = label.match(/^(\S*) ?(.*)$/s);
   const chosen = settings(best_params);
   return [
-    h("strong", name), " ", h("span.hint", variant), " ", state !== "succeeded" && badge(state, "failed"),
+    h("strong", name), " ", state !== "succeeded" && badge(state, "failed"),
+    h("p.hint", variant),
     chosen && h("p.hint", `The search chose ${chosen}`),
     error && h("p.fault", error),
   ];
