@@ -5,10 +5,10 @@ import { count } from "../common/words.js";
 import { Drawing } from "./drawing.js";
 import { predictionBlock } from "./marks.js";
 
-const VIEWS = [
+const VIEWS = [ // what each holds, and what it holds for a model without a scorer
   ["whole", "Ego-graph", "Every edge that can carry a message to the node."],
-  ["positive", "Positive view", "Only the edges judged causal. They should suffice."],
-  ["negative", "Negative view", "Only the other edges. They should predict worse."],
+  ["positive", "Positive view", "Only the edges judged causal. They should suffice.", "Only the edges that support the answer."],
+  ["negative", "Negative view", "Only the other edges. They should predict worse.", "Only the other edges."],
 ];
 const BARE = "No edge here joins the node, so its own features decide.";
 const HOME = { zoom: 1, x: 0, y: 0 };
@@ -21,24 +21,28 @@ export class Panels {
 
   /** `on` is as for a Drawing, without `move`. */
   constructor(on, signal) {
-    this.#panels = VIEWS.map(([view, title, meaning]) => {
+    this.#panels = VIEWS.map(([view, title, ...meanings]) => {
       const picture = h("div.picture", { role: "img", "aria-label": `${title}. The table below lists its edges.` });
       const [tally, said, bare] = [h("span.hint"), h("div.prediction"), h("p.bare.hint", BARE)];
+      const meaning = h("p.hint");
       const enlarge = h("button.plain.enlarge", { type: "button", "aria-label": `Enlarge the ${title.toLowerCase()}` }, "Enlarge");
       const section = h(`section.panel.${view}`, { "aria-label": title },
-        h("div.row", h("h2", title), tally, enlarge), h("p.hint", meaning), h("div.frame", picture, bare), said,
+        h("div.row", h("h2", title), tally, enlarge), meaning, h("div.frame", picture, bare), said,
       );
       enlarge.ariaPressed = "false";
       enlarge.addEventListener("click", () => (enlarge.ariaPressed = String(section.classList.toggle("large"))));
       picture.addEventListener("wheel", (event) => this.#pinch(event), { passive: false });
       this.element.append(section);
       const drawing = new Drawing(picture, { ...on, move: (camera) => this.#move(camera) }, signal);
-      return { view, drawing, tally, said, bare };
+      return { view, drawing, tally, said, bare, meaning, meanings };
     });
   }
 
   show(layout, edges) {
-    for (const { drawing } of this.#panels) drawing.show(layout, edges);
+    for (const { drawing, meaning, meanings } of this.#panels) {
+      drawing.show(layout, edges);
+      fill(meaning, meanings.at(edges[0]?.probability === null ? -1 : 0));
+    }
     this.#move(HOME);
   }
 

@@ -24,8 +24,7 @@ export async function predictedClasses(model, nodes, signal) {
   return predictions.map(({ node, label }) => [node, label]);
 }
 
-export function save({ model, node, threshold, removed, draw }, format) {
+export function save({ model, node, threshold, removed }, format) {
   const json = { model, node, threshold, remove_edges: removed };
-  if (format === "svg") json.top = draw; // the other formats have room for every edge
   return download(`${model}-node-${node}.${format}`, "explain", { json, query: { format } });
 }

@@ -57,7 +57,7 @@ export async function show(root, route, signal) {
     const all = (started = [...trials, ...seeds]);
     const subtitle = all.length > MOST_FITS ? `The latest ${MOST_FITS}. MLflow has them all.` : "The search's trials, then a final fit for each seed.";
     refill(fits, all.length > 0 && card("Fits", subtitle, h("div.tall", table("Fits", FIT_COLUMNS, all.slice(-MOST_FITS).reverse()))));
-    curves.element.hidden = !all.length && !isOpen(job);
+    curves.element.hidden = !isOpen(job) && !all.some(({ epoch }) => epoch);
   }
 
   await follow();
@@ -84,7 +84,8 @@ export async function show(root, route, signal) {
 
 function summary(job) {
   return [
-    `${job.kind === "train" ? "Training" : "Scoring"} on ${job.datasets.join(", ")} · submitted ${moment(job.created_at)} · `,
+    job.kind === "train" ? "Training on " : `Scoring with ${job.spec.model} the ${number(job.progress.nodes_total)} nodes of `,
+    `${job.datasets.join(", ")} · submitted ${moment(job.created_at)} · `,
     !isOpen(job) && job.started_at && `took ${elapsed(job)} · `,
     h("code", job.id),
     job.retry_of && [" · continues ", h("a", { href: link(`jobs/${job.retry_of}`) }, job.retry_of)],

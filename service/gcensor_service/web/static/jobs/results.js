@@ -28,7 +28,7 @@ export function results(job, signal) {
 
   function controls({ cells, comparison }) {
     const known = new Set(cells.flatMap(({ test, cost }) => [...Object.keys(test), ...Object.keys(cost)]));
-    const metrics = [...new Set([...MAIN_METRICS.filter((name) => known.has(name)), ...known])];
+    const metrics = [...new Set(["accuracy", ...MAIN_METRICS.filter((name) => known.has(name)), ...known])];
     const baselines = [["", "nothing"], ...comparison.standings.map(({ cell, label }) => [String(cell), label])];
     const choice = (label, key, choices) =>
       h("label.inline", label, select(choices, query[key], (value) => load({ [key]: value }), { "data-key": key }));
