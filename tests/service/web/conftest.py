@@ -1,11 +1,11 @@
-"""A browser whose tabs must stay on the service, and must log no error."""
+"""A browser whose tab must stay on the service, and must log no error."""
 
 import logging
 import os
 import socket
 import threading
-from contextlib import contextmanager
 from unittest.mock import patch
+from urllib.parse import urlsplit
 
 import pytest
 import uvicorn
@@ -16,6 +16,7 @@ from gcensor_service.settings import Settings
 from live import program
 
 PATIENCE = 60_000  # milliseconds
+WINDOW = {"width": 1300, "height": 1100}
 FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--disable-background-networking",
@@ -25,40 +26,40 @@ FLAGS = [
 
 @pytest.fixture(scope="module")  # no longer, as a thread can run only one Playwright at a time
 def tab(stack):
-    """Opens a tab on a service. `page.refused` collects the statuses that it complained of."""
-
-    @contextmanager
-    def opened(url=stack.url, **options):
-        options = {"viewport": {"width": 1300, "height": 1400}} | options
-        with browser.new_context(base_url=url, **options) as context:
-            page, errors, requests = context.new_page(), [], []
-            page.set_default_timeout(PATIENCE)
-            page.refused = []
-
-            def hear(message):
-                if "the server responded with a status of" in message.text:
-                    page.refused.append(int(message.text.partition("status of ")[2][:3]))
-                elif message.type in ("error", "warning"):
-                    errors.append(message.text)
-
-            page.on("console", hear)
-            page.on("pageerror", lambda error: errors.append(error.stack))
-            context.on("request", lambda request: requests.append(request.url))
-            yield page
-        assert errors == [] and [status for status in page.refused if status == 500] == []
-        assert [r for r in requests if not r.startswith((f"{url}/", f"blob:{url}/", "data:"))] == []
-
+    """One for all tests, since loading the page anew costs more than most of them."""
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program("chromium"), args=FLAGS)
-        yield opened
+        page = browser.new_page(base_url=stack.url, viewport=WINDOW)
+        page.set_default_timeout(PATIENCE)
+        page.errors, page.refused, page.asked = [], [], []
+
+        def hear(message):
+            if "the server responded with a status of" in message.text:
+                page.refused.append(int(message.text.partition("status of ")[2][:3]))
+            elif message.type in ("error", "warning"):
+                page.errors.append(message.text)
+
+        page.on("console", hear)
+        page.on("pageerror", lambda error: page.errors.append(error.stack))
+        page.context.on("request", lambda request: page.asked.append(request.url))
+        yield page
     expect.set_options(timeout=None)
 
 
 @pytest.fixture
-def page(tab):
-    with tab() as opened:
-        yield opened
+def page(tab, stack):
+    """The tab, off any screen. Its `refused` collects the statuses of requests that failed."""
+    tab.set_viewport_size(WINDOW)
+    tab.goto("/#/nowhere")
+    expect(tab.get_by_role("link", name="Go to Explain")).to_be_visible()
+    tab.refused = []
+    yield tab
+    tab.unroute_all()
+    errors, asked, tab.errors, tab.asked = tab.errors, tab.asked, [], []
+    assert errors == [] and 500 not in tab.refused
+    ours = {urlsplit(stack.url).netloc, urlsplit(tab.url).netloc, ""}  # blobs and data have none
+    assert [address for address in asked if urlsplit(address).netloc not in ours] == []
 
 
 @pytest.fixture

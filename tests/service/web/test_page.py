@@ -101,42 +101,42 @@ def visible(page, view):
 @pytest.fixture(scope="module", autouse=True)
 def job(stack, tab):
     """Uploads and trains by clicks, with a mistake in each form."""
-    with tab() as page:
-        page.goto("/")
-        link(page, "Datasets").click()
-        link(page, "Upload a dataset").click()
-        page.get_by_label("Name", exact=True).fill("not a name")
-        page.get_by_label("Nodes", exact=True).set_input_files(NODES)
-        page.get_by_label("Edges", exact=True).set_input_files(EDGES)
-        button(page, "Upload").click()
-        expect(page.locator(":focus")).to_have_accessible_description(re.compile("^Use up to 64"))
-        page.locator(":focus").fill("clicked")
-        button(page, "Upload").click()
-        expect(page.locator(".figures")).to_contain_text("Nodes171Edges2,616")
-        expect(page.get_by_role("table", name="Classes")).to_contain_text(RISKY)
-        expect(page.get_by_role("table", name="Features")).to_contain_text("<i>size</i>")
+    page = tab
+    page.goto("/")
+    link(page, "Datasets").click()
+    link(page, "Upload a dataset").click()
+    page.get_by_label("Name", exact=True).fill("not a name")
+    page.get_by_label("Nodes", exact=True).set_input_files(NODES)
+    page.get_by_label("Edges", exact=True).set_input_files(EDGES)
+    button(page, "Upload").click()
+    expect(page.locator(":focus")).to_have_accessible_description(re.compile("^Use up to 64"))
+    page.locator(":focus").fill("clicked")
+    button(page, "Upload").click()
+    expect(page.locator(".figures")).to_contain_text("Nodes171Edges2,616")
+    expect(page.get_by_role("table", name="Classes")).to_contain_text(RISKY)
+    expect(page.get_by_role("table", name="Features")).to_contain_text("<i>size</i>")
 
-        link(page, "Train on it").click()
-        editor = page.get_by_label("Spec, as YAML")
-        page.get_by_role("radio", name="Compare with baselines").check()
-        expect(editor).to_have_value(re.compile("^dataset: clicked/1\ngrid:"))
-        editor.fill(SPEC.replace("lr:", "lrr:"))
-        button(page, "Submit").click()
-        expect(page.locator(".faults")).to_contain_text("train.lrr Unknown field. Did you mean")
-        expect(page.locator(".faulty")).to_have_text("6")
-        page.reload()
-        expect(editor).to_have_value(re.compile("lrr:"))
-        editor.fill(SPEC)
-        button(page, "Submit").click()
+    link(page, "Train on it").click()
+    editor = page.get_by_label("Spec, as YAML")
+    page.get_by_role("radio", name="Compare with baselines").check()
+    expect(editor).to_have_value(re.compile("^dataset: clicked/1\ngrid:"))
+    editor.fill(SPEC.replace("lr:", "lrr:"))
+    button(page, "Submit").click()
+    expect(page.locator(".faults")).to_contain_text("train.lrr Unknown field. Did you mean")
+    expect(page.locator(".faulty")).to_have_text("6")
+    page.reload()
+    expect(editor).to_have_value(re.compile("lrr:"))
+    editor.fill(SPEC)
+    button(page, "Submit").click()
 
-        expect(page.get_by_role("progressbar")).to_be_visible()
-        job = stack.ended(page.url.rpartition("/")[2])
-        expect(page.get_by_role("heading", level=1)).to_have_text("clicked succeeded")
-        expect(page.locator(".chart polyline")).to_have_count(4)  # without a reload
-        link(page, f"Explain with {MODEL}").click()
-        page.get_by_role("list", name="Uncertain").get_by_role("link").first.click()
-        shows(page, stack.get("/suggestions", model=MODEL)["uncertain"][0]["id"])
-        assert page.refused == [422, 422]
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    job = stack.ended(page.url.rpartition("/")[2])
+    expect(page.get_by_role("heading", level=1)).to_have_text("clicked succeeded")
+    expect(page.locator(".chart polyline")).to_have_count(4)  # without a reload
+    link(page, f"Explain with {MODEL}").click()
+    page.get_by_role("list", name="Uncertain").get_by_role("link").first.click()
+    shows(page, stack.get("/suggestions", model=MODEL)["uncertain"][0]["id"])
+    assert page.refused == [422, 422]
     return job
 
 
@@ -198,20 +198,19 @@ def test_the_views_share_a_layout_and_follow_the_threshold(stack, page):
         says(page, moved)
         for view in ("positive", "negative"):
             assert visible(page, view) == set(map(frozenset, moved[f"{view}_view"]["edges"]))
-    page.reload()
-    expect(page.get_by_label("Threshold")).to_have_value(str(threshold))
+    assert f"threshold={threshold}" in page.url
     assert page.refused == []
 
 
 def test_a_click_removes_an_edge_or_moves_to_a_neighbour(stack, page):
-    open_node(page, "..")
+    open_node(page, "..", threshold=0.4)
     picture, pair = page.locator(".whole .picture"), [MARKUP, ".."]
     nodes, edges = drawn(page)
     row = page.get_by_role("row").filter(has=button(page, f"Remove the edge from {MARKUP} to .."))
     picture.hover(position=edges[frozenset(pair)]["at"])
     expect(row).to_have_class("stressed")
     picture.click(position=edges[frozenset(pair)]["at"])
-    without = ask(stack, "..", remove_edges=[pair])
+    without = ask(stack, "..", threshold=0.4, remove_edges=[pair])
     label = ask(stack, "..")["prediction"]["label"]
     now = chance(without["prediction"]["probabilities"][label])
     expect(page.locator(".what-if")).to_have_text(re.compile(f"^Without 1 edge.* to {now} "))
@@ -219,6 +218,7 @@ def test_a_click_removes_an_edge_or_moves_to_a_neighbour(stack, page):
 
     page.reload()
     expect(page.locator(".what-if")).to_contain_text("Without 1 edge")
+    expect(page.get_by_label("Threshold")).to_have_value("0.4")
     assert "removed" in drawn(page)[1][frozenset(pair)]["classes"]
     assert drawn(page)[0][MARKUP]["at"] == pytest.approx(nodes[MARKUP]["at"])
     with page.expect_download() as saved:
@@ -265,8 +265,6 @@ def test_odd_nodes_models_and_addresses_say_what_is_the_matter(stack, page):
     expect(page.get_by_label("Threshold")).to_be_disabled()
     page.goto(f"/#/explain?model={MODEL}&node=<b>none")
     expect(page.get_by_role("alert")).to_contain_text("The graph has no node '<b>none'")
-    page.goto("/#/nowhere")
-    expect(link(page, "Go to Explain")).to_be_visible()
 
 
 def test_the_keyboard_alone_explains_a_node(page):
@@ -295,7 +293,7 @@ def test_the_keyboard_alone_explains_a_node(page):
     expect(page.locator(":focus")).to_have_text("Restore")
 
 
-def test_no_screen_is_wider_than_a_phone(tab, job):
+def test_no_screen_is_wider_than_a_phone(page, job):
     screens = {
         "explain?" + urlencode({"model": MODEL, "node": MARKUP}): ".edges td",
         f"explain?model={MODEL}": ".suggestions",
@@ -306,41 +304,40 @@ def test_no_screen_is_wider_than_a_phone(tab, job):
         "train": "textarea",
         "upload": "summary",
     }
-    with tab(viewport={"width": 360, "height": 700}) as page:
-        for screen, last in screens.items():
-            page.goto(f"/#/{screen}")
-            expect(page.locator(last).first).to_be_visible()
-            assert page.evaluate("document.documentElement.scrollWidth") == 360, screen
+    page.set_viewport_size({"width": 360, "height": 700})
+    for screen, last in screens.items():
+        page.goto(f"/#/{screen}")
+        expect(page.locator(last).first).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, screen
 
 
-def test_tokens_empty_lists_and_promotion(stack, tab, guarded):
+def test_tokens_empty_lists_and_promotion(stack, page, guarded):
     def give(token):
         page.get_by_role("dialog").get_by_label("Token").fill(token)
         page.keyboard.press("Enter")
 
-    with tab(guarded) as page:
-        page.goto("/#/jobs")
-        give("may-not")
-        expect(page.get_by_role("dialog")).to_contain_text("That token is wrong")
-        give("may-read")
-        expect(page.locator(".empty")).to_contain_text("No jobs yet")
-        link(page, "Datasets").click()
-        expect(page.locator(".empty")).to_contain_text("Upload a dataset")
-        open_node(page, "n7")
-        page.reload()
-        with page.expect_download() as saved:
-            button(page, "Download SVG").click()
-        assert "<svg" in saved.value.path().read_text() and "may-" not in page.url
+    page.goto(f"{guarded}/#/jobs")
+    give("may-not")
+    expect(page.get_by_role("dialog")).to_contain_text("That token is wrong")
+    give("may-read")
+    expect(page.locator(".empty")).to_contain_text("No jobs yet")
+    link(page, "Datasets").click()
+    expect(page.locator(".empty")).to_contain_text("Upload a dataset")
+    page.goto(f"{guarded}/#/explain?model={MODEL}&node=n7")
+    page.reload()
+    with page.expect_download() as saved:
+        button(page, "Download SVG").click()
+    assert "<svg" in saved.value.path().read_text() and "may-" not in page.url
 
-        link(page, "Models").click()
-        link(page, "clicked").click()
-        expect(page.get_by_text("Removing a random half changes")).to_be_visible()
-        button(page, f"Promote {WITHOUT_SCORER}").click()
-        expect(page.get_by_role("alert")).to_contain_text("Your token may only read")
-        button(page, "Token").click()
-        give("may-write")
-        button(page, f"Promote {WITHOUT_SCORER}").click()
-        expect(page.get_by_role("row", name=WITHOUT_SCORER)).to_contain_text("servingchampion")
+    link(page, "Models").click()
+    link(page, "clicked").click()
+    expect(page.get_by_text("Removing a random half changes")).to_be_visible()
+    button(page, f"Promote {WITHOUT_SCORER}").click()
+    expect(page.get_by_role("alert")).to_contain_text("Your token may only read")
+    button(page, "Token").click()
+    give("may-write")
+    button(page, f"Promote {WITHOUT_SCORER}").click()
+    expect(page.get_by_role("row", name=WITHOUT_SCORER)).to_contain_text("servingchampion")
     assert stack.get("/models/clicked")["serving"] == WITHOUT_SCORER
 
 
@@ -348,7 +345,7 @@ def test_a_busy_service_is_asked_again_and_no_models_lead_to_training(page):
     # The shared stack has models, and is never overloaded.
     answers = [{"json": {"models": []}}, {"status": 429, "headers": {"Retry-After": "0"}}]
     page.route("**/models?*", lambda route: route.fulfill(**answers.pop()))
-    page.goto("/")
+    link(page, "Explain").click()
     link(page, "Train a model").click()
     expect(page.get_by_role("radio", name="A quick look")).to_be_checked()
     assert (answers, page.refused) == ([], [429])
