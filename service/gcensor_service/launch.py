@@ -1,6 +1,6 @@
 """How the API starts one attempt at a job, and how the driver answers.
 
-python -m DRIVER VERSION STORAGE JOB ATTEMPT
+python -m gcensor_service.warm -m DRIVER VERSION STORAGE JOB ATTEMPT
 
 These arguments never change, so that any two versions can tell that they differ.
 """
@@ -9,6 +9,7 @@ import json
 import platform
 import sys
 from collections.abc import Callable
+from functools import cache
 from importlib.metadata import version
 
 from pydantic import BaseModel
@@ -44,6 +45,7 @@ class Tally(BaseModel, frozen=True):
     experiment_id: str | None = None  # in MLflow
 
 
+@cache
 def our_version() -> str:
     return version("gcensor")
 
@@ -52,7 +54,7 @@ def require_version(wanted: str) -> None:
     if wanted != our_version():
         raise GcensorError(
             f"The API runs gcensor {wanted}, but the Ray node {platform.node()} has "
-            f"{our_version()}. Install the same version on both, then retry the job."
+            f"{our_version()}. Install the same version on both, restart them, and retry the job."
         )
 
 

@@ -45,6 +45,14 @@ class Plan(BaseModel, frozen=True):
                 studies.append(Study(cell=index, seeds=group, trials=trials))
         return studies
 
+    @property
+    def trials(self) -> int:
+        return sum(study.trials for study in self.studies)
+
+    @property
+    def final_fits(self) -> int:
+        return len(self.cells) * len(self.spec.seeds)
+
 
 def make_plan(
     spec: Spec,
@@ -75,8 +83,7 @@ def make_plan(
 
 
 def _require_few(plan: Plan, most: int) -> None:
-    trials = sum(study.trials for study in plan.studies)
-    finals = len(plan.cells) * len(plan.spec.seeds)
+    trials, finals = plan.trials, plan.final_fits
     if trials + finals > most:
         raise InputError(
             "search.trials" if trials else "seeds",

@@ -74,7 +74,7 @@ class Children:
                     stderr=subprocess.STDOUT,
                     pass_fds=[self._lock],
                     start_new_session=True,  # Ctrl-C reaches only us, and we stop them in order
-                    preexec_fn=lambda: _prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
+                    preexec_fn=lambda: end_with_parent(signal.SIGTERM),
                 )
 
         self._children[name] = Child(spawn(), log, spawn)
@@ -147,6 +147,11 @@ def supervising(home: Path) -> Iterator[Children]:
             if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT:  # nohup
                 signal.signal(number, _interrupt_once)
         yield children
+
+
+def end_with_parent(by: signal.Signals) -> None:
+    """Only Linux does this."""
+    _prctl(_PR_SET_PDEATHSIG, by)
 
 
 def environment(**extra: str) -> dict[str, str]:

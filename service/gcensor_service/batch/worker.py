@@ -18,7 +18,10 @@ def score_chunk(version: str, url: str, order: Order, rows: range) -> pa.Table:
 
 @lru_cache(maxsize=1)
 def _predictor(url: str, order: Order) -> "gcensor_core.Predictor":
-    """Only here is torch imported, so the driver starts without it."""
+    """Only here is torch imported, so the driver can start without it."""
+    import torch
+
+    torch.set_num_threads(1)  # a task has one CPU
     storage = storage_at(url)
     bundle = gcensor_core.Bundle.load(storage.bundle(order.job, order.trial))
     graph = gcensor_core.Graph.load(storage.dataset(order.fingerprint))

@@ -9,6 +9,7 @@ from typing import Any
 
 import httpx
 
+from gcensor_service import warm
 from gcensor_service.errors import UnavailableError
 from gcensor_service.quiet import QUIET
 from gcensor_service.settings import Settings
@@ -48,7 +49,7 @@ class Cluster:
     def submit(self, job: str, attempt: int, module: str, arguments: list[str]) -> None:
         request = {
             "submission_id": _submission(job, attempt),
-            "entrypoint": shlex.join([self._python, "-m", module, *arguments]),
+            "entrypoint": shlex.join([self._python, "-m", warm.__name__, "-m", module, *arguments]),
             "runtime_env": {"env_vars": QUIET},
         }
         self._call("POST", "/api/jobs/", json=request)

@@ -65,8 +65,8 @@ class JobDesk:
             return JobRecord(
                 name=plan.name,
                 datasets=plan.fingerprints,
-                trials_total=sum(study.trials for study in plan.studies),
-                seeds_total=len(plan.cells) * len(spec.seeds),
+                trials_total=plan.trials,
+                seeds_total=plan.final_fits,
             )
 
         return self._queue(_stated(spec), idempotency_key, prepare)

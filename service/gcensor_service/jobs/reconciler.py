@@ -63,10 +63,12 @@ class Reconciler:
         with self._records.locked("reconciler"):
             records = self._records.oldest_first(*OPEN_STATES)
             queued = [record for record in records if record.state == "queued"]
-            free = self._settings.max_running_jobs - (len(records) - len(queued))
-            for record in queued[: max(free, 0)]:
-                self._records.change(record.id, ("queued",), state="running", started_at=now())
-            for record in self._records.oldest_first("running"):
+            running = [record for record in records if record.state == "running"]
+            if starting := queued[: max(self._settings.max_running_jobs - len(running), 0)]:
+                for record in starting:
+                    self._records.change(record.id, ("queued",), state="running", started_at=now())
+                running = self._records.oldest_first("running")
+            for record in running:
                 with self._surviving("A job is waiting", record.id):
                     self._advance(record)
             with self._surviving("Ended jobs are not yet tidied"):

@@ -104,8 +104,9 @@ class Records:
         try:
             with self._sessions.begin() as session:
                 session.add(record)
-                earlier_job = update(JobRecord).where(JobRecord.id == record.retry_of)
-                session.execute(earlier_job.values(owns_scratch=False))
+                if record.retry_of is not None:
+                    retried = update(JobRecord).filter_by(id=record.retry_of)
+                    session.execute(retried.values(owns_scratch=False))
         except IntegrityError:
             if earlier := self.with_key(record.idempotency_key):
                 return earlier

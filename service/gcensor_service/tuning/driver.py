@@ -20,7 +20,7 @@ from gcensor_service.tracking import Tracking
 from gcensor_service.tuning.deaths import survive_evictions
 from gcensor_service.tuning.ledger import Ledger
 from gcensor_service.tuning.messages import Site
-from gcensor_service.tuning.pruning import StudyPruner
+from gcensor_service.tuning.pruning import StudyPruner, rungs
 from gcensor_service.tuning.publish import publish
 from gcensor_service.tuning.recorder import Recorder
 from gcensor_service.tuning.room import Room
@@ -37,6 +37,7 @@ def run_job(launch: Launch, storage: Storage) -> None:
         storage=storage.url,
         origin=launch.origin,
         checkpoint_seconds=launch.checkpoint_seconds,
+        rungs=rungs(plan.search.min_epochs),
     )
     ledger, runs = Ledger(job, site, storage), Runs(tracking, job, plan)
     for fit in ledger.fits.values():

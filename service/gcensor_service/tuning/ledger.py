@@ -4,6 +4,7 @@ Tune's own snapshots are pickles, lag by seconds, and can replace a trial under 
 """
 
 import time
+from typing import Any
 
 from pydantic import BaseModel, Field
 
@@ -62,6 +63,10 @@ class Ledger:
 
     def assignment(self, fit: Fit) -> Assignment:
         return Assignment(site=self.site, task=fit.task)
+
+    def fit_of(self, config: dict[str, Any]) -> Fit:
+        """By the config of its Tune trial."""
+        return self.fits[config["fit"]]
 
     def add(self, task: Task) -> None:
         self.idle.append(self._save(Fit(task=task, number=len(self.fits), job=self._job)))

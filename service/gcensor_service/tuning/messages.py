@@ -22,6 +22,7 @@ class Site(BaseModel, frozen=True):
     storage: str
     origin: str  # the job whose scratch they use
     checkpoint_seconds: float
+    rungs: tuple[int, ...] = ()  # the epochs at which a trial may be pruned
 
 
 class Task(BaseModel, frozen=True):
@@ -58,7 +59,7 @@ class Assignment(BaseModel, frozen=True):
         return f"{scratch_key(self.site.origin)}/bundles/{self.task.id}"
 
     def to_config(self) -> dict[str, str]:
-        return {"assignment": self.model_dump_json()}
+        return {"fit": self.task.id, "assignment": self.model_dump_json()}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
@@ -74,7 +75,7 @@ class Step(BaseModel, frozen=True):
 
 
 class Report(BaseModel, frozen=True):
-    """One for each epoch, then one that is `finished`."""
+    """A fit sends one now and then, and at last one that is `finished`."""
 
     epoch: int = 0
     steps: list[Step] = []  # those up to `epoch` that are news: after a checkpoint, all
@@ -92,12 +93,11 @@ class Report(BaseModel, frozen=True):
 
     def failed(self, cause: Failure, mishap: bool = False) -> "Report":
         """The last report of a fit that got as far as this one."""
-        return Report(
-            epoch=self.epoch, finished=True, error=cause.message, failure=cause.kind, mishap=mishap
-        )
+        ending = {"error": cause.message, "failure": cause.kind, "mishap": mishap}
+        return Report(epoch=self.epoch, steps=self.steps, finished=True).model_copy(update=ending)
 
     def to_result(self) -> dict[str, Any]:
-        return {"report": self.model_dump_json()}
+        return {"report": self.model_dump_json(), "done": self.finished}  # Tune reads `done`
 
     @classmethod
     def from_result(cls, result: dict[str, Any]) -> Self:

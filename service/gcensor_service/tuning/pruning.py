@@ -1,5 +1,6 @@
 """ASHA for a job of many studies."""
 
+from itertools import count, takewhile
 from types import SimpleNamespace
 from typing import Any
 
@@ -8,9 +9,14 @@ from ray.tune.schedulers import ASHAScheduler, FIFOScheduler
 
 from gcensor_core.spec import MAX_EPOCHS
 from gcensor_service.tuning.ledger import Ledger
-from gcensor_service.tuning.messages import Assignment, Report, Step, Task
+from gcensor_service.tuning.messages import Report, Step, Task
 
 REDUCTION = 3  # a third go on from each rung: at `min_epochs`, three times that, and so on
+
+
+def rungs(min_epochs: int) -> tuple[int, ...]:
+    epochs = (min(min_epochs, MAX_EPOCHS) * REDUCTION**rung for rung in count())
+    return tuple(takewhile(lambda epoch: epoch <= MAX_EPOCHS, epochs))
 
 
 class StudyPruner(FIFOScheduler):
@@ -21,7 +27,7 @@ class StudyPruner(FIFOScheduler):
 
     def __init__(self, min_epochs: int, ledger: Ledger) -> None:
         super().__init__()
-        self._min_epochs = min(min_epochs, MAX_EPOCHS)
+        self._min_epochs, self._ledger = min(min_epochs, MAX_EPOCHS), ledger
         self._ashas: dict[int, ASHAScheduler] = {}
         self._judged: dict[str, int] = {}  # up to which epoch
         for fit in ledger.fits.values():
@@ -29,7 +35,7 @@ class StudyPruner(FIFOScheduler):
 
     def on_trial_result(self, tune_controller: Any, trial: Trial, result: dict[str, Any]) -> str:
         report = Report.from_result(result)
-        return self.judge(Assignment.from_config(trial.config).task, report.steps, report.epoch)
+        return self.judge(self._ledger.fit_of(trial.config).task, report.steps, report.epoch)
 
     def judge(self, task: Task, steps: list[Step], epoch: int) -> str:
         """The verdict on the last of `steps`, which end at `epoch`. Earlier ones have passed."""

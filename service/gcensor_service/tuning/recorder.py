@@ -11,7 +11,7 @@ from gcensor_service.plan import Plan
 from gcensor_service.schemas import Trials
 from gcensor_service.tuning.deaths import last_report
 from gcensor_service.tuning.ledger import Fit, Ledger
-from gcensor_service.tuning.messages import Assignment, Report
+from gcensor_service.tuning.messages import Report
 from gcensor_service.tuning.room import Room
 from gcensor_service.tuning.runs import Runs
 
@@ -80,7 +80,7 @@ class Recorder(tune.Callback):
     def _fit(self, trial: TuneTrial) -> Fit:
         """The record of a trial that has news."""
         self._changed = True
-        return self._ledger.fits[Assignment.from_config(trial.config).task.id]
+        return self._ledger.fit_of(trial.config)
 
     def _settle(self, fit: Fit) -> None:
         self._training.discard(fit.task.id)

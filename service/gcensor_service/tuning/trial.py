@@ -31,20 +31,23 @@ def _graph(storage: str, fingerprint: str) -> Graph:
 
 
 def run_trial(config: dict[str, Any]) -> None:
-    # A pruned trial exits inside `tune.report`.
+    # A pruned trial exits inside `tune.report`, as does one that is done.
     run_fit(Assignment.from_config(config), lambda report: tune.report(report.to_result()))
 
 
 def run_fit(assignment: Assignment, tell: Callable[[Report], None], team: Team = ALONE) -> None:
     """Train from the checkpoint, if there is one. Of a team, only the leader stores and tests."""
-    site, task, last = assignment.site, assignment.task, Report()
+    site, task = assignment.site, assignment.task
+    history: History | None = None
     on_breach = partial(give_up, assignment)
 
     def on_epoch(epoch: Epoch) -> None:
-        nonlocal last
-        tell(last := history.add(epoch))
-        if team.leads:  # after the telling, so that no checkpoint is past a pruning
-            history.save_if_due(epoch)
+        assert history is not None
+        history.add(epoch)
+        if team.agree(history.report_is_due(spec.method.probing)):
+            tell(history.news())
+            if team.leads:  # after the telling, so that no checkpoint is past a pruning
+                history.save_if_due(epoch)
 
     try:
         require_version(site.version)
@@ -53,7 +56,7 @@ def run_fit(assignment: Assignment, tell: Callable[[Report], None], team: Team =
         torch.set_num_threads(spec.resources.cpus)
         share_split(spec, graph, storage_at(site.storage))
         if history.steps:
-            tell(last := history.resumed())
+            tell(history.news())
         # Ray shows a trial only its own GPU. A node may declare GPUs that torch cannot use.
         device = "cuda" if spec.resources.gpus and torch.cuda.is_available() else "cpu"
         earlier = [step.curves["seconds"] for step in history.steps]
@@ -64,12 +67,13 @@ def run_fit(assignment: Assignment, tell: Callable[[Report], None], team: Team =
             return
         with Watch(spec.resources.untimed(), on_breach):
             found = _assess(assignment, bundle, graph, device)
-        last = Report(epoch=last.epoch, cost=cost, finished=True, **found)
+        last = history.news().model_copy(update={"cost": cost, "finished": True, **found})
     except Exception as error:  # reported rather than raised, which would cost the warm actor
         failure = _failure(error)
         if isinstance(error, torch.AcceleratorError):  # it would recur in this process's next fit
             give_up(assignment, failure)
-        last = last.failed(failure, isinstance(error, StorageError) or team.lost_member(error))
+        mishap = isinstance(error, StorageError) or team.lost_member(error)
+        last = (history.news() if history else Report()).failed(failure, mishap)
     tell(last)
 
 
