@@ -12,7 +12,7 @@ import httpx
 import requests
 import yaml
 from mlflow import MlflowClient
-from mlflow.entities import Dataset, DatasetInput, Metric, Param
+from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
 
 from gcensor_core.config import flatten
@@ -142,11 +142,15 @@ class Tracking:
             self._client.log_figure(run, figure, name)
 
     def end_run(
-        self, run: str, status: Status, tags: Mapping[str, str], ended: float | None = None
+        self,
+        run: str,
+        status: Status,
+        tags: Mapping[str, str],
+        ended: float | None = None,
+        metrics: Sequence[Metric] = (),
     ) -> None:
         with reaching(self.uri):
-            for key, value in tags.items():
-                self._client.set_tag(run, key, value)
+            self._client.log_batch(run, metrics, tags=[RunTag(*tag) for tag in tags.items()])
             self._client.set_terminated(run, status, None if ended is None else int(ended * 1000))
 
     def close_job(self, name: str, job: str, status: Status) -> None:

@@ -9,6 +9,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
+from mlflow.entities import Metric
+
 from gcensor_core.errors import InputError
 from gcensor_core.metrics import overall
 from gcensor_core.spec import Spec
@@ -16,7 +18,7 @@ from gcensor_service.errors import UnavailableError
 from gcensor_service.plan import Plan
 from gcensor_service.plots.predictions import confusion_figure, curves_figure
 from gcensor_service.plots.quality import quality_figure
-from gcensor_service.tracking import Run, Tracking, metrics_at
+from gcensor_service.tracking import Run, Status, Tracking, metrics_at
 from gcensor_service.tuning.ledger import Fit
 from gcensor_service.tuning.messages import Report
 
@@ -96,12 +98,12 @@ class Runs:
             for epoch, step in enumerate(steps[self._sent[name] :], self._sent[name] + 1)
             for metric in metrics_at(_in_order(step.curves), epoch, step.time)
         ]
-        if metrics:
+        if ended:
+            self.patiently(lambda: self._close(run.id, fit, last, ended, metrics))
+            self.children[name] = Run(run.id, resumed=True, closed=True)
+        elif metrics:
             self.patiently(lambda: tracking.log(run.id, metrics))
             self._sent[name] = len(steps)
-        if ended:
-            self.patiently(lambda: self._close(run.id, fit, last, ended))
-            self.children[name] = Run(run.id, resumed=True, closed=True)
 
     def _open(self, fit: Fit) -> None:
         task = fit.task
@@ -119,13 +121,12 @@ class Runs:
         self._sent[task.id] = self.tracking.last_step(run.id, LAST_CURVE) if unfinished else 0
         self.children[task.id] = run
 
-    def _close(self, run: str, fit: Fit, last: Report, ended: float) -> None:
+    def _close(self, run: str, fit: Fit, last: Report, ended: float, curves: list[Metric]) -> None:
         final = {f"best_val_{name}": value for name, value in last.val.items()}
         final |= {f"test_{name}": value for name, value in last.test.items()}
         final |= {f"cost_{name}": value for name, value in last.cost.items()}
         for baseline, found in last.baselines.items():
             final |= {f"{baseline}_{name}": value for name, value in overall(found).items()}
-        self.tracking.log(run, metrics_at(final, 0, ended))
         self._attach(run, last, fit.task.id)
         tags: dict[str, str] = {"gcensor.state": fit.describe(self._plan).state}
         if last.error:
@@ -135,7 +136,8 @@ class Runs:
         if last.split:
             tags["gcensor.split"] = last.split.fingerprint
         # A pruned trial is FINISHED too, because the UI draws KILLED as a failure.
-        self.tracking.end_run(run, "FAILED" if last.error else "FINISHED", tags, ended)
+        status: Status = "FAILED" if last.error else "FINISHED"
+        self.tracking.end_run(run, status, tags, ended, [*curves, *metrics_at(final, 0, ended)])
 
     def _attach(self, run: str, last: Report, title: str) -> None:
         attach, draw = self.tracking.attach, self.tracking.draw
