@@ -54,9 +54,7 @@ def kill_tree(root):
                 process.suspend()
         frozen |= found
         found = set(root.children(recursive=True)) - frozen
-    for process in frozen:
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
+    kill(frozen)
     root.wait(60)
     until(lambda: not alive(frozen), 60)
 
@@ -71,7 +69,14 @@ def alive(processes):
 
 
 def drivers(processes):
-    return named(processes, "-m gcensor_service.tuning.driver")
+    """With the shell and the stand-in of each."""
+    return named(processes, "gcensor_service.tuning.driver")
+
+
+def kill(processes):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
 
 
 def named(processes, words):

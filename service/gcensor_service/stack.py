@@ -1,5 +1,6 @@
 """The embedded stack: a Ray head and an MLflow server on loopback, and the API."""
 
+import gc
 import secrets
 import socket
 import sys
@@ -37,8 +38,11 @@ def running(settings: Settings) -> Iterator[Callable[[], None]]:
         if settings.mlflow_uri is None:
             _start_mlflow(children, settings.mlflow_port, mlflow_folder)
 
+        gc.disable()  # imports would spend a quarter of their time collecting
         from gcensor_service.api.app import create_app  # slow, so it loads while they start
 
+        gc.freeze()
+        gc.enable()
         app = create_app(settings)
         cluster, tracking = app.state.services.cluster, app.state.services.tracking
         if settings.mlflow_uri is None:

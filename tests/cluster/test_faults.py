@@ -7,7 +7,7 @@ import pytest
 
 from gate import EPOCHS, Gate, unbroken
 from gcensor_core import load_dataset
-from live import drivers, refusal, until
+from live import drivers, kill, refusal, until
 
 
 @pytest.fixture(scope="module")
@@ -64,8 +64,7 @@ def test_training_goes_on_without_mlflow(deployment, job):
 
 def test_a_killed_driver_resumes_even_while_mlflow_is_down(deployment, job):
     trials = job.gate.held(6, count=2)
-    for driver in drivers(deployment.head.family() + deployment.worker.family()):
-        driver.kill()
+    kill(drivers(deployment.head.family() + deployment.worker.family()))
     until(lambda: not any(psutil.pid_exists(seen["pid"]) for seen in trials))
     job.gate.held(6, count=2)
     assert (job.api.get(job.path)["attempt"], job.gate.starts()) == (2, 2)
@@ -81,11 +80,11 @@ def test_the_trial_of_a_killed_node_resumes_on_the_other(deployment, job):
 
 
 def test_a_driver_that_is_killed_while_it_publishes_leaves_each_result_once(deployment, job):
+    doomed = drivers(deployment.head.family())
     deployment.mlflow.wait()
     versions = lambda: job.api.mlflow.search_model_versions("name = 'faults'")  # noqa: E731
     until(versions, 300, pause=0.05)
-    for driver in drivers(deployment.head.family()):
-        driver.kill()
+    kill(doomed)
     ended = job.api.ended(job.id)
     assert ended["attempt"] == 3
     assert (ended["progress"]["trials_done"], ended["progress"]["seeds_done"]) == (4, 2)

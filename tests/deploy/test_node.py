@@ -1,4 +1,3 @@
-import ipaddress
 import json
 import os
 import re
@@ -13,9 +12,9 @@ from typer.testing import CliRunner
 from gcensor_core.errors import InputError
 from gcensor_service.cli import app
 from live import free_ports, gcensor, program
+from traced import ISOLATED, STRACE, addressed
 
 TOKEN = {"GCENSOR_RAY_TOKEN": "token-of-the-test-nodes"}
-ADDRESS = re.compile(r'inet_addr\("([^"]+)"\)|inet_pton\(AF_INET6, "([^"]+)"')
 HEAD, WORKER = "10.9.0.1", "10.9.0.2"
 
 # Two machines: a network namespace each, with a cable between them and no way out.
@@ -93,14 +92,12 @@ def test_a_taken_port_names_the_option():
 
 
 def test_two_machines_run_a_job_and_address_only_each_other(tmp_path):
-    isolated = [program("unshare"), "--map-root-user", "--net"]
-    trace = [program("strace"), "-f", "-qq", "--seccomp-bpf", "-o", "trace"]
-    trace += ["-e", "trace=connect,sendto,sendmsg,sendmmsg"]
-    folders = [str(Path(path).parent) for path in (sys.executable, program("ip"))]
-    if not os.environ.get("CI") and subprocess.run([*isolated, "true"]).returncode:
+    programs = [sys.executable, *map(program, ("unshare", "strace", "ip"))]
+    folders = [str(Path(path).parent) for path in programs]
+    if not os.environ.get("CI") and subprocess.run([*ISOLATED, "true"]).returncode:
         pytest.skip("needs network namespaces")
-    done = subprocess.run(  # strace returns only when every descendant has ended
-        [*isolated, *trace, "bash", "-c", MACHINES, "bash", SUBMIT, JOB],
+    done = subprocess.run(
+        [*ISOLATED, *STRACE, "bash", "-c", MACHINES, "bash", SUBMIT, JOB],
         cwd=tmp_path,
         env=os.environ
         | TOKEN
@@ -110,6 +107,4 @@ def test_two_machines_run_a_job_and_address_only_each_other(tmp_path):
     )
     assert "FOUND [" in done.stdout, done.stdout + done.stderr
     assert json.loads(re.search(r"FOUND (\[.*)", done.stdout)[1]) == [HEAD, WORKER, 2**20]
-    found = ADDRESS.findall((tmp_path / "trace").read_text())
-    addressed = {ipaddress.ip_address(v4 or v6.removeprefix("::ffff:")) for v4, v6 in found}
-    assert {str(address) for address in addressed if not address.is_loopback} == {HEAD, WORKER}
+    assert {str(a) for a in addressed(tmp_path) if not a.is_loopback} == {HEAD, WORKER}

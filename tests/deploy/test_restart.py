@@ -1,12 +1,8 @@
-import sys
 from pathlib import Path
-
-import httpx
-import pytest
 
 import live
 from gate import GATED, Gate, unbroken
-from live import alive, free_ports, refusal, until
+from live import alive, refusal, until
 
 
 def scratch_of(stack):
@@ -50,13 +46,3 @@ def test_a_stack_that_was_killed_keeps_its_models_and_finishes_its_jobs(tmp_path
         third.process.kill()  # alone: its children end by themselves
         third.process.wait()
         until(lambda: not alive(family), 30)
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has 127.0.0.2")
-def test_the_api_listens_on_its_host(tmp_path):
-    nowhere = f"http://127.0.0.1:{free_ports(1)[0]}"
-    env = {"GCENSOR_RAY_ADDRESS": nowhere, "GCENSOR_MLFLOW_URI": nowhere, "GCENSOR_TOKEN": "t" * 32}
-    with live.running(tmp_path / "own", GCENSOR_HOST="127.0.0.2", **env) as api:
-        listening = [c.laddr for c in api.process.net_connections() if c.status == "LISTEN"]
-        assert listening == [("127.0.0.2", api.port)]
-        assert httpx.get(f"http://127.0.0.2:{api.port}/healthz").status_code == 200

@@ -1,5 +1,6 @@
 import ipaddress
 import socket
+import sys
 
 import httpx
 import psutil
@@ -40,14 +41,17 @@ def test_two_stacks_cannot_share_a_home(stack):
     )
 
 
-def test_what_is_down_is_named(tmp_path):
+def test_the_api_listens_on_its_host_and_names_what_is_down(tmp_path):
+    host = "127.0.0.2" if sys.platform == "linux" else "127.0.0.1"  # only Linux has the first
     with socket.socket() as ours:  # bound but not listening, so it refuses
         ours.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{ours.getsockname()[1]}"
-        with live.running(
-            tmp_path / "alone", GCENSOR_RAY_ADDRESS=url, GCENSOR_MLFLOW_URI=url
-        ) as api:
-            assert api.get("/healthz") == {"status": "ok"}
+        env = {"GCENSOR_RAY_ADDRESS": url, "GCENSOR_MLFLOW_URI": url, "GCENSOR_TOKEN": "t" * 32}
+        with live.running(tmp_path / "alone", GCENSOR_HOST=host, **env) as api:
+            listening = [c.laddr for c in api.process.net_connections() if c.status == "LISTEN"]
+            assert listening == [(host, api.port)]
+            api.http.base_url = f"http://{host}:{api.port}"
+            assert httpx.get(api.http.base_url.join("/healthz")).json() == {"status": "ok"}
             assert "Ray does not answer" in refusal(api.http.get("/readyz"), 503)
             assert "Ray does not answer" in refusal(api.http.post("/jobs", json=QUICK), 503)
             assert "MLflow does not answer" in refusal(api.http.get("/predict/0"), 503)

@@ -1,4 +1,4 @@
-"""Every Python that the tests start runs this. Imports spend a quarter of their time collecting."""
+"""For MLflow's and Ray's own processes, whose imports spend a quarter of their time collecting."""
 
 import gc
 

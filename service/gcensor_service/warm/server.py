@@ -17,20 +17,22 @@ from pathlib import Path
 from gcensor_service.processes import end_with_parent
 from gcensor_service.warm import SOCKET_VARIABLE
 
+RAY_IS_UP = "ray_current_cluster"  # the last file that `ray start` writes in its folder
 REAP_MILLISECONDS = 50
 MODULES = (
     "gcensor_service.batch.driver",
     "gcensor_service.tuning.driver",
     "gcensor_service.tuning.workers",
+    "matplotlib.backends.backend_agg",
+    "mlflow.pyfunc",
     "ray.dashboard.modules.job.job_supervisor",
-    "sklearn.metrics",
 )
 # A fork can use neither its parent's thread pools nor its CUDA. Each sets its own thread count.
 WHILE_IMPORTING = {"OMP_NUM_THREADS": "1", "PYTORCH_NVML_BASED_CUDA_CHECK": "1"}
 
 
 def start(folder: Path) -> subprocess.Popen[bytes]:
-    """For the processes that this one starts from now on. They wait until it has imported."""
+    """For the processes that Ray starts in `folder`. They wait until it has imported."""
     path = folder / f"warm{os.getpid()}"
     path.unlink(missing_ok=True)
     with socket.socket(socket.AF_UNIX) as listener:
@@ -40,6 +42,7 @@ def start(folder: Path) -> subprocess.Popen[bytes]:
         os.environ[SOCKET_VARIABLE] = str(path)
         return subprocess.Popen(
             [sys.executable, "-u", "-m", __name__, str(listener.fileno())],
+            cwd=folder,
             env=os.environ | WHILE_IMPORTING,
             pass_fds=[listener.fileno()],
             preexec_fn=lambda: end_with_parent(signal.SIGKILL),
@@ -68,7 +71,7 @@ def serve(listener: socket.socket) -> socket.socket:
             link, _ = listener.accept()
             if (pid := os.fork()) == 0:
                 end_with_parent(signal.SIGKILL)
-                os.setsid()  # Ray kills a worker's whole group
+                os.setpgid(0, 0)  # Ray kills a worker's whole group
                 for other in (listener, *links.values()):
                     other.close()
                 return link
@@ -83,6 +86,10 @@ def _tell(link: socket.socket, number: int) -> None:
 
 
 def main(descriptor: str) -> None:
+    listener = socket.socket(fileno=int(descriptor))
+    # Ray gives its own parts only seconds to start, so they get the CPU first.
+    while not (Path(RAY_IS_UP).exists() or select.select([listener], [], [], 0.1)[0]):
+        pass
     gc.disable()
     from gcensor_service.launch import our_version
     from gcensor_service.warm.fork import become, set_title
@@ -91,9 +98,10 @@ def main(descriptor: str) -> None:
     our_version()  # of the code that is now loaded, whatever is installed later
     for module in MODULES:
         import_module(module)
+    import_module("numba.core.registry").cpu_target.target_context.refresh()  # as before a kernel
     gc.freeze()  # a collection would copy every page that the forks share
     gc.enable()
-    become(serve(socket.socket(fileno=int(descriptor))))
+    become(serve(listener))
 
 
 if __name__ == "__main__":

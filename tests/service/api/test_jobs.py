@@ -144,16 +144,18 @@ def test_what_diverges_fails_alone(stack):
     assert [run.info.status for run in stack.runs(job)].count("FAILED") == sum(doomed)
 
 
-def test_a_fit_past_its_memory_or_time_is_shown_as_that_and_the_others_finish(stack, study):
+def test_a_fit_past_its_memory_or_time_is_shown_as_that_and_the_others_finish(
+    stack, study, tmp_path
+):
     """After `study`, so that no kernel is compiled against the time limit."""
     spec = QUICK | {
         "name": "limited",
-        "method": {"name": "supervised"},
+        "method": Gate(tmp_path, 40).spec()["method"],  # which only the endless fits reach
         "grid": {
             "encoder": [{"layers": 4, "hidden": 4096}, QUICK["encoder"]],
             "train": [ENDLESS["train"], QUICK["train"]],
         },
-        "resources": {"memory_gb": 1, "minutes": 0.5},
+        "resources": {"memory_gb": 1, "minutes": 0.3},
     }
     job = stack.submit(spec)
     stack.ended(job)

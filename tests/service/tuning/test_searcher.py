@@ -1,5 +1,7 @@
 """The order in which a job's fits are handed out, also after a driver has died."""
 
+from itertools import accumulate
+
 import pytest
 from ray.tune.search import Searcher
 
@@ -8,9 +10,10 @@ from gcensor_core.resources import Failure
 from gcensor_service.launch import our_version
 from gcensor_service.plan import make_plan
 from gcensor_service.storage import Storage
+from gcensor_service.tuning import checkpoints
 from gcensor_service.tuning.ledger import TRIES, Ledger
 from gcensor_service.tuning.messages import Assignment, Report, Site, Step
-from gcensor_service.tuning.pruning import StudyPruner
+from gcensor_service.tuning.pruning import StudyPruner, rungs
 from gcensor_service.tuning.searcher import JobSearcher
 from gcensor_service.tuning.trial import run_fit
 
@@ -141,3 +144,21 @@ def test_a_fit_names_another_version_or_a_failing_disk(tmp_path, fault, words, m
         assignment = assignment.model_copy(update={"site": site})
     run_fit(assignment, reports.append)
     assert words in reports[-1].error and reports[-1].mishap == mishap
+
+
+@pytest.mark.parametrize(
+    ("method", "epochs"),
+    [({"name": "mlp"}, [1, 2, 6, 7]), ({"name": "gae"}, [1, 3, 6, 7, 7])],
+    ids=["at rungs", "at probes"],
+)
+def test_a_quick_trial_reports_only_where_it_may_be_pruned_and_loses_no_epoch(
+    tmp_path, monkeypatch, method, epochs
+):
+    monkeypatch.setattr(checkpoints, "REPORT_SECONDS", 1e9)
+    train = {"epochs": 7, "patience": None, "probe_every": 3, "batch_size": 100_000}
+    spec = {"method": method, "encoder": {"hidden": 4}, "train": train, "search": {"trials": 1}}
+    assignment, reports = Assignment.from_config(Driver(tmp_path, **spec).next()), []
+    site = assignment.site.model_copy(update={"checkpoint_seconds": 1e9, "rungs": rungs(2)})
+    run_fit(assignment.model_copy(update={"site": site}), reports.append)
+    assert [report.epoch for report in reports] == epochs
+    assert list(accumulate(len(report.steps) for report in reports)) == epochs
