@@ -33,6 +33,9 @@ class StudyPruner(FIFOScheduler):
         for fit in ledger.fits.values():
             self.judge(fit.task, fit.steps, len(fit.steps))
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {}  # Tune pickles it beside the experiment, which we never restore
+
     def on_trial_result(self, tune_controller: Any, trial: Trial, result: dict[str, Any]) -> str:
         report = Report.from_result(result)
         return self.judge(self._ledger.fit_of(trial.config).task, report.steps, report.epoch)
