@@ -18,14 +18,22 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+# The longest first, so that both workers end together. The second keeps to one core while the
+# stack starts. All other files follow.
+GROUPS = ["stack", "test_contract", "cluster", "test_restart", "test_wheel", "shelf", "test_node"]
+
+
+def _group(item):
+    """Tests that share servers go to one worker together, as do those of one file."""
+    shared = [name for name in ("stack", "shelf") if name in item.fixturenames]
+    return "cluster" if item.path.parent.name == "cluster" else [*shared, item.path.stem][0]
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share servers go to one worker together, as do those of one folder."""
     for item in items:
-        folder = "core" if item.nodeid.startswith("tests/core/") else item.path.parent.name
-        item.add_marker(
-            pytest.mark.xdist_group("stack" if "stack" in item.fixturenames else folder)
-        )
+        item.add_marker(pytest.mark.xdist_group(_group(item)))
+    items.sort(key=lambda item: [*GROUPS, _group(item)].index(_group(item)))
 
 
 @pytest.fixture(autouse=True)

@@ -237,20 +237,21 @@ class Deployment:
         self._bucket.start(wait=False)
         assert self._bucket.process.wait(120) == 0, self._bucket.log.read_text()
 
-    def revive(self):
-        """Start each part that is down, and wait until all is well."""
+    def revive(self, but=None):
+        """Start each part that is down, `but` one node, and wait until all is well."""
+        parts = [part for part in self.parts if part is not but]
         if not self.head.is_running():
             self.worker.kill()  # a new head is a new cluster, which it would leave only slowly
         for part in (self.postgres, self.s3):
             if not part.is_running():
                 part.start()
-        for part in self.parts:
+        for part in parts:
             if not part.is_running():
                 part.start(wait=False)
-        for part in reversed(self.parts):
+        for part in reversed(parts):
             part.wait()
         until(lambda: all(api.http.get(api.readiness).is_success for api in self.apis))
-        until(lambda: len(self.ray_nodes()) == len(self.nodes))
+        until(lambda: len(self.ray_nodes()) == len(set(self.nodes) - {but}))
 
     def ray_nodes(self):
         """Ray's record of each live node, with `nodeId`, `isHeadNode` and `resourcesTotal`."""

@@ -1,4 +1,7 @@
-"""One whole deployment for the tests here. One that stops a part calls `revive` at its end."""
+"""One whole deployment for the tests here. They leave stopped what they stop.
+
+So a test starts what it needs, and their order spares most restarts.
+"""
 
 import pytest
 

@@ -19,12 +19,12 @@ def job(deployment, tmp_path_factory):
         search={"trials": 2, "min_epochs": 99, "space": {"train.lr": {"uniform": [0.01, 0.1]}}},
         resources={"gpus": 0.5, "parallel": 2},
     )
+    deployment.revive()
     first, second = deployment.apis
     accepted = gate.follow(second, first.submit(spec))
     first.kill()
     yield SimpleNamespace(id=accepted, spec=spec, gate=gate, api=second, path=f"/jobs/{accepted}")
     second.http.post(f"/jobs/{accepted}/cancel")
-    deployment.revive()
 
 
 def epochs(job):
@@ -82,6 +82,7 @@ def test_the_trial_of_a_killed_node_resumes_on_the_other(deployment, job):
 def test_a_driver_that_is_killed_while_it_publishes_leaves_each_result_once(deployment, job):
     doomed = drivers(deployment.head.family())
     deployment.mlflow.wait()
+    until(lambda: job.api.get(job.path)["progress"]["seeds_done"])
     versions = lambda: job.api.mlflow.search_model_versions("name = 'faults'")  # noqa: E731
     until(versions, 300, pause=0.05)
     kill(doomed)

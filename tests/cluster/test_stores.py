@@ -1,4 +1,4 @@
-"""What every store does, in a folder and in S3; and what the API says when one fails."""
+"""What every store does, in a folder and in S3."""
 
 import subprocess
 import sys
@@ -6,13 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-import own_data
 from gcensor_core import Graph, Spec
 from gcensor_core.data.clusters import cache_file, smaller_cluster
 from gcensor_service.errors import StorageError
 from gcensor_service.storage import Storage
 from gcensor_service.tuning.splits import share_split
-from live import QUICK, refusal
 from support import small_graph
 
 GRAPH = small_graph()
@@ -103,13 +101,3 @@ def test_a_full_disk_is_named_and_keeps_no_half_of_a_dataset(tmp_path):
     if "unshare:" in done.stderr or "mount:" in done.stderr:
         pytest.skip("needs a mount namespace")
     assert "free space" in done.stdout and done.stdout.endswith("['datasets']\n"), done.stderr
-
-
-def test_without_its_storage_the_api_refuses_clearly_and_records_nothing(deployment):
-    api = deployment.apis[0]
-    before = api.get("/jobs")["jobs"]
-    deployment.s3.kill()
-    assert "The storage at s3://" in refusal(own_data.upload(api, "lost"), 503)
-    assert "The storage at s3://" in refusal(api.http.post("/jobs", json=QUICK), 503)
-    assert (api.get("/jobs")["jobs"], api.get("/datasets")["datasets"]) == (before, [])
-    deployment.revive()

@@ -7,11 +7,8 @@ from live import alive, until
 
 
 def test_a_job_waits_for_a_node_and_then_learns_on_two_workers_as_on_one(deployment, tmp_path):
-    family = deployment.worker.family()
-    assert "raylet" in [process.name() for process in family]
-    assert deployment.worker.stop() == 0
-    assert alive(family) == []
-
+    deployment.worker.kill()
+    deployment.revive(but=deployment.worker)
     api, gate = deployment.apis[0], Gate(tmp_path, 3)
     encoder = {"layers": 1, "hidden": 16, "dropout": 0, "input_dropout": 0}  # so nothing is random
     spec = gate.spec(name="team", encoder=encoder, resources={"workers": 2, "gpus": 1})
@@ -32,3 +29,11 @@ def test_a_job_waits_for_a_node_and_then_learns_on_two_workers_as_on_one(deploym
     assert cell["test"]["loss"]["mean"] != pytest.approx(
         unbroken(spec, **{"train.epochs": 3})["loss"], rel=1e-2
     )
+
+
+def test_a_node_that_is_told_to_stop_leaves_no_process(deployment):
+    deployment.revive()
+    family = deployment.worker.family()
+    assert "raylet" in [process.name() for process in family]
+    assert deployment.worker.stop() == 0
+    assert alive(family) == []
