@@ -10,17 +10,14 @@ and the refusal to start any other version. The same wrapper has Ray start its w
 
 import gc
 import os
-import re
-import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
 from pydantic import SecretStr
 
-from gcensor_service import warm
+from gcensor_service import agents, warm
 from gcensor_service.processes import Children, environment
 from gcensor_service.quiet import NO_ROUTE_PROBE, go_quiet
 from gcensor_service.warm import server
@@ -37,9 +34,6 @@ HEAD = [
     "--no-monitor",  # the autoscaler; KubeRay runs its own beside the head
 ]
 WORKER_OPTION = "--python_worker_command="
-# Where Ray leaves these ports to its agents, it gives up if they need over 15 seconds to start.
-AGENTS = ["dashboard-agent-listen", "dashboard-agent-grpc", "runtime-env-agent", "metrics-export"]
-AGENT_PORTS = r" --(?:listen|runtime-env-agent)-port=([1-9]\d*)"  # those that a job needs
 # Defaults, which the environment overrides. Nothing of ours reads Ray's statistics.
 FRUGAL = {
     "RAY_enable_worker_prestart": "0",  # a job's variables keep it from using those workers
@@ -75,7 +69,7 @@ def main(host: str, *options: str) -> None:
         )
     if sys.platform == "linux":  # elsewhere a fork of these libraries is unsafe
         server.start(Path.cwd())
-        options = (*(f"--{name}-port={_reserved(host)}" for name in AGENTS), *options)
+        options = (*agents.port_options(host), *options)
     start_process = services.start_ray_process
 
     def start_without_probe(command: list[str], process_type: str, *args: Any, **kw: Any) -> Any:
@@ -84,10 +78,9 @@ def main(host: str, *options: str) -> None:
         if process_type != ray_constants.PROCESS_TYPE_RAYLET or sys.platform != "linux":
             return start_process(command, process_type, *args, **kw)
         command = [_warmed(word) if word.startswith(WORKER_OPTION) else word for word in command]
+        agents.announce(command)
         raylet = start_process(command, process_type, *args, **kw)
-        for port in re.findall(AGENT_PORTS, " ".join(command)):
-            while raylet.process.poll() is None and not _answers(host, int(port)):
-                time.sleep(0.1)
+        agents.wait(host, command, raylet.process)
         return raylet
 
     services.start_ray_process = start_without_probe
@@ -101,21 +94,6 @@ def main(host: str, *options: str) -> None:
         scripts.start.main([*DEFAULTS, *options, *head, "--block", f"--node-ip-address={host}"])
     except ray.exceptions.AuthenticationError:  # whose advice is for a plain `ray start`
         sys.exit("The head refuses this node's token. Set GCENSOR_RAY_TOKEN to the head's.")
-
-
-def _reserved(host: str) -> int:
-    """A port that Linux hands to no one else while we run, but on which a child may listen."""
-    holder = socket.socket()
-    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    holder.bind((host, 0))
-    port = holder.getsockname()[1]
-    holder.detach()
-    return port
-
-
-def _answers(host: str, port: int) -> bool:
-    with socket.socket() as link:
-        return link.connect_ex((host, port)) == 0
 
 
 def _warmed(option: str) -> str:

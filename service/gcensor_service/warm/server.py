@@ -87,7 +87,7 @@ def _tell(link: socket.socket, number: int) -> None:
 
 def main(descriptor: str) -> None:
     listener = socket.socket(fileno=int(descriptor))
-    # Ray gives its own parts only seconds to start, so they get the CPU first.
+    # Ray's own parts get the CPU first, so that the node is ready sooner.
     while not (Path(RAY_IS_UP).exists() or select.select([listener], [], [], 0.1)[0]):
         pass
     gc.disable()
