@@ -8,6 +8,7 @@ import re
 import socket
 import subprocess
 import time
+from importlib import import_module
 
 AGENTS = ["dashboard-agent-listen", "dashboard-agent-grpc", "runtime-env-agent", "metrics-export"]
 
@@ -19,12 +20,11 @@ def port_options(host: str) -> list[str]:
 
 def announce(raylet_command: list[str]) -> None:
     """Of one port, a raylet learns only through the file that its agent would write."""
-    from ray._raylet import DASHBOARD_AGENT_LISTEN_PORT_NAME, persist_port
-
+    ray = import_module("ray._raylet")
     given = dict(word.split("=", 1) for word in raylet_command if "=" in word)
     if port := _port(raylet_command, "listen"):
         node = given["--session_dir"], given["--node_id"]
-        persist_port(*node, DASHBOARD_AGENT_LISTEN_PORT_NAME, port)
+        ray.persist_port(*node, ray.DASHBOARD_AGENT_LISTEN_PORT_NAME, port)
 
 
 def wait(host: str, raylet_command: list[str], raylet: subprocess.Popen[bytes]) -> None:

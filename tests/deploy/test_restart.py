@@ -2,11 +2,11 @@ from pathlib import Path
 
 import live
 from gate import GATED, Gate, unbroken
-from live import alive, refusal, until
+from live import alive, named, refusal, until
 
 
 def scratch_of(stack):
-    [launcher] = [c for c in stack.process.children() if "gcensor_service.launcher" in c.cmdline()]
+    [launcher] = named(stack.process.children(), "gcensor_service.launcher")
     return Path(launcher.cwd())
 
 
@@ -35,7 +35,7 @@ def test_a_stack_that_was_killed_keeps_its_models_and_finishes_its_jobs(tmp_path
         third.http.post(f"/jobs/{doomed}/cancel")
         third.ended(doomed, "cancelled")
         assert third.get("/explain/0", model="planted") == answer
-        next(child for child in third.process.children() if "mlflow" in child.cmdline()).kill()
+        named(third.process.children(), "-m mlflow server")[0].kill()
         assert (third.ended(job)["attempt"], gate.starts()) == (2, 1)
         [cell] = third.get(f"/jobs/{job}/results")["cells"]
         assert cell["test"]["loss"]["mean"] == unbroken(spec)["loss"]

@@ -18,7 +18,7 @@ from ray._private.workers import setup_worker
 
 def set_title(title: str) -> None:
     """What `ps` shows. The first call must come before the environment changes."""
-    _raylet.setproctitle(title)
+    _raylet.setproctitle(title)  # type: ignore[attr-defined]
 
 
 def become(link: socket.socket) -> None:
