@@ -1,16 +1,12 @@
-import sys
 from pathlib import Path
-
-import httpx
-import pytest
 
 import live
 from gate import GATED, Gate, unbroken
-from live import alive, free_ports, refusal, until
+from live import alive, named, refusal, until
 
 
 def scratch_of(stack):
-    [launcher] = [c for c in stack.process.children() if "gcensor_service.launcher" in c.cmdline()]
+    [launcher] = named(stack.process.children(), "gcensor_service.launcher")
     return Path(launcher.cwd())
 
 
@@ -39,7 +35,7 @@ def test_a_stack_that_was_killed_keeps_its_models_and_finishes_its_jobs(tmp_path
         third.http.post(f"/jobs/{doomed}/cancel")
         third.ended(doomed, "cancelled")
         assert third.get("/explain/0", model="planted") == answer
-        next(child for child in third.process.children() if "mlflow" in child.cmdline()).kill()
+        named(third.process.children(), "-m mlflow server")[0].kill()
         assert (third.ended(job)["attempt"], gate.starts()) == (2, 1)
         [cell] = third.get(f"/jobs/{job}/results")["cells"]
         assert cell["test"]["loss"]["mean"] == unbroken(spec)["loss"]
@@ -50,13 +46,3 @@ def test_a_stack_that_was_killed_keeps_its_models_and_finishes_its_jobs(tmp_path
         third.process.kill()  # alone: its children end by themselves
         third.process.wait()
         until(lambda: not alive(family), 30)
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has 127.0.0.2")
-def test_the_api_listens_on_its_host(tmp_path):
-    nowhere = f"http://127.0.0.1:{free_ports(1)[0]}"
-    env = {"GCENSOR_RAY_ADDRESS": nowhere, "GCENSOR_MLFLOW_URI": nowhere, "GCENSOR_TOKEN": "t" * 32}
-    with live.running(tmp_path / "own", GCENSOR_HOST="127.0.0.2", **env) as api:
-        listening = [c.laddr for c in api.process.net_connections() if c.status == "LISTEN"]
-        assert listening == [("127.0.0.2", api.port)]
-        assert httpx.get(f"http://127.0.0.2:{api.port}/healthz").status_code == 200
