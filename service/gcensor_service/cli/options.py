@@ -1,17 +1,16 @@
 """Arguments that several commands take."""
 
-import json
 import os
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-import yaml
 
 from gcensor_core.config import MAX_NESTING
 from gcensor_core.errors import InputError
 from gcensor_core.overrides import set_value
-from gcensor_service.nesting import MAX_YAML_CHARACTERS, TOO_DEEP, check_json, check_yaml
+from gcensor_service.nesting import MAX_YAML_CHARACTERS, TOO_DEEP
+from gcensor_service.spec_text import parse_yaml
 
 SpecFile = Annotated[
     Path, typer.Argument(metavar="SPEC.yaml", exists=True, dir_okay=False, help="What to train.")
@@ -27,7 +26,7 @@ Url = Annotated[str | None, typer.Option(help="The API. By default GCENSOR_URL, 
 def read_spec(path: Path, sets: list[str] | None) -> dict[str, Any]:
     """A spec file under its `--set` changes, as plain data that is not yet validated."""
     with path.open("rb") as file:
-        data = _parse(file.read(MAX_YAML_CHARACTERS + 1), str(path))
+        data = parse_yaml(file.read(MAX_YAML_CHARACTERS + 1), str(path))
     if not isinstance(data, dict):
         raise InputError(str(path), "A spec is a mapping, with at least `dataset: <name>`.")
     for change in sets or ():
@@ -36,7 +35,7 @@ def read_spec(path: Path, sets: list[str] | None) -> dict[str, Any]:
             raise InputError("--set", f"{change!r} is not KEY=VALUE, such as train.lr=0.01.")
         if key.count(".") >= MAX_NESTING:
             raise InputError("--set", TOO_DEEP)
-        set_value(data, key, _parse(text, f"--set {key}"))
+        set_value(data, key, parse_yaml(text, f"--set {key}"))
     return data
 
 
@@ -45,18 +44,3 @@ def require_writable(path: Path, flag: str) -> None:
     folder = next(filter(os.path.lexists, path.absolute().parents), path)
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise InputError(flag, f"{folder} is not a folder that you can write to. Choose another.")
-
-
-def _parse(text: str | bytes, source: str) -> Any:
-    try:
-        check_yaml(text, source)
-        # Through JSON, as the API would see it: a YAML date, for one, becomes text.
-        as_json = json.dumps(yaml.safe_load(text), default=str, allow_nan=False)
-        check_json(as_json, source)  # aliases nest too
-        return json.loads(as_json)
-    except InputError:
-        raise
-    except RecursionError:
-        raise InputError(source, TOO_DEEP) from None
-    except (yaml.YAMLError, ValueError, TypeError) as error:
-        raise InputError(source, f"This is not YAML that a spec can hold: {error}") from None
