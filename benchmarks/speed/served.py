@@ -135,7 +135,7 @@ def press(port: int, name: str, clients: int, duration: float) -> tuple[Counter,
 def under_load(port: int, client: Client, name: str) -> Iterator[str]:
     endless = {"name": "busy", "dataset": name, "train": {"epochs": 100_000, "patience": None}}
     job = client.submit(endless)
-    while not any(trial.epoch for trial in client.trials(job.id)):
+    while not any(seed.epoch for seed in client.trials(job.id).seeds):
         time.sleep(0.5)
     statuses, health, memory = press(port, name, CLIENTS, LOAD_SECONDS)
     work = f"{CLIENTS} clients while a job trains"

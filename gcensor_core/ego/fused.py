@@ -61,7 +61,7 @@ def _wanted(ctx: Any, index: int) -> bool:
     node = ctx.next_functions[index][0]
     if node is None or hasattr(node, "variable"):  # the engine does not tell for a leaf
         return node is not None
-    return torch._C._will_engine_execute_node(node)  # type: ignore[attr-defined]
+    return torch._C._will_engine_execute_node(node)
 
 
 def _joined(copies: Tensor) -> Tensor:

@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,7 +13,7 @@ from gcensor_core.devices import Device, has_room, is_cpu, send
 from gcensor_core.ego.rows import BitRows, DenseRows, Rows, SparseRows
 from gcensor_core.kernels.projection import copy_rows
 
-Matrix = np.ndarray | sp.csr_array
+Matrix: TypeAlias = np.ndarray | sp.csr_array
 LEAST_BITS = 64  # features, under which a dense product is as fast
 CHUNK = 2**22  # numbers that are converted at once
 

@@ -50,9 +50,9 @@ def edge_effects(
     label, exact = whole[0].argmax(1), edges.hop == 1
     before, own = log_odds(whole, label)[0].numpy(), np.flatnonzero(exact)
     if inference.method.predicts_on_positive or not encoder.exact_masks:
-        for edge, ego in zip(own, edges.ego[own], strict=True):
-            after = log_odds(_rescored(inference, edges, edge)[None], label[ego, None])
-            effect[edge] = before[ego] - float(after)
+        for edge, ego in zip(own.tolist(), edges.ego[own], strict=True):
+            rescored = log_odds(_rescored(inference, edges, edge)[None], label[ego, None])
+            effect[edge] = before[ego] - float(rescored)
         return effect, exact
 
     # The ego-graphs are disjoint, so one view can lack an edge of each.

@@ -1,5 +1,7 @@
 """The counterfactual transformation module's edge scorer (eqs. 3 and 4)."""
 
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 
@@ -31,15 +33,14 @@ class EdgeScorer(nn.Module):
         walk = batch.walk if self.reads_walk else torch.zeros_like(batch.walk)
         rows = [batch.rows_within[hop] for hop in (0, -2, -1)]
         if self.features:
-            weights = (part.weight for part in self.features.values())
-            egos, targets, sources = map(batch.x.project, weights, rows)
+            egos, targets, sources = map(batch.x.project, _weights(self.features), rows)
         else:
             egos, targets, sources = (walk.new_zeros(count, len(self.bias)) for count in rows)
         total = ops.on(walk).edge_scores(
             egos + self.bias,
             targets,
             sources,
-            torch.stack([part.weight for part in self.walk.values()]),
+            torch.stack(_weights(self.walk)),
             self.out_weight,
             walk,
             batch.row,
@@ -48,3 +49,7 @@ class EdgeScorer(nn.Module):
             batch.source,
         )
         return torch.add(self.out_bias, total, alpha=1 / self.heads)
+
+
+def _weights(parts: nn.ModuleDict) -> list[Tensor]:
+    return [cast(Projection, part).weight for part in parts.values()]
