@@ -217,11 +217,11 @@ def test_a_job_past_its_time_fails_and_frees_its_resources(stack):
 
 @needs_benchmarks
 def test_from_a_job_to_an_explanation_on_cora_ml(stack):
-    spec = {"name": "cora", "dataset": "cora_ml", "train": {"epochs": 20}, "search": {"trials": 1}}
+    spec = {"name": "cites", "dataset": "cora_ml", "train": {"epochs": 20}, "search": {"trials": 1}}
     job = stack.submit(spec)
     stack.ended(job)
     [cell] = stack.get(f"/jobs/{job}/results")["cells"]
     assert cell["test"]["accuracy"]["mean"] > 0.8
-    answers = [stack.get(f"/explain/{node}", model="cora") for node in range(20)]
+    answers = [stack.get(f"/explain/{node}", model="cites") for node in range(20)]
     assert {answer["model"] for answer in answers} == {cell["model"]}
     assert any(a["positive_view"]["edges"] and a["negative_view"]["edges"] for a in answers)
