@@ -80,6 +80,13 @@ class Inference:
         """The served log-probabilities [nodes, classes] of distinct nodes."""
         return torch.cat(list(map(self.method.encoder.log_probabilities, self._served(nodes))))
 
+    @torch.no_grad()
+    def alone(self, nodes: np.ndarray) -> Tensor:
+        """`predict` in a graph without edges."""
+        if not self.method.reads_beliefs:
+            return Inference(self.method, self.loader.without_edges()).predict(nodes)
+        return (self.beliefs(nodes)[:, 1].log() / self.method.encoder.temperature).log_softmax(-1)
+
     def _served(self, nodes: np.ndarray) -> Iterator[Tensor]:
         if not self.method.predicts_on_positive:
             yield from self._raw(self.loader, nodes)

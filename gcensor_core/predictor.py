@@ -22,7 +22,7 @@ from gcensor_core.inference import Inference
 from gcensor_core.inputs import featurised, new_features
 from gcensor_core.metrics import Metrics, score
 from gcensor_core.model import make_loader, make_method
-from gcensor_core.rounding import predictions_of
+from gcensor_core.rounding import verdicts
 
 if TYPE_CHECKING:
     import torch_geometric.explain as pyg
@@ -100,12 +100,11 @@ class Predictor:
         if top is not None and top < 0:
             raise InputError("top", "Give a number of edges from 0, or leave it out for all.")
         edits = Edits(self._stored, remove_edges, add_edges, new_nodes)
-        inference = self._edited(edits)
-        served = self._predict(inference, edits, _rows([node], edits, "node"))
+        inference, row = self._edited(edits), edits.row_of(node, "node")
         answer = explain_node(
-            inference, edits, served.predictions[0], threshold, top, self._collapsed
+            inference, edits, row, self._part(row), threshold, top, self._collapsed
         )
-        warnings = dict.fromkeys(answer.warnings + served.warnings)
+        warnings = dict.fromkeys(answer.warnings + _warnings(inference, edits, np.array([row])))
         return answer.model_copy(update={"warnings": list(warnings)})
 
     def explain_pyg(self, node: Node) -> "pyg.Explanation":
@@ -195,19 +194,24 @@ class Predictor:
 
     def _predict(self, inference: Inference, edits: Edits, rows: np.ndarray) -> Predictions:
         distinct, position = np.unique(rows, return_inverse=True)
-        answers = predictions_of(self.graph.classes, inference.predict(distinct)[position])
-        stored = [STORED_VECTORS] if edits and inference.method.config.transductive else []
+        answers = verdicts(self.graph.classes, inference.predict(distinct)[position])
         return Predictions(
             predictions=[
-                NodePrediction(node=edits.id_of(row), split=self._part(row), **dict(answer))
+                NodePrediction(node=edits.id_of(row), split=self._part(row), **answer)
                 for row, answer in zip(rows.tolist(), answers, strict=True)
             ],
-            warnings=edits.warnings + (stored or edits.unseen(inference.loader, distinct)),
+            warnings=_warnings(inference, edits, distinct),
         )
 
     def _part(self, row: int) -> Part | None:
         split = self.bundle.split
-        return None if row >= len(split) or split[row] == NO_PART else PARTS[split[row]]
+        part = split.item(row) if row < len(split) else NO_PART
+        return None if part == NO_PART else PARTS[part]
+
+
+def _warnings(inference: Inference, edits: Edits, rows: np.ndarray) -> list[str]:
+    stored = [STORED_VECTORS] if edits and inference.method.config.transductive else []
+    return edits.warnings + (stored or edits.unseen(inference.loader, rows))
 
 
 def _rows(nodes: Sequence[Node], edits: Edits, field: str) -> np.ndarray:

@@ -1,5 +1,7 @@
 """What each edge does for this model's served prediction."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -9,6 +11,12 @@ from gcensor_core.inference import Inference
 from gcensor_core.nn.classifier import Classifier
 
 VIEW_BUDGET = 2**23  # numbers in one pass's largest tensor, which bounds memory at hubs
+
+
+class Effects(NamedTuple):
+    effect: np.ndarray  # [edges]
+    exact: np.ndarray  # [edges]
+    served: Tensor  # [egos, classes] the log-probabilities that they are effects on
 
 
 def log_odds(log_probabilities: Tensor, label: Tensor) -> Tensor:
@@ -38,10 +46,8 @@ def under_masks(encoder: Classifier, edges: UndirectedEdges, kept: np.ndarray) -
 
 
 @torch.no_grad()
-def edge_effects(
-    inference: Inference, edges: UndirectedEdges, served: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The fall in its ego's predicted log-odds without each edge, and whether that is exact.
+def edge_effects(inference: Inference, edges: UndirectedEdges, served: np.ndarray) -> Effects:
+    """The fall in its ego's predicted log-odds without each edge.
 
     Each of an ego's own edges is removed in turn. The others share one gradient.
     """
@@ -53,7 +59,7 @@ def edge_effects(
         for edge, ego in zip(own.tolist(), edges.ego[own], strict=True):
             rescored = log_odds(_rescored(inference, edges, edge)[None], label[ego, None])
             effect[edge] = before[ego] - float(rescored)
-        return effect, exact
+        return Effects(effect, exact, whole[0])
 
     # The ego-graphs are disjoint, so one view can lack an edge of each.
     turn = np.full(len(edges), -1)
@@ -64,7 +70,7 @@ def edge_effects(
         removed = np.flatnonzero((start <= turn) & (turn < start + step))
         ego, after = edges.ego[removed], log_odds(without, label).numpy()
         effect[removed] = before[ego] - after[turn[removed] - start, ego]
-    return effect, exact
+    return Effects(effect, exact, whole[0])
 
 
 def _rescored(inference: Inference, edges: UndirectedEdges, edge: int) -> Tensor:

@@ -95,7 +95,7 @@ def edge_auc(inference: Inference, nodes: np.ndarray) -> EdgeAuc | None:
     degree = np.diff(graph.indptr)
     for edges in inference.ego_graphs(nodes):
         theta = inference.edge_probabilities(edges)
-        effect, _ = edge_effects(inference, edges, inference.served_edges(edges, theta))
+        effect = edge_effects(inference, edges, inference.served_edges(edges, theta)).effect
         truth += is_causal(graph, edges.nodes).tolist()
         scores["effect"].append(np.abs(rounded(effect)))
         scores["low_degree"].append(-degree[edges.nodes].sum(0))

@@ -1,13 +1,14 @@
 """The positive and negative views of one node, and the answer that lists them."""
 
 import numpy as np
+import torch
 
 from gcensor_core.answers import (
     Edge,
     Explanation,
     FeaturesOnly,
     Node,
-    NodePrediction,
+    Part,
     Prediction,
     View,
 )
@@ -16,7 +17,7 @@ from gcensor_core.edits import Edits
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.explain.effects import edge_effects, under_masks
 from gcensor_core.inference import Inference
-from gcensor_core.rounding import predictions_of, rounded
+from gcensor_core.rounding import rounded, verdicts
 
 CONFIDENT = 0.9
 STORED_VECTORS = (
@@ -28,24 +29,29 @@ STORED_VECTORS = (
 def explain_node(
     inference: Inference,
     edits: Edits,
-    served: NodePrediction,
+    row: int,
+    split: Part | None,
     threshold: float,
     top: int | None,
     collapsed: bool,
 ) -> Explanation:
     method, loader, graph = inference.method, inference.loader, inference.loader.graph
-    ego = np.array([edits.row_of(served.node, "node")])
+    ego, node = np.array([row]), edits.id_of(row)
     [edges] = inference.ego_graphs(ego)
     probability = inference.edge_probabilities(edges)
-    effect, exact = edge_effects(inference, edges, inference.served_edges(edges, probability))
-    effect = rounded(effect)
+    effects = edge_effects(inference, edges, inference.served_edges(edges, probability))
+    effect = rounded(effects.effect)
     positive = effect > 0 if probability is None else probability >= threshold
     order = np.lexsort((-effect,) if probability is None else (-effect, -probability))[:top]
 
     connected = np.stack([edges.connected(positive), edges.connected(~positive)])
-    on_views = predictions_of(graph.classes, under_masks(method.encoder, edges, connected)[:, 0])
-    without_edges = Inference(method, loader.without_edges())
-    [alone] = predictions_of(graph.classes, without_edges.predict(ego))
+    views = under_masks(method.encoder, edges, connected)[:, 0]
+    served, alone, *on_views = (
+        Prediction(**verdict)
+        for verdict in verdicts(
+            graph.classes, torch.cat([effects.served, inference.alone(ego), views])
+        )
+    )
     listed = [
         Edge(
             source=edits.id_of(far),
@@ -53,7 +59,7 @@ def explain_node(
             hop=int(edges.hop[i]),
             probability=None if probability is None else float(probability[i]),
             effect=float(effect[i]),
-            effect_exact=bool(exact[i]),
+            effect_exact=bool(effects.exact[i]),
             view="positive" if positive[i] else "negative",
             connected=bool(connected[0, i] or connected[1, i]),
         )
@@ -89,14 +95,14 @@ def explain_node(
             "neighbours, and the model sees no others."
         )
     return Explanation(
-        node=served.node,
-        split=served.split,
-        prediction=Prediction(label=served.label, probabilities=served.probabilities),
+        node=node,
+        split=split,
+        prediction=served,
         edges=listed,
         edges_total=len(edges),
         nodes=_nodes(edits, edges, order),
-        positive_view=_view(served.node, listed, "positive", on_views[0]),
-        negative_view=_view(served.node, listed, "negative", on_views[1]),
+        positive_view=_view(node, listed, "positive", on_views[0]),
+        negative_view=_view(node, listed, "negative", on_views[1]),
         features_only=FeaturesOnly(prediction=alone),
         truncated=truncated,
         warnings=warnings,
@@ -115,7 +121,7 @@ def _nodes(edits: Edits, edges: UndirectedEdges, order: np.ndarray) -> list[Node
     ]
 
 
-def _features_decide(served: NodePrediction, alone: Prediction, negative: Prediction) -> bool:
+def _features_decide(served: Prediction, alone: Prediction, negative: Prediction) -> bool:
     """They are sure of the served class alone, and even the worst edges do not overturn it."""
     enough = min(CONFIDENT, served.probabilities[served.label])
     return alone.probabilities[served.label] >= enough and negative.label == served.label
