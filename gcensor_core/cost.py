@@ -9,7 +9,8 @@ from gcensor_core.bundle import Bundle
 from gcensor_core.checkpoint import Checkpoint
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.splits import make_split
-from gcensor_core.limits import GB, Watch, release_memory
+from gcensor_core.heap import release_memory
+from gcensor_core.limits import GB, Watch
 from gcensor_core.metrics import Metrics
 from gcensor_core.resources import Failure
 from gcensor_core.spec import Spec

@@ -17,7 +17,8 @@ from gcensor_core.nn.classifier import Classifier
 from gcensor_core.nn.encoder import Encoder
 from gcensor_core.nn.linear import Input
 
-CHUNK_NUMBERS, CHUNK_NODES = 2**24, 2**15  # in a chunk's hidden states; its targets
+# In a chunk: numbers in its hidden states, and targets. Larger ones lose to page faults.
+CHUNK_NUMBERS, CHUNK_NODES = 2**21, 2**15
 
 
 def pays(encoder: Classifier, loader: Loader, egos: int) -> bool:

@@ -1,13 +1,9 @@
 """Watching one fit's time and memory from a thread, so that a limit holds inside an epoch too."""
 
-import ctypes
-import gc
 import re
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -17,7 +13,6 @@ from gcensor_core.resources import Failure, Resources
 
 GB = 10**9
 POLL_SECONDS = 0.05
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 LESS_MEMORY = "Lower train.batch_size, train.fanout or encoder.hidden"
 # torch's CPU allocator and the CUDA libraries raise a plain RuntimeError.
 REFUSED_ALLOCATION = re.compile(
@@ -78,22 +73,6 @@ def refused_memory(error: BaseException) -> Failure | None:
         message = f"It ran out of memory. {LESS_MEMORY}. ({detail})"
         return Failure(kind="out_of_memory", message=message)
     return None
-
-
-def release_memory() -> None:
-    """Hand back what earlier fits have freed, which glibc would keep resident."""
-    gc.collect()
-    with suppress(AttributeError, OSError, TypeError):
-        ctypes.CDLL(None).malloc_trim(0)
-
-
-@cache
-def keep_freed_memory() -> None:
-    """Have glibc reuse a step's tensors. Getting them anew from the system costs a quarter."""
-    with suppress(AttributeError, OSError, TypeError):
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(M_MMAP_THRESHOLD, 2**25)
-        mallopt(M_TRIM_THRESHOLD, 2**28)
 
 
 def _reset_high_water_mark() -> bool:

@@ -16,8 +16,8 @@ from gcensor_core.data.graph import Graph
 from gcensor_core.devices import ahead, is_cpu
 from gcensor_core.ego.batch import Loader
 from gcensor_core.errors import DivergedError
+from gcensor_core.heap import reusing_memory
 from gcensor_core.inference import Inference
-from gcensor_core.limits import keep_freed_memory
 from gcensor_core.methods.base import Loss, Method
 from gcensor_core.metrics import CHEAP, Metrics, merit, score
 from gcensor_core.model import make_method
@@ -135,6 +135,7 @@ def _validate(method: Method, task: Task) -> Metrics:
     return score(scores, task.val_y, task.loader.graph.classes, wanted)
 
 
+@reusing_memory()
 def train_epoch(
     method: Method,
     optimiser: Optimiser,
@@ -148,7 +149,6 @@ def train_epoch(
     if not method.learns:
         return {}
     method.train()
-    keep_freed_memory()
     parameters = [parameter for parameter in method.parameters() if parameter.requires_grad]
     figures, sizes = defaultdict(list), defaultdict(list)
     batches = np.split(rng.permutation(nodes), range(batch_size, len(nodes), batch_size))

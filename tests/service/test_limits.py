@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from gcensor_core import Spec, cost, limits, load_dataset
+from gcensor_core.heap import release_memory
 from gcensor_core.limits import GB, Watch, refused_memory
 from gcensor_core.resources import Resources
 from gcensor_service.class_mix import describe_split
@@ -16,7 +17,7 @@ BLOCK = 200_000_000
 
 
 def peak_of(size):
-    limits.release_memory()
+    release_memory()
     with Watch(Resources(), pytest.fail) as watch:
         np.ones(size, np.uint8)
     return watch.peak_gb
