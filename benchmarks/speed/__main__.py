@@ -42,6 +42,7 @@ def main() -> None:
     if args.device == "cuda" and not torch.cuda.is_available():
         parser.error("torch finds no GPU: leave --device out, or install torch's CUDA build")
     torch.set_num_threads(1)
+    os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # or the profiler logs each start and stop
 
     parts = {
         "training": lambda: training.rows(args.baseline, args.device),

@@ -11,7 +11,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import httpx
 import torch
 
 from gcensor_core import Bundle, Predictor, Spec, fit, load_dataset
@@ -49,12 +48,8 @@ def measure(stack_url: str, cores: int, search: Mapping[str, Any] = SEARCH) -> d
         "service_seconds": job.finished_at.timestamp() - submitted,
         "startup_seconds": _first_epoch_began(job) - submitted,
     }
-    return figures | _directly(stated, *_fits_of(stack_url, job), cores)
-
-
-def _fits_of(stack_url: str, job: Job) -> tuple[list[Trial], list[Trial]]:
-    found = httpx.get(f"{stack_url}/jobs/{job.id}/trials?limit=1000").raise_for_status().json()
-    return [Trial(**t) for t in found["trials"]], [Trial(**t) for t in found["seeds"]]
+    fits = client.trials(job.id)
+    return figures | _directly(stated, fits.trials, fits.seeds, cores)
 
 
 def _first_epoch_began(job: Job) -> float:

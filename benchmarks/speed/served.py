@@ -19,7 +19,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import search
 import torch
-from figures import row, seconds
+from figures import in_turns, row, seconds
 from prediction import plain_model
 from torch_geometric.explain import Explainer, GNNExplainer
 from torch_geometric.utils import k_hop_subgraph
@@ -176,8 +176,12 @@ def rows() -> Iterator[str]:
         jobs = [client.submit({"name": n, "dataset": n, "train": {"epochs": 3}}) for n in names]
         for job in jobs:
             client.wait(job.id)
-        theirs, ours = gnn_explainer_ms("cora_ml"), explain_p95(port, "cora_ml", 0)
+        measures = {
+            "theirs": lambda: gnn_explainer_ms("cora_ml"),
+            "ours": lambda: explain_p95(port, "cora_ml", 0),
+            "hubs": lambda: explain_p95(port, "photo", HUBS),
+        }
+        theirs, ours, hubs = in_turns(measures, 5).values()
         yield row("p95 of `GET /explain` beside GNNExplainer's mean, cora_ml", ours, theirs, " ms")
-        hubs = explain_p95(port, "photo", HUBS)
         yield row("p95 of `GET /explain`, photo with hubs beside cora_ml", hubs, ours, " ms")
         yield from under_load(port, client, "cora_ml")

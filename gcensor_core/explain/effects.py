@@ -21,9 +21,9 @@ class Effects(NamedTuple):
 
 def log_odds(log_probabilities: Tensor, label: Tensor) -> Tensor:
     """[views, egos], for each ego's `label`."""
-    chosen = torch.arange(log_probabilities.shape[-1]) == label[:, None]
-    others = log_probabilities.masked_fill(chosen, -torch.inf).logsumexp(-1)
-    return log_probabilities[:, chosen] - others
+    chosen = label.view(1, -1, 1).expand(len(log_probabilities), -1, 1)
+    others = log_probabilities.scatter(2, chosen, -torch.inf).logsumexp(2)
+    return log_probabilities.gather(2, chosen).squeeze(2) - others
 
 
 def first_order_effects(

@@ -13,8 +13,9 @@ from gcensor_service.errors import QueueFullError
 from gcensor_service.model_cache import ModelCache
 from gcensor_service.resolver import Resolver
 
-# Much of an answer holds the GIL, so more threads would only keep the event loop waiting.
-THREADS = 4
+# Much of an answer holds the GIL, so more threads only keep the event loop waiting. With one,
+# a large request would hold up all others.
+THREADS = 2
 
 
 class Serving:
