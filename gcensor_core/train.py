@@ -4,10 +4,14 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
+from torch import Tensor
+from torch.nn import Parameter
 
 from gcensor_core.bundle import Bundle
 from gcensor_core.calibration import fit_temperature
@@ -135,7 +139,6 @@ def _validate(method: Method, task: Task) -> Metrics:
     return score(scores, task.val_y, task.loader.graph.classes, wanted)
 
 
-@reusing_memory()
 def train_epoch(
     method: Method,
     optimiser: Optimiser,
@@ -153,18 +156,27 @@ def train_epoch(
     figures, sizes = defaultdict(list), defaultdict(list)
     batches = np.split(rng.permutation(nodes), range(batch_size, len(nodes), batch_size))
     losses = _losses(method, step or method.step, loader, batches, rng)
-    for egos, loss in zip(batches, losses, strict=True):
-        optimiser.zero_grad()
-        loss.total.backward(inputs=parameters)  # naming them spares the gradient of the mask
-        optimiser.step()
-        terms = {f"loss/{name}": term for name, term in {"total": loss.total, **loss.terms}.items()}
-        for name, value in (terms | loss.stats).items():
-            figures[name].append(value.detach())
-            sizes[name].append(len(egos))
+    # By `map`, no name holds a loss, and with it the kernels' arrays, during the next step.
+    learnt = map(partial(_learn, optimiser, parameters), losses)
+    # A step on the whole graph would leave gaps as large as itself, and so double its memory.
+    with nullcontext() if method.config.probing else reusing_memory():
+        for egos, found in zip(batches, learnt, strict=True):
+            for name, value in found.items():
+                figures[name].append(value)
+                sizes[name].append(len(egos))
     return {
         name: float(np.average(torch.stack(values).tolist(), weights=sizes[name]))
         for name, values in figures.items()
     }
+
+
+def _learn(optimiser: Optimiser, parameters: list[Parameter], loss: Loss) -> dict[str, Tensor]:
+    """Change the weights, and give the step's figures."""
+    optimiser.zero_grad()
+    loss.total.backward(inputs=parameters)  # naming them spares the gradient of the mask
+    optimiser.step()
+    terms = {f"loss/{name}": term for name, term in {"total": loss.total, **loss.terms}.items()}
+    return {name: value.detach() for name, value in (terms | loss.stats).items()}
 
 
 def _losses(

@@ -79,19 +79,20 @@ class _Aggregate(Function):
         rows, weights, result = _arrays(x, weight, out)
         scale = np.empty(result.shape[:2], result.dtype)
         run(sums.forward, parts, rows, weights, *structure, scale, result)
-        ctx.kept = parts, rows, weights, (*structure, scale), result
+        ctx.kept = parts, rows.shape, weights, (*structure, scale)
+        ctx.states = (rows, result) if ctx.needs_input_grad[1] else None  # the large ones
         return out
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> Grads:
-        (parts, rows, weights, structure, result), g = ctx.kept, _incoming(grad)
+        (parts, shape, weights, structure), g = ctx.kept, _incoming(grad)
         d_x = d_weight = None
         if _wanted(ctx, 0):
-            copies = grad.new_zeros(parts, *rows.shape)
+            copies = grad.new_zeros(parts, *shape)
             run(sums.grad_x, parts, g, weights, *structure, copies)
             d_x = _joined(copies)
         if _wanted(ctx, 1):
-            d_weight = grad.new_zeros(weights.shape)
+            (rows, result), d_weight = ctx.states, grad.new_zeros(weights.shape)
             run(sums.grad_weight, parts, g, rows, *structure, result, d_weight)
         return d_x, d_weight, None
 

@@ -1,3 +1,5 @@
+import weakref
+
 import pytest
 import torch
 
@@ -19,6 +21,20 @@ def first_checkpoint(spec):
     states = []
     fit(spec, GRAPH, lambda epoch: states.append(epoch.checkpoint()))
     return states[0]
+
+
+def test_a_step_is_freed_before_the_next_begins(monkeypatch):
+    losses, alive, loss = [], [], Gcensor.loss
+
+    def watched(*given):
+        alive.append(sum(earlier() is not None for earlier in losses))
+        found = loss(*given)
+        losses.append(weakref.ref(found.total))
+        return found
+
+    monkeypatch.setattr(Gcensor, "loss", watched)
+    fit(small_spec(method__name="gcensor", train__batch_size=4, train__epochs=1), GRAPH)
+    assert len(alive) > 2 and not any(alive)
 
 
 @pytest.mark.parametrize("least", [1, 30])

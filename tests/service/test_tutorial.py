@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from live import GCENSOR
+from live import GCENSOR, program
 from support import ROOT, needs_benchmarks
 
 
@@ -19,6 +19,7 @@ def blocks(page):
 
 def follow(blocks, stack, folder):
     """In a stand-in for the checkout, where port 8000 leads to the tests' service."""
+    program("curl")
     for name in ("examples", "configs"):
         (folder / name).symlink_to(ROOT / name)
     (folder / ".venv").symlink_to(sys.prefix)
