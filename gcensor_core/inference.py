@@ -85,7 +85,7 @@ class Inference:
         """`predict` in a graph without edges."""
         if not self.method.reads_beliefs:
             return Inference(self.method, self.loader.without_edges()).predict(nodes)
-        return (self.beliefs(nodes)[:, 1].log() / self.method.encoder.temperature).log_softmax(-1)
+        return self.method.encoder.calibrated(self.beliefs(nodes)[:, 1].log())
 
     def _served(self, nodes: np.ndarray) -> Iterator[Tensor]:
         if not self.method.predicts_on_positive:

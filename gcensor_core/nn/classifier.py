@@ -28,4 +28,7 @@ class Classifier(nn.Module):
         return F.normalize(hidden, dim=-1) if self.unit_length else hidden
 
     def log_probabilities(self, hidden: Tensor) -> Tensor:
-        return (self.classify(self.readout(hidden)) / self.temperature).log_softmax(-1)
+        return self.calibrated(self.classify(self.readout(hidden)))
+
+    def calibrated(self, logits: Tensor) -> Tensor:
+        return (logits / self.temperature).log_softmax(-1)
