@@ -9,17 +9,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_MMAP_MAX = -1, -3, -4  # from malloc.h
-USUAL_MMAP_MAX = 65536
+SMALL_PIECES = {M_MMAP_MAX: 65536, M_MMAP_THRESHOLD: 2**25, M_TRIM_THRESHOLD: 2**28}
+ALL_PIECES = {M_MMAP_MAX: 0, M_TRIM_THRESHOLD: 2**31 - 1}
 
 
 @contextmanager
-def reusing_memory() -> Iterator[None]:
-    """In the block, all freed memory stays for reuse. Afterwards, pieces under 32 MiB still do."""
-    _set({M_MMAP_MAX: 0, M_TRIM_THRESHOLD: 2**31 - 1})
+def reusing_memory(large: bool = True) -> Iterator[None]:
+    """Freed pieces under 32 MiB stay for reuse from now on, and `large` ones in the block."""
+    _set(ALL_PIECES if large else SMALL_PIECES)
     try:
         yield
     finally:
-        _set({M_MMAP_MAX: USUAL_MMAP_MAX, M_MMAP_THRESHOLD: 2**25, M_TRIM_THRESHOLD: 2**28})
+        _set(SMALL_PIECES)
 
 
 def release_memory() -> None:

@@ -4,7 +4,6 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -159,7 +158,7 @@ def train_epoch(
     # By `map`, no name holds a loss, and with it the kernels' arrays, during the next step.
     learnt = map(partial(_learn, optimiser, parameters), losses)
     # A step on the whole graph would leave gaps as large as itself, and so double its memory.
-    with nullcontext() if method.config.probing else reusing_memory():
+    with reusing_memory(large=not method.config.probing):
         for egos, found in zip(batches, learnt, strict=True):
             for name, value in found.items():
                 figures[name].append(value)
