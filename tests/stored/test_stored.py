@@ -1,36 +1,78 @@
-"""What each release stored still opens, and a newer format is refused. make.py adds a folder."""
+"""What each release stored still opens, and a newer format is refused."""
 
 import json
 import shutil
 from pathlib import Path
 
+import mlflow
+import pandas as pd
 import pytest
 
 from gcensor_core import Bundle, Checkpoint, Graph, Predictor, fit
 from gcensor_core.errors import FormatError
 from gcensor_service.api.services import Services
 from gcensor_service.plan import Plan
+from gcensor_service.registry import Card
 from gcensor_service.settings import Settings
+from stored.questions import answers
+
+STORED = Path(__file__).parent
 
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("v*/")), ids=lambda folder: folder.name)
+@pytest.fixture(params=sorted(STORED.glob("v*/")), ids=lambda folder: folder.name)
 def home(request, tmp_path):
     return shutil.copytree(request.param, tmp_path / "old")
 
 
-def holds(found, stored):
-    """Later versions may add fields."""
+def differences(found, stored, where=""):
+    """Where `found` lacks or contradicts what was stored. Later versions may add fields."""
     if isinstance(stored, dict):
-        return all(key in found and holds(found[key], value) for key, value in stored.items())
-    return found == stored
+        for key, value in stored.items():
+            yield from differences(found.get(key), value, f"{where}.{key}")
+    elif isinstance(stored, list) and len(found) == len(stored):
+        for index, pair in enumerate(zip(found, stored, strict=True)):
+            yield from differences(*pair, f"{where}.{index}")
+    elif found != (pytest.approx(stored, abs=1e-5) if isinstance(stored, float) else stored):
+        yield where, found, stored
+
+
+@pytest.mark.parametrize(
+    "model", sorted(STORED.glob("v*/models/*/")), ids=lambda path: "-".join(path.parts[-3::2])
+)
+def test_a_model_answers_as_it_did(model):
+    stored = json.loads((model / "expected.json").read_text())
+    graph = Graph.load(model.parent.parent / "graphs" / stored["graph"])
+    found = answers(Predictor(Bundle.load(model / "bundle"), graph))
+    assert list(differences(found, stored["answers"])) == []
+
+
+def test_a_stored_job_keeps_the_settings_that_it_was_accepted_with(home):
+    storage = Services(Settings(home=home)).storage
+    for path in (home / "storage").glob("jobs/*/plan.json"):
+        found = storage.require(path.parent.name, "plan", Plan).model_dump(mode="json")
+        assert list(differences(found, json.loads(path.read_text())["content"])) == []
+
+
+def test_the_mlflow_model_and_its_card_open(home):
+    stored = json.loads((home / "models/table/expected.json").read_text())["answers"]["predictions"]
+    model = mlflow.pyfunc.load_model(str(home / "mlflow-model"))
+    found = model.predict(pd.DataFrame({"node": [answer["node"] for answer in stored]}))
+    assert found["label"].tolist() == [answer["label"] for answer in stored]
+    chances = [answer["probabilities"]["low"] for answer in stored]
+    assert found["probability_low"].tolist() == pytest.approx(chances, abs=1e-5)
+
+    tag = (home / "card.json").read_text()
+    card, stored = Card.from_tag(tag).model_dump(mode="json"), json.loads(tag)
+    assert list(differences(card, stored | {"format": card["format"]})) == []
 
 
 def test_the_jobs_the_dataset_and_the_model_open_whole(home):
     api, expected = Services(Settings(home=home)), json.loads((home / "expected.json").read_text())
     for job in expected["jobs"]:
-        assert holds(api.desk.get(job["id"]).model_dump(mode="json"), job)
+        assert list(differences(api.desk.get(job["id"]).model_dump(mode="json"), job)) == []
         assert api.storage.require(job["id"], "plan", Plan).cells[0].spec.encoder.hidden == 4
-    assert holds(api.datasets.get("accounts").model_dump(mode="json"), expected["dataset"])
+    profile = api.datasets.get("accounts").model_dump(mode="json")
+    assert list(differences(profile, expected["dataset"])) == []
     assert api.desk.retry(expected["jobs"][0]["id"], None).state == "queued"
 
     graph = api.datasets.open("accounts/1")[1]

@@ -1,0 +1,100 @@
+"""Store small models as this version does, each with its graph and with what it answers.
+
+    python tests/stored/make_models.py FOLDER
+
+It adds `graphs`, `models`, a logged `mlflow-model` and its `card.json`. make.py stores the rest.
+"""
+
+import json
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+
+from gcensor_service.quiet import go_quiet
+
+go_quiet()
+
+import mlflow
+import numpy as np
+import pandas as pd
+
+import own_data
+from gcensor_core import Graph, Predictor, Spec, fit, read_graph
+from gcensor_service.registry import Card, Registry
+from gcensor_service.storage import Storage
+from stored.questions import answers
+from support import ENCODERS, small_graph
+
+SMALL = {"encoder.hidden": 4, "encoder.heads": 2, "train.epochs": 8, "train.lr": 0.02}
+SCORER = {"method.scorer_heads": 1, "method.scorer_width": 4}
+MODELS = {
+    **{name: ("arrays", SCORER | {"encoder.name": name, "train.fanout": 6}) for name in ENCODERS},
+    "positive": ("arrays", SCORER | {"method.predict_on": "positive"}),
+    "paper": ("arrays", SCORER | {"method.name": "gcensor_paper", "encoder.layer_norm": True}),
+    "supervised": ("arrays", {"method.name": "supervised", "encoder.residual": True}),
+    "mlp": ("arrays", {"method.name": "mlp"}),
+    "grace": ("arrays", {"method": {"name": "grace", "protocol": "linear_probe", "projector": 4}}),
+    "deepwalk": ("arrays", {"method.name": "deepwalk"}),
+    "table": ("table", SCORER | {"train.class_weights": "balanced"}),
+    "time": ("table", SCORER | {"split": {"kind": "time"}}),
+    "featureless": ("featureless", SCORER),
+}
+
+
+def graphs(scratch):
+    small = small_graph()
+    x = small.x * np.where(np.arange(small.num_features), 1, 50)  # one column in other units
+    yield "arrays", Graph.from_edges(small.edge_index, x, small.y, classes=small.classes)
+
+    (scratch / "edges.csv").write_text(own_data.EDGES + "007,n80\nn3,007\n7,n50\n")
+    (scratch / "nodes.csv").write_text(own_data.NODES)
+    nodes = pd.read_csv(scratch / "nodes.csv", dtype=str, keep_default_na=False)
+    nodes[["id", "label"]].to_csv(scratch / "bare.csv", index=False)
+    yield "featureless", read_graph(scratch / "bare.csv", scratch / "edges.csv")[0]
+
+    rows = range(len(nodes))
+    nodes["opened"] = [f"2024-{1 + row % 12:02}-{1 + row % 28:02}" for row in rows]
+    nodes["seen"] = [row * 7 % 100 for row in rows]
+    nodes["tags"] = [["a;b", "b;c", "c", ""][row % 4] for row in rows]
+    nodes["active"] = [["true", "false", ""][row % 3] for row in rows]
+    nodes["note"] = [f"paid {['late', 'early'][row % 2]} in week {row % 31} of it" for row in rows]
+    nodes.to_csv(scratch / "nodes.csv", index=False)
+    yield "table", read_graph(scratch / "nodes.csv", scratch / "edges.csv", time_column="seen")[0]
+
+
+def log_to_mlflow(bundle, graph, scratch, folder):
+    uri, storage = f"sqlite:///{scratch}/mlflow.db", Storage(scratch / "storage")
+    client = mlflow.MlflowClient(uri, uri)
+    run = client.create_run(client.create_experiment("table", str(scratch / "artifacts")))
+    bundle.save(scratch / "storage/bundles/job/fit")
+    about = {"job": "job", "trial": "fit", "dataset": "table", "method": "gcensor", "seed": 0}
+    empty = {"params": {}, "val": {}, "test": {}, "baselines": {}, "quality": None}
+    card = Card(**about, **empty, best_of_job=True, fingerprint=storage.pin(graph))
+    Registry(uri).register("table", run.info.run_id, card, storage)
+    shutil.copytree(next(scratch.glob("artifacts/**/MLmodel")).parent, folder)
+    manifest = folder / "MLmodel"
+    text = manifest.read_text().replace(str(scratch), "/data")  # where it was made is of no use
+    manifest.write_text(re.sub(r"model_code_path: .*/", "model_code_path: /data/", text))
+    (folder.parent / "card.json").write_text(card.to_tag())
+
+
+def main(folder, scratch):
+    stored = dict(graphs(scratch))
+    for name, graph in stored.items():
+        graph.save(folder / "graphs" / name)
+    for name, (dataset, values) in MODELS.items():
+        graph = stored[dataset]
+        bundle = fit(Spec(dataset=dataset).with_values(SMALL | values), graph)
+        bundle.save(folder / "models" / name / "bundle")
+        found = {"graph": dataset, "answers": answers(Predictor(bundle, graph))}
+        (folder / "models" / name / "expected.json").write_text(json.dumps(found))
+        if name == "table":
+            log_to_mlflow(bundle, graph, scratch, folder / "mlflow-model")
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    main(Path(sys.argv[1]).resolve(), Path(scratch))
