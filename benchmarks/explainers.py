@@ -22,12 +22,12 @@ from torch_geometric.explain import Explainer, GNNExplainer, PGExplainer
 from torch_geometric.utils import k_hop_subgraph
 
 from gcensor_core import Predictor, Spec, fit, load_dataset
+from gcensor_core.answers.quality import FLIP_AT, HOLD_AT, SHARES
 from gcensor_core.data.splits import rows_in
 from gcensor_core.explain import quality
 from gcensor_core.explain.pyg import MODEL_CONFIG
-from gcensor_core.explain.report import FLIP_AT, HOLD_AT, SHARES
-from gcensor_core.inference import Inference
-from gcensor_core.model import make_loader, make_method
+from gcensor_core.inference.inference import Inference
+from gcensor_core.spec.model import make_loader, make_method
 
 PG_EPOCHS, PG_NODES = 30, 30
 Scores = dict[int, float]  # by edge key

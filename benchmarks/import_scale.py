@@ -54,7 +54,7 @@ def measure(folder: Path) -> None:
     import resource
 
     started = time.perf_counter()
-    from gcensor_core.data.reading import read_graph
+    from gcensor_core.sources.reading import read_graph
 
     graph, profile = read_graph(folder / "nodes.csv", folder / "edges.csv")
     graph.save(folder / "saved")

@@ -4,17 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gcensor_core.bundle import Bundle
-    from gcensor_core.checkpoint import Checkpoint
-    from gcensor_core.data.catalog import load_dataset
+    from gcensor_core.base.errors import GcensorError
     from gcensor_core.data.graph import Graph
-    from gcensor_core.data.reading import read_graph
     from gcensor_core.ego.batch import EgoBatch
-    from gcensor_core.errors import GcensorError
     from gcensor_core.methods.base import Loss, Method, MethodConfig
-    from gcensor_core.predictor import Predictor
-    from gcensor_core.spec import Spec
-    from gcensor_core.train import fit
+    from gcensor_core.serving.bundle import Bundle
+    from gcensor_core.serving.predictor import Predictor
+    from gcensor_core.sources.catalog import load_dataset
+    from gcensor_core.sources.reading import read_graph
+    from gcensor_core.spec.spec import Spec
+    from gcensor_core.training.checkpoint import Checkpoint
+    from gcensor_core.training.loop import fit
 
 __all__ = [
     "Bundle",
@@ -34,19 +34,19 @@ __all__ = [
 
 # Loaded on first use, so that the command line and the client start without torch.
 _HOMES = {
-    "Bundle": "bundle",
-    "Checkpoint": "checkpoint",
+    "Bundle": "serving.bundle",
+    "Checkpoint": "training.checkpoint",
     "EgoBatch": "ego.batch",
-    "GcensorError": "errors",
+    "GcensorError": "base.errors",
     "Graph": "data.graph",
     "Loss": "methods.base",
     "Method": "methods.base",
     "MethodConfig": "methods.base",
-    "Predictor": "predictor",
-    "Spec": "spec",
-    "fit": "train",
-    "load_dataset": "data.catalog",
-    "read_graph": "data.reading",
+    "Predictor": "serving.predictor",
+    "Spec": "spec.spec",
+    "fit": "training.loop",
+    "load_dataset": "sources.catalog",
+    "read_graph": "sources.reading",
 }
 
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 from hypothesis import settings
 
-from gcensor_service.quiet import go_quiet
+from gcensor_service.node.quiet import go_quiet
 
 go_quiet()  # before any test imports Ray or MLflow
 torch.set_num_threads(1)

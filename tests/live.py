@@ -70,7 +70,7 @@ def alive(processes):
 
 def drivers(processes):
     """With the shell and the stand-in of each."""
-    return named(processes, "gcensor_service.tuning.driver")
+    return named(processes, "gcensor_service.workers.tuning.driver")
 
 
 def kill(processes):

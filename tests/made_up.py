@@ -1,11 +1,11 @@
 """Plans and results of jobs that never ran."""
 
-from gcensor_core.grid import expand
-from gcensor_core.spec import Spec
+from gcensor_core.spec.grid import expand
+from gcensor_core.spec.spec import Spec
+from gcensor_service.base.schemas import CellResult, DrawnSplit, Results, summarise
 from gcensor_service.comparison.compare import compare
 from gcensor_service.comparison.entries import Outline
-from gcensor_service.plan import Plan
-from gcensor_service.schemas import CellResult, DrawnSplit, Results, summarise
+from gcensor_service.protocol.plan import Plan
 
 MIX = {"train": {"a": 3, "b": 1}, "val": {"a": 3, "b": 1}, "test": {"a": 1, "b": 4}}
 

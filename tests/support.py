@@ -8,8 +8,8 @@ import pytest
 import torch
 
 from gcensor_core import Graph, Spec
-from gcensor_core.inference import Inference
-from gcensor_core.model import make_loader, make_method
+from gcensor_core.inference.inference import Inference
+from gcensor_core.spec.model import make_loader, make_method
 
 ROOT = Path(__file__).parent.parent
 ENCODERS = ["sage", "gat", "gin", "gcn"]

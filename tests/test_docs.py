@@ -5,9 +5,9 @@ import pytest
 from gcensor_core.data.splits import SplitConfig
 from gcensor_core.methods import METHODS
 from gcensor_core.nn.encoder_config import EncoderConfig
-from gcensor_core.resources import Resources
-from gcensor_core.search import SearchConfig
-from gcensor_core.spec import TrainConfig
+from gcensor_core.spec.resources import Resources
+from gcensor_core.spec.search import SearchConfig
+from gcensor_core.spec.spec import TrainConfig
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

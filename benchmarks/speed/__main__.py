@@ -15,7 +15,7 @@ import served
 import torch
 import training
 
-from gcensor_core.folders import Folders
+from gcensor_core.base.folders import Folders
 
 PARTS = ("training", "prediction", "service", "scale")
 

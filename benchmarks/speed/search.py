@@ -14,13 +14,13 @@ from typing import Any
 import torch
 
 from gcensor_core import Bundle, Predictor, Spec, fit, load_dataset
-from gcensor_core.baselines import baselines
-from gcensor_core.grid import expand
-from gcensor_core.task import checked_split
-from gcensor_core.train import Epoch
+from gcensor_core.spec.grid import expand
+from gcensor_core.training.baselines import baselines
+from gcensor_core.training.data import checked_split
+from gcensor_core.training.loop import Epoch
 from gcensor_service import Client
-from gcensor_service.quiet import go_quiet
-from gcensor_service.schemas import Job, Trial
+from gcensor_service.base.schemas import Job, Trial
+from gcensor_service.node.quiet import go_quiet
 
 SEARCH = {"name": "search-speed", "dataset": "cora_ml", "search": {"trials": 20}, "seeds": [0, 1]}
 

@@ -13,9 +13,9 @@ import torch
 from figures import GRAPHS, in_turns, row, seconds
 
 from gcensor_core import Graph, Spec, load_dataset
-from gcensor_core.folders import Folders
-from gcensor_core.model import make_loader, make_method
-from gcensor_core.train import train_epoch
+from gcensor_core.base.folders import Folders
+from gcensor_core.spec.model import make_loader, make_method
+from gcensor_core.training.loop import train_epoch
 
 BATCH, STEPS, ROUNDS = 64, 40, 5
 # Dense products, and the sparse and bit products that stand in for them on features.

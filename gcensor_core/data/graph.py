@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import scipy.sparse as sp
 
-from gcensor_core.answers import Part
-from gcensor_core.errors import InputError, NotFoundError
-from gcensor_core.files import read_sealed, write_sealed
+from gcensor_core.base.errors import InputError, NotFoundError
+from gcensor_core.base.files import read_sealed, write_sealed
+from gcensor_core.data.features import FeatureTransform
+from gcensor_core.data.parts import NO_PART, PARTS
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 UNLABELLED = -1
-PARTS: tuple[Part, ...] = ("train", "val", "test")  # a split holds an index into this, or NO_PART
-NO_PART = -1
 SPARSE_BELOW = 0.15  # the feature density under which sparse products are the faster
 TABLE_FILE = "table.arrow"
 
@@ -92,14 +91,16 @@ class Graph:
     @classmethod
     def from_pyg(cls, data: "Data") -> "Graph":
         """Read `x`, `edge_index`, `y` and, if present, the masks and whatever `to_pyg` adds."""
-        from gcensor_core.data.pyg import from_pyg
+        from gcensor_core.data.pyg import graph_arguments
 
-        return from_pyg(data)
+        return cls.from_edges(**graph_arguments(data))
 
     def to_pyg(self) -> "Data":
-        from gcensor_core.data.pyg import to_pyg
+        from gcensor_core.data.pyg import make_data
 
-        return to_pyg(self)
+        x = self.x if self.table is None else FeatureTransform.fit_default(self).apply(self)
+        optional = self.ids, self.stored_splits, self.causal_edges, self.time
+        return make_data(x, self.edge_index, self.y, self.classes, *optional)
 
     def with_features(self, x: Any) -> Self:
         """The same graph with the features `x`, and no table."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import scipy.sparse as sp
 
-from gcensor_core.answers import Part
+from gcensor_core.answers.results import Part
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.splits import SplitConfig, rows_in
 

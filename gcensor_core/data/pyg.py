@@ -1,53 +1,59 @@
-"""Conversion between `Graph` and PyG's `Data`."""
+"""Conversion between a graph's arrays and PyG's `Data`."""
+
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 import torch
 from torch_geometric.data import Data
 
-from gcensor_core.data.features import FeatureTransform
-from gcensor_core.data.graph import Graph
-from gcensor_core.data.masks import masks_from_splits, splits_from_masks
-from gcensor_core.errors import InputError
+from gcensor_core.base.errors import InputError
+from gcensor_core.data.parts import masks_from_splits, splits_from_masks
 
 
-def from_pyg(data: Data) -> Graph:
+def graph_arguments(data: Data) -> dict[str, Any]:
+    """For `Graph.from_edges`."""
     for field in ("x", "edge_index", "y"):
         if getattr(data, field, None) is None:
             raise InputError(field, f"The Data object has no {field}. Set data.{field}.")
     arrays = {key: _array(value) for key, value in data if isinstance(value, torch.Tensor)}
     y, time = arrays["y"], arrays.get("time")
-    return Graph.from_edges(
-        arrays["edge_index"],
-        arrays["x"],
-        y[:, 0] if y.shape[1:] == (1,) else y,
-        classes=getattr(data, "class_names", None),
-        ids=arrays.get("node_ids", getattr(data, "node_ids", None)),
-        split=splits_from_masks(arrays, len(y)),
-        causal_edges=arrays.get("causal_edge_index"),
+    return {
+        "edge_index": arrays["edge_index"],
+        "x": arrays["x"],
+        "y": y[:, 0] if y.shape[1:] == (1,) else y,
+        "classes": getattr(data, "class_names", None),
+        "ids": arrays.get("node_ids", getattr(data, "node_ids", None)),
+        "split": splits_from_masks(arrays, len(y)),
+        "causal_edges": arrays.get("causal_edge_index"),
         # PyG also uses this name for the times of edges.
-        time=time if time is not None and time.shape == (len(y),) else None,
-    )
+        "time": time if time is not None and time.shape == (len(y),) else None,
+    }
 
 
-def to_pyg(graph: Graph) -> Data:
-    if graph.table is not None:
-        graph = graph.with_features(FeatureTransform.fit_default(graph).apply(graph))
-    data = Data(
-        x=torch.tensor(graph.x if isinstance(graph.x, np.ndarray) else graph.x.toarray()),
-        edge_index=torch.tensor(graph.edge_index),
-        y=torch.tensor(graph.y),
-        class_names=list(graph.classes),
-    )
-    if graph.ids is not None:
-        data.node_ids = list(graph.ids)
-    if graph.split is not None:
-        for name, mask in masks_from_splits(graph.stored_splits).items():
-            data[name] = torch.tensor(mask)
-    if graph.causal_edges is not None:
-        data.causal_edge_index = torch.tensor(graph.causal_edges)
-    if graph.time is not None:
-        data.time = torch.tensor(graph.time)
+def make_data(
+    x: np.ndarray | sp.csr_array,
+    edge_index: np.ndarray,
+    y: np.ndarray,
+    classes: Sequence[str],
+    ids: Sequence[str] | None,
+    splits: np.ndarray,
+    causal_edges: np.ndarray | None,
+    time: np.ndarray | None,
+) -> Data:
+    arrays = {
+        "x": x if isinstance(x, np.ndarray) else x.toarray(),
+        "edge_index": edge_index,
+        "y": y,
+        "causal_edge_index": causal_edges,
+        "time": time,
+        **(masks_from_splits(splits) if len(splits) else {}),
+    }
+    tensors = {name: torch.tensor(array) for name, array in arrays.items() if array is not None}
+    data = Data(**tensors, class_names=list(classes))
+    if ids is not None:
+        data.node_ids = list(ids)
     return data
 
 

@@ -6,10 +6,11 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from gcensor_core.config import Config
-from gcensor_core.data.clusters import smaller_cluster
-from gcensor_core.data.graph import NO_PART, PARTS, UNLABELLED, Graph
-from gcensor_core.errors import InputError
+from gcensor_core.base.config import Config
+from gcensor_core.base.errors import InputError
+from gcensor_core.data.algorithms.clusters import smaller_cluster
+from gcensor_core.data.graph import UNLABELLED, Graph
+from gcensor_core.data.parts import NO_PART, PARTS
 
 
 class SplitConfig(Config):

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 
 from gcensor_core.data.graph import Graph
-from gcensor_core.devices import Device, send
 from gcensor_core.ego.gather import gather_rows
 from gcensor_core.ego.projected import ProjectedRows, Projections
 from gcensor_core.ego.rows import Rows
 from gcensor_core.ego.sampler import Sample, reverse_edges, sample
+from gcensor_core.kernels.devices import Device, send
 
 INFERENCE_EGOS = 4096  # how many egos share one batch when no mask is needed
 INFERENCE_EDGES = 2**20  # and about how many edges, which bounds that on a large graph

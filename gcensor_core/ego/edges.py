@@ -3,8 +3,8 @@
 import numpy as np
 from torch import Tensor
 
-from gcensor_core.devices import send
 from gcensor_core.ego.batch import EgoBatch
+from gcensor_core.kernels.devices import send
 from gcensor_core.kernels.jit import kernel
 
 

@@ -1,4 +1,4 @@
-"""The kernels as differentiable CPU operations. `twins` defines what each one computes.
+"""The kernels as differentiable CPU operations. `plain` defines what each one computes.
 
 Where threads would add into the same rows of a gradient, each part has a copy of its own.
 """

@@ -9,8 +9,8 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from gcensor_core.devices import Device, has_room, is_cpu, send
 from gcensor_core.ego.rows import BitRows, DenseRows, Rows, SparseRows
+from gcensor_core.kernels.devices import Device, has_room, is_cpu, send
 from gcensor_core.kernels.projection import copy_rows
 
 Matrix: TypeAlias = np.ndarray | sp.csr_array

@@ -4,9 +4,9 @@ from types import ModuleType
 
 from torch import Tensor
 
-from gcensor_core.ego import fused, twins
+from gcensor_core.ego import fused, plain
 
 
 def on(tensor: Tensor) -> ModuleType:
-    """The fused kernels for a CPU tensor, and their plain-torch twins for any other."""
-    return fused if tensor.device.type == "cpu" else twins
+    """The fused kernels for a CPU tensor, and their plain-torch equivalents for any other."""
+    return fused if tensor.device.type == "cpu" else plain

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gcensor_core.devices import Device, send
 from gcensor_core.ego.gather import Matrix, chunks, gather_rows
 from gcensor_core.ego.rows import Rows
+from gcensor_core.kernels.devices import Device, send
 
 
 class Projections:

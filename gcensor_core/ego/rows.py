@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gcensor_core.ego import noise, ops, twins
+from gcensor_core.ego import noise, ops, plain
 
 
 class Rows(Protocol):
@@ -83,7 +83,7 @@ class BitRows:
         return ops.on(weight).bit_product(self.bits[:rows], weight * self.scale.unsqueeze(1))
 
     def dense(self, rows: int | None = None) -> Tensor:
-        return twins.unpacked(self.bits[:rows], len(self.scale)) * self.scale
+        return plain.unpacked(self.bits[:rows], len(self.scale)) * self.scale
 
     def scale_columns(self, scale: Tensor) -> Self:
         return replace(self, scale=self.scale * scale)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from gcensor_core.ego.edges import UndirectedEdges
-from gcensor_core.inference import Inference
+from gcensor_core.inference.inference import Inference
 from gcensor_core.nn.classifier import Classifier
 
 VIEW_BUDGET = 2**23  # numbers in one pass's largest tensor, which bounds memory at hubs

@@ -10,13 +10,13 @@ from torch import Tensor, nn
 from torch_geometric.explain import Explainer, ExplainerAlgorithm, Explanation
 from torch_geometric.nn import MessagePassing
 
-from gcensor_core import answers
+from gcensor_core.answers import explanation
+from gcensor_core.base.errors import InputError
 from gcensor_core.data.graph import Graph
 from gcensor_core.ego.batch import EgoBatch
 from gcensor_core.ego.rows import DenseRows
 from gcensor_core.ego.sampler import Sample
-from gcensor_core.errors import InputError
-from gcensor_core.inference import Inference
+from gcensor_core.inference.inference import Inference
 from gcensor_core.nn.classifier import Classifier
 
 MODEL_CONFIG = {
@@ -59,7 +59,7 @@ class PygModel(nn.Module):
 class _Served(ExplainerAlgorithm):
     """Lays the predictor's own answer over the edges that PyG passes."""
 
-    def __init__(self, graph: Graph, explain: Callable[[str], answers.Explanation]) -> None:
+    def __init__(self, graph: Graph, explain: Callable[[str], explanation.Explanation]) -> None:
         super().__init__()
         self.graph, self.explain_node = graph, explain
 
@@ -86,7 +86,7 @@ class _Served(ExplainerAlgorithm):
 
 
 def make_explainer(
-    inference: Inference, explain: Callable[[str], answers.Explanation]
+    inference: Inference, explain: Callable[[str], explanation.Explanation]
 ) -> Explainer:
     model = PygModel(inference.method.encoder, inference.loader.hops).eval()
     algorithm = _Served(inference.loader.graph, explain)

@@ -4,13 +4,13 @@ from collections import defaultdict
 
 import numpy as np
 
+from gcensor_core.answers.quality import SHARES, EdgeAuc, Faithfulness, HoldAndFlip, ScorerHealth
+from gcensor_core.answers.rounding import rounded
 from gcensor_core.data.graph import Graph
 from gcensor_core.ego.edges import UndirectedEdges
+from gcensor_core.evaluation.ranking import roc_auc
 from gcensor_core.explain.effects import edge_effects, first_order_effects, under_masks
-from gcensor_core.explain.report import SHARES, Curves, EdgeAuc, Faithfulness, ScorerHealth
-from gcensor_core.inference import THRESHOLD, Inference
-from gcensor_core.ranking import roc_auc
-from gcensor_core.rounding import rounded
+from gcensor_core.inference.inference import THRESHOLD, Inference
 
 MIN_EDGES = 4
 SOUND_SHARE = (0.05, 0.95)  # of nodes' own edges in the positive view
@@ -62,7 +62,7 @@ def faithfulness(inference: Inference, nodes: np.ndarray) -> Faithfulness | None
     curves = {}
     for name, same in outcomes.items():
         kept, removed = np.hstack(same).mean(1).reshape(2, -1)
-        curves[name] = Curves(hold=kept.tolist(), flip=(1 - removed).tolist())
+        curves[name] = HoldAndFlip(hold=kept.tolist(), flip=(1 - removed).tolist())
     return Faithfulness(nodes=len(nodes), shares=list(SHARES), rankings=curves)
 
 

@@ -3,21 +3,15 @@
 import numpy as np
 import torch
 
-from gcensor_core.answers import (
-    Edge,
-    Explanation,
-    FeaturesOnly,
-    Node,
-    Part,
-    Prediction,
-    View,
-)
+from gcensor_core.answers.explanation import Explanation
+from gcensor_core.answers.results import Edge, FeaturesOnly, Node, Part, Prediction, View
+from gcensor_core.answers.rounding import rounded, verdicts
 from gcensor_core.data.graph import UNLABELLED
-from gcensor_core.edits import Edits
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.explain.effects import edge_effects, under_masks
-from gcensor_core.inference import Inference
-from gcensor_core.rounding import rounded, verdicts
+from gcensor_core.inference.edits import Edits
+from gcensor_core.inference.inference import Inference
+from gcensor_core.methods.base import Method
 
 CONFIDENT = 0.9
 STORED_VECTORS = (
@@ -27,6 +21,7 @@ STORED_VECTORS = (
 
 
 def explain_node(
+    method: Method,
     inference: Inference,
     edits: Edits,
     row: int,
@@ -35,7 +30,7 @@ def explain_node(
     top: int | None,
     collapsed: bool,
 ) -> Explanation:
-    method, loader, graph = inference.method, inference.loader, inference.loader.graph
+    loader, graph = inference.loader, inference.loader.graph
     ego, node = np.array([row]), edits.id_of(row)
     [edges] = inference.ego_graphs(ego)
     probability = inference.edge_probabilities(edges)

@@ -1,4 +1,4 @@
-"""GAT's masked softmax and the sum that it weights. `twins.attend` names the arrays.
+"""GAT's masked softmax and the sum that it weights. `plain.attend` names the arrays.
 
 `shares` [views, heads, edges + targets] keeps the attention that each edge would get at a mask of
 1, and then each target's attention to itself.

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numba
 
-from gcensor_core.folders import Folders
+from gcensor_core.base.folders import Folders
 
 Function = TypeVar("Function", bound=Callable[..., object])
 

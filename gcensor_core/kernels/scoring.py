@@ -1,4 +1,4 @@
-"""The edge scorer's hidden layer and output. `twins.edge_scores` names the arrays."""
+"""The edge scorer's hidden layer and output. `plain.edge_scores` names the arrays."""
 
 from typing import Any
 

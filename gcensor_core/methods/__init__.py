@@ -1,5 +1,6 @@
 """The table of methods."""
 
+from gcensor_core.base.plugins import PluginTable
 from gcensor_core.methods.autogcl import Autogcl
 from gcensor_core.methods.base import Method
 from gcensor_core.methods.bgrl import Bgrl
@@ -19,9 +20,8 @@ from gcensor_core.methods.raw_features import RawFeatures
 from gcensor_core.methods.rgcl import Rgcl
 from gcensor_core.methods.supervised import Supervised
 from gcensor_core.methods.vgae import Vgae
-from gcensor_core.plugins import Table
 
-METHODS = Table[type[Method]](
+METHODS = PluginTable[type[Method]](
     "method",
     {
         "gcensor": Gcensor,

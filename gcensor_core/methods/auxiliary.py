@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 from torch import Tensor, nn
 
+from gcensor_core.base.errors import InputError
 from gcensor_core.ego.batch import EgoBatch
-from gcensor_core.errors import InputError
 from gcensor_core.methods.base import Loss, Method, MethodConfig
 
 

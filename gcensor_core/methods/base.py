@@ -8,16 +8,16 @@ import torch.nn.functional as F
 from pydantic import model_validator
 from torch import Tensor, nn
 
-from gcensor_core.config import Config
+from gcensor_core.base.config import Config
+from gcensor_core.base.errors import InputError
 from gcensor_core.data.graph import Graph
-from gcensor_core.devices import send
 from gcensor_core.ego.batch import EgoBatch, Loader
-from gcensor_core.errors import InputError
-from gcensor_core.inference import Inference
+from gcensor_core.inference.inference import Inference
+from gcensor_core.kernels.devices import send
+from gcensor_core.methods.optimiser import AdamW, Optimiser
 from gcensor_core.nn.classifier import Classifier
 from gcensor_core.nn.encoder import Encoder
 from gcensor_core.nn.encoder_config import EncoderConfig
-from gcensor_core.optimiser import AdamW, Optimiser
 
 Protocol = Literal["joint", "linear_probe"]
 Defaults = dict[str, dict[str, Any]]  # settings by section: `encoder` and `train`

@@ -12,12 +12,12 @@ import torch
 from pydantic import Field
 from torch import nn
 
+from gcensor_core.data.algorithms.skipgram import SHARED_NOISE, initial_vectors, skipgram_loss
+from gcensor_core.data.algorithms.walks import Noise, random_walks
 from gcensor_core.data.graph import Graph
-from gcensor_core.data.walks import Noise, random_walks
 from gcensor_core.ego.batch import Loader
 from gcensor_core.methods.base import Loss, Method, MethodConfig, ProbeConfig, Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
-from gcensor_core.nn.skipgram import SHARED_NOISE, initial_vectors, skipgram_loss
 from gcensor_core.nn.stored import Stored
 
 

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from gcensor_core.data.centrality import Centrality, centrality
+from gcensor_core.data.algorithms.centrality import Centrality, centrality
 from gcensor_core.data.graph import Graph
 from gcensor_core.ego.batch import EgoBatch
 from gcensor_core.methods.grace import Grace, NodeContrastConfig

@@ -15,10 +15,10 @@ import torch
 from pydantic import Field, model_validator
 from torch import Tensor
 
-from gcensor_core.devices import send
+from gcensor_core.base.errors import InputError
 from gcensor_core.ego.batch import EgoBatch
-from gcensor_core.errors import InputError
-from gcensor_core.inference import Inference
+from gcensor_core.inference.inference import Inference
+from gcensor_core.kernels.devices import send
 from gcensor_core.methods.base import Loss, Method, Sizes
 from gcensor_core.methods.counterfactual import CounterfactualConfig, ThreeViews
 from gcensor_core.nn import losses

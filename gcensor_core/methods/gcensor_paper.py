@@ -10,7 +10,7 @@ from typing import Literal
 from torch import Tensor
 
 from gcensor_core.ego.batch import EgoBatch
-from gcensor_core.inference import Inference
+from gcensor_core.inference.inference import Inference
 from gcensor_core.methods.base import Loss, Method, Sizes
 from gcensor_core.methods.counterfactual import CounterfactualConfig, ThreeViews
 from gcensor_core.nn import losses

@@ -14,7 +14,7 @@ import torch.nn.functional as F
 from pydantic import Field
 from torch import Tensor
 
-from gcensor_core.data.walks import draw_neighbours
+from gcensor_core.data.algorithms.walks import draw_neighbours
 from gcensor_core.ego.batch import Loader
 from gcensor_core.ego.gather import gather_rows
 from gcensor_core.methods.base import Loss, Method, ProbeConfig, Sizes

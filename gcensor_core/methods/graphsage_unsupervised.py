@@ -12,8 +12,8 @@ import numpy as np
 import torch.nn.functional as F
 from pydantic import Field
 
+from gcensor_core.data.algorithms.walks import Noise, random_walks
 from gcensor_core.data.graph import Graph
-from gcensor_core.data.walks import Noise, random_walks
 from gcensor_core.ego.batch import Loader
 from gcensor_core.methods.base import Loss, Method, ProbeConfig, Sizes
 from gcensor_core.methods.links import batch_of

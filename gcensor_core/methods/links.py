@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gcensor_core.data.algorithms.walks import draw_edges
 from gcensor_core.data.graph import Graph
-from gcensor_core.data.walks import draw_edges
 from gcensor_core.ego.batch import EgoBatch, Loader
 from gcensor_core.nn.pyg import pyg_nn
 

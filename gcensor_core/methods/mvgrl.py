@@ -17,12 +17,12 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from gcensor_core.data.diffusion import diffusion
+from gcensor_core.data.algorithms.diffusion import diffusion
 from gcensor_core.data.graph import Graph
 from gcensor_core.ego import ops
 from gcensor_core.ego.batch import INFERENCE_EGOS, EgoBatch
 from gcensor_core.ego.gather import gather_rows
-from gcensor_core.inference import Inference
+from gcensor_core.inference.inference import Inference
 from gcensor_core.methods.auxiliary import Auxiliary, AuxiliaryConfig
 from gcensor_core.methods.base import Sizes
 from gcensor_core.methods.dgi import DgiConfig, make_infomax

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from gcensor_core.data.walks import random_walks
+from gcensor_core.data.algorithms.walks import random_walks
 from gcensor_core.methods.deepwalk import Deepwalk, WalkConfig
 
 

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from gcensor_core.data.graph import Graph
-from gcensor_core.devices import send
 from gcensor_core.ego.batch import EgoBatch
 from gcensor_core.ego.gather import gather_rows
+from gcensor_core.kernels.devices import send
 
 Chance = float | np.ndarray
 

@@ -6,9 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from gcensor_core.devices import send
 from gcensor_core.ego import ops
 from gcensor_core.ego.batch import EgoBatch
+from gcensor_core.kernels.devices import send
 
 
 class Views:

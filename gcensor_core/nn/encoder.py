@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from gcensor_core.ego import ops
 from gcensor_core.ego.batch import EgoBatch
-from gcensor_core.nn import foreign
+from gcensor_core.nn import plugin_layer
 from gcensor_core.nn.block import Block, Views
 from gcensor_core.nn.classifier import Classifier, Mask
 from gcensor_core.nn.encoder_config import EncoderConfig
@@ -36,7 +36,7 @@ class Encoder(Classifier):
         widths = [*config.widths[:-1], linear_outputs or config.hidden]
         self.layers = nn.ModuleList(map(config.make_layer, [features, *widths], widths))
         if config.is_plugin:
-            foreign.accept_masks(self.layers)
+            plugin_layer.accept_masks(self.layers)
         widths = widths[:-1] if linear_outputs else widths
         norm: type[nn.Module] = BatchNorm if config.batch_norm else nn.Identity
         activation = config.activation or ("elu" if config.name == "gat" else "relu")  # appendix B
@@ -56,7 +56,7 @@ class Encoder(Classifier):
 
     def layer(self, index: int, x: Input, block: Block) -> Tensor:
         layer = self.layers[index]
-        out = layer(x, block) if self.exact_masks else foreign.run(layer, x, block)
+        out = layer(x, block) if self.exact_masks else plugin_layer.run(layer, x, block)
         if index == len(self.norms):
             return out
         if self.skip is not None:

@@ -6,13 +6,13 @@ import torch
 from pydantic import Field, JsonValue, model_validator
 from torch import nn
 
-from gcensor_core.config import Config
-from gcensor_core.errors import InputError
+from gcensor_core.base.config import Config
+from gcensor_core.base.errors import InputError
+from gcensor_core.base.plugins import PluginTable
 from gcensor_core.nn.layers import Gat, Gcn, Gin, Sage
 from gcensor_core.nn.pyg import pyg_nn
-from gcensor_core.plugins import Table
 
-LAYERS = Table[Any](
+LAYERS = PluginTable[Any](
     "encoder", {"sage": Sage, "gat": Gat, "gin": Gin, "gcn": Gcn}, lambda: pyg_nn().MessagePassing
 )
 

@@ -14,11 +14,11 @@ import httpx
 from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_json
 
-from gcensor_core.errors import GcensorError, InputError
-from gcensor_core.files import staged
-from gcensor_service import schemas
-from gcensor_service.paging import MAX_LIMIT
-from gcensor_service.settings import HOST, load_settings
+from gcensor_core.base.errors import GcensorError, InputError
+from gcensor_core.base.files import staged
+from gcensor_service.base import schemas
+from gcensor_service.base.paging import MAX_LIMIT
+from gcensor_service.base.settings import HOST, load_settings
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,10 +12,10 @@ from pathlib import Path
 import uvicorn
 from pydantic import SecretStr
 
-from gcensor_service.launcher import start_ray
-from gcensor_service.processes import Children, environment, listen, supervising
-from gcensor_service.quiet import go_quiet
-from gcensor_service.settings import HOST, Settings
+from gcensor_service.base.settings import HOST, Settings
+from gcensor_service.node.launcher import start_ray
+from gcensor_service.node.processes import Children, environment, listen, supervising
+from gcensor_service.node.quiet import go_quiet
 
 UNFINISHED = "unfinished"  # lies beside MLflow's database until its first start has ended
 

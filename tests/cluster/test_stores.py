@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gcensor_core import Graph, Spec
-from gcensor_core.data.clusters import cache_file, smaller_cluster
-from gcensor_service.errors import StorageError
-from gcensor_service.storage import Storage
-from gcensor_service.tuning.splits import share_split
+from gcensor_core.data.algorithms.clusters import cache_file, smaller_cluster
+from gcensor_service.base.errors import StorageError
+from gcensor_service.storage.storage import Storage
+from gcensor_service.workers.tuning.splits import share_split
 from support import small_graph
 
 GRAPH = small_graph()
@@ -85,8 +85,8 @@ FILL = """
 import sys
 from pathlib import Path
 from gcensor_core import load_dataset
-from gcensor_service.errors import StorageError
-from gcensor_service.storage import Storage
+from gcensor_service.base.errors import StorageError
+from gcensor_service.storage.storage import Storage
 try:
     Storage(sys.argv[1]).pin(load_dataset("planted"))
 except StorageError as error:

@@ -13,10 +13,10 @@ import typer
 import yaml
 
 from deployment import COMPOSE_FILE, SECRETS, SERVICES, interpolate
+from gcensor_service.base.settings import Settings
 from gcensor_service.cli import app
-from gcensor_service.launcher import CHECKED_RAY
-from gcensor_service.quiet import NO_ROUTE_PROBE, QUIET
-from gcensor_service.settings import Settings
+from gcensor_service.node.launcher import CHECKED_RAY
+from gcensor_service.node.quiet import NO_ROUTE_PROBE, QUIET
 from live import program
 from support import ROOT
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from gcensor_core.errors import InputError
+from gcensor_core.base.errors import InputError
 from gcensor_service.cli import app
 from live import free_ports, gcensor, program
 from traced import ISOLATED, STRACE, addressed

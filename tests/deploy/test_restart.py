@@ -6,7 +6,7 @@ from live import alive, named, refusal, until
 
 
 def scratch_of(stack):
-    [launcher] = named(stack.process.children(), "gcensor_service.launcher")
+    [launcher] = named(stack.process.children(), "gcensor_service.node.launcher")
     return Path(launcher.cwd())
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from commands import run
-from gcensor_core.errors import InputError
+from gcensor_core.base.errors import InputError
 from gcensor_service import Client, ServiceError
 from support import ROOT
 

@@ -14,10 +14,10 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 import own_data
 from gcensor_core import Predictor, Spec, fit
-from gcensor_core.data.options import ReadOptions
+from gcensor_core.sources.options import ReadOptions
 from gcensor_service.api.services import Services
-from gcensor_service.jobs.records import now
-from gcensor_service.settings import Settings
+from gcensor_service.base.settings import Settings
+from gcensor_service.storage.records import now
 
 home = Path(sys.argv[1]).resolve()
 api = Services(Settings(home=home, autoscaling=True))

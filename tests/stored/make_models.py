@@ -14,18 +14,13 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
-from gcensor_service.quiet import go_quiet
-
-go_quiet()
-
-import mlflow
 import numpy as np
 import pandas as pd
 
 import own_data
 from gcensor_core import Graph, Predictor, Spec, fit, read_graph
-from gcensor_service.registry import Card, Registry
-from gcensor_service.storage import Storage
+from gcensor_service.node.quiet import go_quiet
+from gcensor_service.storage.storage import Storage
 from stored.questions import answers
 from support import ENCODERS, small_graph
 
@@ -67,6 +62,11 @@ def graphs(scratch):
 
 
 def log_to_mlflow(bundle, graph, scratch, folder):
+    go_quiet()  # before MLflow is imported
+    import mlflow
+
+    from gcensor_service.tracking.registry import Card, Registry
+
     uri, storage = f"sqlite:///{scratch}/mlflow.db", Storage(scratch / "storage")
     client = mlflow.MlflowClient(uri, uri)
     run = client.create_run(client.create_experiment("table", str(scratch / "artifacts")))

@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 
 from gcensor_core import Bundle, Checkpoint, Graph, Predictor, fit
-from gcensor_core.errors import FormatError
+from gcensor_core.base.errors import FormatError
 from gcensor_service.api.services import Services
-from gcensor_service.plan import Plan
-from gcensor_service.registry import Card
-from gcensor_service.settings import Settings
+from gcensor_service.base.settings import Settings
+from gcensor_service.protocol.plan import Plan
+from gcensor_service.tracking.registry import Card
 from stored.questions import answers
 
 STORED = Path(__file__).parent

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcensor_core.data.profile import Kind
+from gcensor_core.answers.profile import Kind
 
 TEXT = pa.string()
 NO_TEXT = pa.scalar(None, TEXT)

@@ -7,12 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
+from gcensor_core.base.errors import InputError
 from gcensor_core.data.features.cells import TEXT, flags, floats, is_list, whole
 from gcensor_core.data.features.parsing import words
 from gcensor_core.data.features.scaling import Scaling
-from gcensor_core.data.features.schema import Format, fold
-from gcensor_core.data.features.transform import Encoding
-from gcensor_core.errors import InputError
+from gcensor_core.data.features.schema import Encoding, Format, fold
 
 MOST_TOKENS = {"category": 128, "tags": 1024, "text": 512}
 DAY = 86400.0

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from gcensor_core.base.errors import InputError, suggest
 from gcensor_core.data.features.cells import TEXT, as_text, quoted
 from gcensor_core.data.features.parsing import parse
-from gcensor_core.data.features.schema import Format, fold
-from gcensor_core.data.features.transform import Encoding, FeatureTransform
-from gcensor_core.errors import InputError, suggest
+from gcensor_core.data.features.schema import Encoding, Format, fold
 
 FIELD = "new_nodes"
 _CURES = {
@@ -25,13 +24,15 @@ _CURES = {
 }
 
 
-def records_table(transform: FeatureTransform, records: Sequence[Mapping[str, Any]]) -> pa.Table:
-    known = {fold(encoding.column): encoding.column for encoding in transform.encodings}
-    unused = set(map(fold, transform.unused))
+def records_table(
+    encodings: Sequence[Encoding], others: Sequence[str], records: Sequence[Mapping[str, Any]]
+) -> pa.Table:
+    known = {fold(encoding.column): encoding.column for encoding in encodings}
+    unused = set(map(fold, others))
     rows = [_by_column(record, known, unused) for record in records]
     # Columns of one format are parsed as one, since a bag of words has thousands.
     groups = defaultdict(list)
-    for encoding in transform.encodings:
+    for encoding in encodings:
         groups[encoding.format, len(encoding.scaling.centres)].append(encoding)
     columns = {}
     for (form, length), group in groups.items():

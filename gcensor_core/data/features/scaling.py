@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from gcensor_core.config import Config
+from gcensor_core.base.config import Config
 
 LIMIT = 8.0
 _NORMAL_90 = 1.645  # nine in ten normal values lie within this many deviations

@@ -1,11 +1,12 @@
-"""What is known about a table's columns beyond their values."""
+"""How a table's columns are written, and how each becomes features."""
 
 import json
 import unicodedata
 from typing import TYPE_CHECKING, Literal
 
-from gcensor_core.config import Config
-from gcensor_core.data.profile import Kind
+from gcensor_core.answers.profile import Kind
+from gcensor_core.base.config import Config
+from gcensor_core.data.features.scaling import Scaling
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -37,6 +38,26 @@ class Format(Config):
 
     def metadata(self) -> dict[bytes, str]:
         return {_FORMAT: self.model_dump_json(exclude_defaults=True)}
+
+
+class Encoding(Config):
+    """How one column becomes features, in the order of the fields below."""
+
+    column: str
+    format: Format
+    scaling: Scaling = Scaling()
+    periods: tuple[float, ...] = ()
+    """Of a date, in seconds. Each gives a sine and a cosine."""
+    tokens: tuple[str, ...] = ()
+    """Categories, tags or words."""
+    weights: tuple[float, ...] = ()
+    """Of words: their inverse document frequencies."""
+    marks_missing: bool = False
+
+    @property
+    def width(self) -> int:
+        numbers = len(self.scaling.centres) + 2 * len(self.periods)
+        return numbers + len(self.tokens) + self.marks_missing
 
 
 def unused_metadata(names: list[str]) -> dict[bytes, str]:

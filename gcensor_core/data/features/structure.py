@@ -1,11 +1,27 @@
 """Features for a graph that has none: the local degree profile (Cai and Wang, 2018)."""
 
+from typing import TYPE_CHECKING, Protocol
+
 import numpy as np
 
-from gcensor_core.data.graph import Graph
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
-def degree_profile(graph: Graph, first: int = 0) -> np.ndarray:
+class GraphLike(Protocol):
+    """What the features read of a `Graph`, which itself depends on them."""
+
+    @property
+    def indptr(self) -> np.ndarray: ...
+    @property
+    def indices(self) -> np.ndarray: ...
+    @property
+    def split(self) -> np.ndarray | None: ...
+    @property
+    def table(self) -> "pa.Table | None": ...
+
+
+def degree_profile(graph: GraphLike, first: int = 0) -> np.ndarray:
     """[nodes from `first` on, 5]: log degree, and its minimum, maximum, mean and spread nearby."""
     indptr = graph.indptr[first:]
     degrees = np.diff(indptr)

@@ -11,7 +11,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from gcensor_service.api.problems import problem
-from gcensor_service.settings import Settings, host_name, is_loopback
+from gcensor_service.base.settings import Settings, host_name, is_loopback
 
 PROBES = ("/healthz", "/readyz")  # a container's probe has no token, and names the pod's address
 MANUAL = ("/", "/docs", "/openapi.json")  # a browser must load it before it can be given a token

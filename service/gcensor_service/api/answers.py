@@ -8,13 +8,13 @@ from urllib.parse import quote
 from fastapi import APIRouter, Path, Query, Request, Response
 from pydantic import Field
 
-from gcensor_core.answers import NewNode, NodeId, PictureFormat
-from gcensor_core.config import Config
-from gcensor_core.pictures.page import POLICY
+from gcensor_core.answers.pictures.page import POLICY
+from gcensor_core.answers.results import NewNode, NodeId, PictureFormat
+from gcensor_core.base.config import Config
 from gcensor_service.api import examples
 from gcensor_service.api.examples import shown
 from gcensor_service.api.services import Use
-from gcensor_service.schemas import ServedExplanation, ServedPrediction, ServedPredictions
+from gcensor_service.base.schemas import ServedExplanation, ServedPrediction, ServedPredictions
 
 router = APIRouter(tags=["answers"])
 

@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
-from gcensor_core.errors import InputError
+from gcensor_core.base.errors import InputError
 from gcensor_service.api import (
     access,
     answers,
@@ -22,10 +22,10 @@ from gcensor_service.api import (
 )
 from gcensor_service.api.body_limit import BodyLimit
 from gcensor_service.api.examples import restore_nulls
+from gcensor_service.api.logs import set_up_logging
 from gcensor_service.api.observer import Observer
 from gcensor_service.api.services import Services
-from gcensor_service.logs import set_up_logging
-from gcensor_service.settings import Settings
+from gcensor_service.base.settings import Settings
 
 
 def create_app(settings: Settings) -> FastAPI:

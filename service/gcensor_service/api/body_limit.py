@@ -7,9 +7,9 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from gcensor_core.errors import InputError
-from gcensor_service.nesting import check_json
-from gcensor_service.settings import Settings
+from gcensor_core.base.errors import InputError
+from gcensor_service.base.nesting import check_json
+from gcensor_service.base.settings import Settings
 
 LESS_UPLOAD = "Send gzipped text or Parquet, or raise GCENSOR_MAX_UPLOAD_BYTES."
 LESS_JSON = "Split it into several requests, or raise GCENSOR_MAX_JSON_BYTES."

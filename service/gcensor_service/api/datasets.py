@@ -6,15 +6,15 @@ from fastapi import APIRouter, File, Path, Response, UploadFile
 from pydantic import model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from gcensor_core.data.catalog import BUILT_IN
-from gcensor_core.data.options import ReadOptions
-from gcensor_core.errors import InputError
+from gcensor_core.base.errors import InputError
+from gcensor_core.sources.catalog import BUILT_IN
+from gcensor_core.sources.options import ReadOptions
 from gcensor_service.api import examples
 from gcensor_service.api.examples import shown
 from gcensor_service.api.paging import Paged
 from gcensor_service.api.services import Use
-from gcensor_service.deleting import delete_dataset
-from gcensor_service.schemas import Dataset, Datasets
+from gcensor_service.base.schemas import Dataset, Datasets
+from gcensor_service.jobs.deleting import delete_dataset
 
 router = APIRouter(prefix="/datasets", tags=["datasets"])
 

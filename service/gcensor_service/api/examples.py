@@ -8,11 +8,10 @@ from fastapi import APIRouter
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
-from gcensor_core.answers import Edge, FeaturesOnly, Node, NodePrediction, Prediction, View
-from gcensor_core.data import profile
-from gcensor_core.explain import picks, report
-from gcensor_core.spec import Spec
-from gcensor_service import schemas
+from gcensor_core.answers import picks, profile, quality
+from gcensor_core.answers.results import Edge, FeaturesOnly, Node, NodePrediction, Prediction, View
+from gcensor_core.spec.spec import Spec
+from gcensor_service.base import schemas
 from gcensor_service.comparison.compare import compare
 from gcensor_service.comparison.entries import Outline, PlannedCell
 from gcensor_service.presets import presets
@@ -159,16 +158,20 @@ _RESULTS = schemas.Results(
 )
 _PLANNED = Spec.parse({"dataset": "cora_ml", "split": {}}).model_dump(mode="json")
 RESULTS = compare(Outline(cells=[PlannedCell(spec=_PLANNED, space={})]), _RESULTS)
-_QUALITY = report.Quality(
+_QUALITY = quality.Quality(
     part="test",
-    scorer=report.ScorerHealth(kept=[0.41, 0.39], spread=0.25, collapsed=False),
-    faithfulness=report.Faithfulness(
+    scorer=quality.ScorerHealth(kept=[0.41, 0.39], spread=0.25, collapsed=False),
+    faithfulness=quality.Faithfulness(
         nodes=1200,
-        shares=list(report.SHARES),
+        shares=list(quality.SHARES),
         rankings={
-            "probability": report.Curves(hold=[0.99, 0.99, 1, 1], flip=[0.05, 0.09, 0.18, 0.28]),
-            "gradient": report.Curves(hold=[1, 1, 1, 1], flip=[0.07, 0.11, 0.22, 0.34]),
-            "random": report.Curves(hold=[0.89, 0.91, 0.95, 0.98], flip=[0.02, 0.03, 0.05, 0.08]),
+            "probability": quality.HoldAndFlip(
+                hold=[0.99, 0.99, 1, 1], flip=[0.05, 0.09, 0.18, 0.28]
+            ),
+            "gradient": quality.HoldAndFlip(hold=[1, 1, 1, 1], flip=[0.07, 0.11, 0.22, 0.34]),
+            "random": quality.HoldAndFlip(
+                hold=[0.89, 0.91, 0.95, 0.98], flip=[0.02, 0.03, 0.05, 0.08]
+            ),
         },
     ),
     edge_auc=None,

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from gcensor_service.api.examples import shown
 from gcensor_service.api.services import Use
-from gcensor_service.errors import UnavailableError
+from gcensor_service.base.errors import UnavailableError
 
 router = APIRouter(tags=["health"])
 

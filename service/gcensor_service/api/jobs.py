@@ -8,15 +8,12 @@ from fastapi import APIRouter, Body, Header, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import PlainTextResponse, StreamingResponse
 
-from gcensor_core.spec import Spec
+from gcensor_core.spec.spec import Spec
 from gcensor_service.api import examples, yaml_body
 from gcensor_service.api.examples import shown
 from gcensor_service.api.paging import Paged
 from gcensor_service.api.services import Use
-from gcensor_service.comparison.latex import to_latex
-from gcensor_service.comparison.markdown import to_markdown
-from gcensor_service.comparison.spreadsheet import to_csv
-from gcensor_service.schemas import (
+from gcensor_service.base.schemas import (
     OPEN_STATES,
     ComparedResults,
     Job,
@@ -25,6 +22,9 @@ from gcensor_service.schemas import (
     TableFormat,
     TrialsPage,
 )
+from gcensor_service.comparison.latex import to_latex
+from gcensor_service.comparison.markdown import to_markdown
+from gcensor_service.comparison.spreadsheet import to_csv
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 

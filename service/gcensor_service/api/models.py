@@ -5,13 +5,13 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Response
 from pydantic import Field
 
-from gcensor_core.config import Config
+from gcensor_core.base.config import Config
 from gcensor_service.api import examples
 from gcensor_service.api.examples import shown
 from gcensor_service.api.jobs import IdempotencyKey
 from gcensor_service.api.paging import Paged
 from gcensor_service.api.services import Use
-from gcensor_service.schemas import BatchRequest, Job, Model, Models
+from gcensor_service.base.schemas import BatchRequest, Job, Model, Models
 
 router = APIRouter(prefix="/models", tags=["models"])
 

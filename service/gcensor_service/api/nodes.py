@@ -4,13 +4,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from gcensor_core.explain.finding import find_nodes
-from gcensor_core.explain.suggestions import suggest_nodes
+from gcensor_core.serving.finding import find_nodes
+from gcensor_core.serving.suggestions import suggest_nodes
 from gcensor_service.api import examples
 from gcensor_service.api.answers import ModelQuery
 from gcensor_service.api.examples import shown
 from gcensor_service.api.services import Use
-from gcensor_service.schemas import ServedNodes, ServedSuggestions
+from gcensor_service.base.schemas import ServedNodes, ServedSuggestions
 
 router = APIRouter(tags=["answers"])
 

@@ -11,9 +11,9 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gcensor_service.api.access import PROBES
+from gcensor_service.api.logs import request_id
+from gcensor_service.api.metrics import Metrics
 from gcensor_service.api.problems import problem
-from gcensor_service.logs import request_id
-from gcensor_service.metrics import Metrics
 
 logger = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ from fastapi import APIRouter
 
 from gcensor_service.api import examples
 from gcensor_service.api.examples import shown
+from gcensor_service.base.schemas import Presets
 from gcensor_service.presets import presets
-from gcensor_service.schemas import Presets
 
 router = APIRouter(tags=["jobs"])
 

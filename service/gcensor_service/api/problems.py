@@ -11,15 +11,15 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from gcensor_core.data.options import TooLargeError
-from gcensor_core.errors import GcensorError, InputError, NotFoundError, input_errors
-from gcensor_service.errors import (
+from gcensor_core.base.errors import GcensorError, InputError, NotFoundError, input_errors
+from gcensor_core.sources.options import TooLargeError
+from gcensor_service.base.errors import (
     ConflictError,
     QueueFullError,
     UnavailableError,
     without_passwords,
 )
-from gcensor_service.spec_text import line_of
+from gcensor_service.base.spec_text import line_of
 
 logger = logging.getLogger(__name__)
 

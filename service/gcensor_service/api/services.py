@@ -4,21 +4,21 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from gcensor_service.curves import CurveReader
-from gcensor_service.datasets import Datasets
-from gcensor_service.errors import UnavailableError, without_passwords
+from gcensor_service.api.metrics import Metrics
+from gcensor_service.api.readiness import Readiness
+from gcensor_service.base.errors import UnavailableError, without_passwords
+from gcensor_service.base.settings import Settings
 from gcensor_service.jobs.cluster import Cluster
-from gcensor_service.jobs.desk import JobDesk
+from gcensor_service.jobs.curves import CurveReader
+from gcensor_service.jobs.datasets import Datasets
+from gcensor_service.jobs.manager import JobDesk
 from gcensor_service.jobs.reconciler import Reconciler
-from gcensor_service.jobs.records import Records
-from gcensor_service.metrics import Metrics
-from gcensor_service.model_cache import ModelCache
-from gcensor_service.readiness import Readiness
-from gcensor_service.resolver import RememberingRegistry, Resolver
-from gcensor_service.serving import Serving
-from gcensor_service.settings import Settings
-from gcensor_service.storage import Storage
-from gcensor_service.tracking import Tracking
+from gcensor_service.serving.model_cache import ModelCache
+from gcensor_service.serving.resolver import RememberingRegistry, Resolver
+from gcensor_service.serving.serving import Serving
+from gcensor_service.storage.records import Records
+from gcensor_service.storage.storage import Storage
+from gcensor_service.tracking.tracking import Tracking
 
 
 class Services:

@@ -10,8 +10,8 @@ from fastapi.routing import APIRoute
 from starlette.datastructures import MutableHeaders
 from starlette.types import Message
 
-from gcensor_core.errors import InputError
-from gcensor_service.spec_text import lines_by_field, parse_yaml
+from gcensor_core.base.errors import InputError
+from gcensor_service.base.spec_text import lines_by_field, parse_yaml
 
 MEDIA_TYPE = "application/yaml"
 

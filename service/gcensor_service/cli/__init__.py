@@ -24,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             import traceback
 
             traceback.print_exc()
-        from gcensor_core.pictures.text import showable
+        from gcensor_core.answers.pictures.text import showable
 
         code, message = _outcome(error)
         print("Error:", "\n".join(map(showable, message.split("\n"))), file=sys.stderr)
@@ -32,8 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _outcome(error: Exception) -> tuple[int, str]:
-    from gcensor_core.errors import GcensorError, InputError
-    from gcensor_core.limits import refused_memory
+    from gcensor_core.base.errors import GcensorError, InputError
+    from gcensor_core.training.limits import refused_memory
     from gcensor_service.client import ServiceError
 
     if isinstance(error, ServiceError):

@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from gcensor_core.data.options import ReadOptions
-from gcensor_core.errors import InputError
+from gcensor_core.base.errors import InputError
+from gcensor_core.sources.options import ReadOptions
+from gcensor_service.base.schemas import Dataset
 from gcensor_service.cli import display
 from gcensor_service.cli.inspect import (
     EdgesFile,
@@ -16,7 +17,6 @@ from gcensor_service.cli.inspect import (
 )
 from gcensor_service.cli.options import AsJson, Url
 from gcensor_service.client import Client
-from gcensor_service.schemas import Dataset
 
 
 @with_read_options

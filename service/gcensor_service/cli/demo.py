@@ -2,8 +2,8 @@
 
 import logging
 
-from gcensor_core.data.planted import CAUSAL, NOISE, SPURIOUS, planted_graph
 from gcensor_core.data.splits import SplitConfig, make_split, rows_in
+from gcensor_core.sources.planted import CAUSAL, NOISE, SPURIOUS, planted_graph
 from gcensor_service.cli import display
 from gcensor_service.cli.watching import follow, require_success
 from gcensor_service.client import Client

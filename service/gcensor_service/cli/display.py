@@ -11,10 +11,11 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from gcensor_core.answers import Explanation, NodePrediction, Prediction
-from gcensor_core.pictures.text import short_names, shortened, showable
+from gcensor_core.answers.explanation import Explanation
+from gcensor_core.answers.pictures.text import short_names, shortened, showable
+from gcensor_core.answers.results import NodePrediction, Prediction
+from gcensor_service.base.schemas import ComparedResults, Job, Results, Summary
 from gcensor_service.cli import PIPE_CLOSED
-from gcensor_service.schemas import ComparedResults, Job, Results, Summary
 
 BASELINES = ("features_only", "majority")
 LABEL_LENGTH = 40

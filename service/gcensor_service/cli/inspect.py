@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from gcensor_core.data.options import ReadOptions
-from gcensor_core.data.profile import Profile
+from gcensor_core.answers.profile import Profile
+from gcensor_core.sources.options import ReadOptions
 from gcensor_service.cli import display
 from gcensor_service.cli.options import AsJson
 
@@ -60,7 +60,7 @@ def inspect_files(
     as_json: AsJson = False,
 ) -> None:
     """Show how a graph's files are read, without a service."""
-    from gcensor_core.data.reading import read_graph
+    from gcensor_core.sources.reading import read_graph
 
     _, profile = read_graph(nodes, edges, graph, **options.model_dump())
     if as_json:

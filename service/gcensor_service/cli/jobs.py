@@ -4,13 +4,13 @@ from typing import Annotated, Literal
 
 import typer
 
-from gcensor_core.config import flatten
-from gcensor_core.errors import InputError
+from gcensor_core.base.config import flatten
+from gcensor_core.base.errors import InputError
+from gcensor_service.base.schemas import Job, Jobs, TableFormat
 from gcensor_service.cli import display
 from gcensor_service.cli.options import AsJson, Sets, SpecFile, Url, read_spec
 from gcensor_service.cli.watching import attend, require_success
 from gcensor_service.client import Client
-from gcensor_service.schemas import Job, Jobs, TableFormat
 
 JobId = Annotated[str, typer.Argument(metavar="JOB", help="Its id, as `gcensor jobs` lists it.")]
 

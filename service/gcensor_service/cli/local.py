@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from gcensor_core.files import require_vacant
-from gcensor_core.resources import Failure
+from gcensor_core.base.files import require_vacant
+from gcensor_core.spec.resources import Failure
+from gcensor_service.base.schemas import summarise, summarise_each
+from gcensor_service.base.settings import HOST, Settings, load_settings
 from gcensor_service.cli import display
 from gcensor_service.cli.meter import Meter, Work
 from gcensor_service.cli.options import AsJson, Sets, SpecFile, read_spec, require_writable
-from gcensor_service.schemas import summarise, summarise_each
-from gcensor_service.settings import HOST, Settings, load_settings
 
 if TYPE_CHECKING:
     from gcensor_core import Graph
@@ -105,12 +105,12 @@ def train(
     import torch
 
     from gcensor_core import Checkpoint, Predictor, Spec
-    from gcensor_core.baselines import baselines
-    from gcensor_core.cost import measured_fit
-    from gcensor_core.errors import InputError
-    from gcensor_core.limits import Watch
-    from gcensor_core.train import Epoch
-    from gcensor_service.class_mix import describe_split
+    from gcensor_core.base.errors import InputError
+    from gcensor_core.training.baselines import baselines
+    from gcensor_core.training.cost import measured_fit
+    from gcensor_core.training.limits import Watch
+    from gcensor_core.training.loop import Epoch
+    from gcensor_service.workers.class_mix import describe_split
 
     spec = Spec.parse(data)
     if spec.resources.gpus and not torch.cuda.is_available():
@@ -177,8 +177,8 @@ def _open_dataset(name: str) -> tuple[str, "Graph"]:
     if settings.database_url is None and not (settings.home / "jobs.db").exists():
         return name, load_dataset(name, settings)
 
-    from gcensor_service.datasets import Datasets
-    from gcensor_service.jobs.records import Records
-    from gcensor_service.storage import Storage
+    from gcensor_service.jobs.datasets import Datasets
+    from gcensor_service.storage.records import Records
+    from gcensor_service.storage.storage import Storage
 
     return Datasets(settings, Records(settings.database), Storage(settings.storage)).open(name)

@@ -11,7 +11,7 @@ from rich.progress_bar import ProgressBar
 from rich.spinner import Spinner
 from rich.table import Table
 
-from gcensor_core.pictures.text import showable
+from gcensor_core.answers.pictures.text import showable
 from gcensor_service.cli import display
 
 LINE_SECONDS = 15

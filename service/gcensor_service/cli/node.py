@@ -9,12 +9,12 @@ from typing import Annotated
 import psutil
 import typer
 
-from gcensor_core.errors import GcensorError, InputError
+from gcensor_core.base.errors import GcensorError, InputError
+from gcensor_service.base.settings import HOST, load_settings
 from gcensor_service.cli import display
 from gcensor_service.cli.options import AsJson
-from gcensor_service.launcher import start_ray
-from gcensor_service.processes import Children, listen, supervising
-from gcensor_service.settings import HOST, load_settings
+from gcensor_service.node.launcher import start_ray
+from gcensor_service.node.processes import Children, listen, supervising
 
 HEAD_PORT = 6379
 

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 
 import typer
 
-from gcensor_core.config import MAX_NESTING
-from gcensor_core.errors import InputError
-from gcensor_core.overrides import set_value
-from gcensor_service.nesting import MAX_YAML_CHARACTERS, TOO_DEEP
-from gcensor_service.spec_text import parse_yaml
+from gcensor_core.base.config import MAX_NESTING
+from gcensor_core.base.errors import InputError
+from gcensor_core.spec.overrides import set_value
+from gcensor_service.base.nesting import MAX_YAML_CHARACTERS, TOO_DEEP
+from gcensor_service.base.spec_text import parse_yaml
 
 SpecFile = Annotated[
     Path, typer.Argument(metavar="SPEC.yaml", exists=True, dir_okay=False, help="What to train.")

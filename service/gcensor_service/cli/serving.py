@@ -6,14 +6,14 @@ from typing import Annotated, Any
 
 import typer
 
-from gcensor_core.answers import picture_format
-from gcensor_core.errors import InputError
+from gcensor_core.answers.explanation import picture_format
+from gcensor_core.base.errors import InputError
+from gcensor_service.base.nesting import check_json
+from gcensor_service.base.schemas import Models
 from gcensor_service.cli import display
 from gcensor_service.cli.options import AsJson, Url, require_writable
 from gcensor_service.cli.watching import attend, require_success
 from gcensor_service.client import Client
-from gcensor_service.nesting import check_json
-from gcensor_service.schemas import Models
 
 WHICH = "name, name@alias or name/version."
 Model = Annotated[str | None, typer.Option(help=WHICH)]

@@ -2,12 +2,12 @@
 
 from statistics import fmean
 
-from gcensor_core.config import flatten
-from gcensor_core.errors import GcensorError
+from gcensor_core.base.config import flatten
+from gcensor_core.base.errors import GcensorError
+from gcensor_service.base.schemas import Job, Trial, Trials
 from gcensor_service.cli import display
 from gcensor_service.cli.meter import Meter, Work
 from gcensor_service.client import Client, ServiceError
-from gcensor_service.schemas import Job, Trial, Trials
 
 MOST_FITS = 200  # of a larger job, the count of ended fits says enough
 DEFAULT_EPOCHS = 100  # the spec's, which only torch can import; no built-in method's is higher

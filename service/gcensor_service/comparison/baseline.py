@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from gcensor_core.config import flatten
-from gcensor_core.errors import InputError, suggest
+from gcensor_core.base.config import flatten
+from gcensor_core.base.errors import InputError, suggest
 from gcensor_service.comparison.entries import Entry
 
 

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 
-from gcensor_core.errors import InputError, suggest
+from gcensor_core.base.errors import InputError, suggest
+from gcensor_service.base.schemas import ComparedResults, Comparison, Results, Standing
 from gcensor_service.comparison.baseline import counterparts
 from gcensor_service.comparison.entries import Outline, make_entries
 from gcensor_service.comparison.paired import difference
 from gcensor_service.comparison.published import published
 from gcensor_service.comparison.ranking import rank
 from gcensor_service.comparison.shift import shift
-from gcensor_service.schemas import ComparedResults, Comparison, Results, Standing
 
 
 def compare(

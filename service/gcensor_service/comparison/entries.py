@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from gcensor_core.config import flatten
-from gcensor_service.schemas import CellResult, Summary
+from gcensor_core.base.config import flatten
+from gcensor_service.base.schemas import CellResult, Summary
 
 NAMED_ELSEWHERE = ("dataset", "split", "method.name", "method.protocol", "encoder.name")
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from gcensor_service.base.schemas import ComparedResults
 from gcensor_service.comparison.tables import Bold, Table, tables
-from gcensor_service.schemas import ComparedResults
 
 PREAMBLE = r"% Needs \usepackage{booktabs,graphicx}"
 ROWS_PER_FLOAT = 40  # a float cannot break across pages

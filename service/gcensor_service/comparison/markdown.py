@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from gcensor_service.base.schemas import ComparedResults
 from gcensor_service.comparison.tables import Bold, Table, tables
-from gcensor_service.schemas import ComparedResults
 
 # Markup, HTML, formulas and bare links. An underscore inside a word marks nothing up.
 SPECIAL = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.I)

@@ -5,8 +5,8 @@ import statistics
 
 from scipy.special import stdtrit
 
+from gcensor_service.base.schemas import Difference
 from gcensor_service.comparison.entries import Entry
-from gcensor_service.schemas import Difference
 
 LEVEL = 0.95
 ROUNDING = 1e-12  # a smaller difference is floating point's

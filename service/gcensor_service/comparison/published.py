@@ -8,9 +8,9 @@ from typing import Any
 import yaml
 from pydantic import BaseModel
 
-from gcensor_core.resources import FailureKind
+from gcensor_core.spec.resources import FailureKind
+from gcensor_service.base.schemas import Published
 from gcensor_service.comparison.entries import Entry, as_text, within
-from gcensor_service.schemas import Published
 
 Conditions = dict[str, Any]  # by dotted setting: its value, or a list of those that will do
 FAILURES: dict[str, FailureKind] = {"OOM": "out_of_memory", "TLE": "out_of_time"}

@@ -1,6 +1,11 @@
 """Which way a metric is better, and how it is printed."""
 
-from gcensor_core.metrics import AFTER_THE_FIT, LOWER_IS_BETTER, OF_PREDICTIONS, PER_CLASS
+from gcensor_core.evaluation.metrics import (
+    AFTER_THE_FIT,
+    LOWER_IS_BETTER,
+    OF_PREDICTIONS,
+    PER_CLASS,
+)
 
 COSTS = ("seconds_per_epoch", "seconds", "peak_memory_gb", "peak_gpu_memory_gb")
 HIGHER_IS_BETTER = {*OF_PREDICTIONS, *PER_CLASS, *AFTER_THE_FIT, "edge_auc"} - {*LOWER_IS_BETTER}

@@ -9,9 +9,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
+from gcensor_service.base.schemas import Shift
 from gcensor_service.comparison.entries import Entry
 from gcensor_service.comparison.published import published
-from gcensor_service.schemas import Shift
 
 BASE, OURS = "supervised", ("gcensor_paper", "gcensor")
 

@@ -4,10 +4,10 @@ import csv
 import io
 import re
 
-from gcensor_service.batch.table import FORMULA, NUMBER
+from gcensor_service.base.formulas import FORMULA, NUMBER
+from gcensor_service.base.schemas import ComparedResults, Standing
 from gcensor_service.comparison import wording
 from gcensor_service.comparison.entries import as_text
-from gcensor_service.schemas import ComparedResults, Standing
 
 
 def to_csv(results: ComparedResults) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
+from gcensor_service.base.schemas import ComparedResults, Shift, Standing
 from gcensor_service.comparison import wording
 from gcensor_service.comparison.scales import direction
-from gcensor_service.schemas import ComparedResults, Shift, Standing
 
 TIES = (
     "Bold is the best mean, and every cell tied with it. A cell is tied with the best if it is "

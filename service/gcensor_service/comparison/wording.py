@@ -1,7 +1,7 @@
 """Figures and outcomes in words, alike in every format and in the terminal."""
 
+from gcensor_service.base.schemas import CellResult, Published, Standing
 from gcensor_service.comparison.scales import figure, in_percent
-from gcensor_service.schemas import CellResult, Published, Standing
 
 NOTHING = "n/a"
 FAILURES = {"out_of_memory": "OOM", "out_of_time": "TLE"}

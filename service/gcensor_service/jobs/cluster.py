@@ -9,10 +9,10 @@ from typing import Any
 
 import httpx
 
-from gcensor_service import warm
-from gcensor_service.errors import UnavailableError
-from gcensor_service.quiet import QUIET
-from gcensor_service.settings import Settings
+from gcensor_service.base.errors import UnavailableError
+from gcensor_service.base.settings import Settings
+from gcensor_service.node import warm
+from gcensor_service.node.quiet import QUIET
 
 
 @dataclass(frozen=True)

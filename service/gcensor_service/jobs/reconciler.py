@@ -9,22 +9,25 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from gcensor_core.errors import GcensorError
-from gcensor_service.errors import StorageError
+from gcensor_core.base.errors import GcensorError
+from gcensor_service.base.errors import StorageError
+from gcensor_service.base.schemas import OPEN_STATES, State
+from gcensor_service.base.settings import Settings
+from gcensor_service.jobs.cleanup import Tidier
 from gcensor_service.jobs.cluster import Cluster, RayJob
-from gcensor_service.jobs.records import JobRecord, Records, now
-from gcensor_service.jobs.tidying import Tidier
-from gcensor_service.launch import Launch, Tally, our_version, reason_for_giving_up
-from gcensor_service.schemas import OPEN_STATES, State
-from gcensor_service.settings import Settings
-from gcensor_service.storage import Storage
-from gcensor_service.tracking import Tracking
+from gcensor_service.protocol.attempt import Launch, Tally, our_version, reason_for_giving_up
+from gcensor_service.storage.records import JobRecord, Records, now
+from gcensor_service.storage.storage import Storage
+from gcensor_service.tracking.tracking import Tracking
 
 logger = logging.getLogger(__name__)
 
 INTERVAL_SECONDS = 0.5
 TRIES = 3  # of a driver in a row, without progress
-DRIVERS = {"train": "gcensor_service.tuning.driver", "batch": "gcensor_service.batch.driver"}
+DRIVERS = {
+    "train": "gcensor_service.workers.tuning.driver",
+    "batch": "gcensor_service.workers.batch.driver",
+}
 LOST = "Ray lost the job, most likely because the cluster was restarted."
 
 

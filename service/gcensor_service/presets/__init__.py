@@ -3,7 +3,7 @@
 from functools import cache
 from importlib.resources import files
 
-from gcensor_service.schemas import Preset, Presets
+from gcensor_service.base.schemas import Preset, Presets
 
 NAMES = ("quick", "tuned", "compare", "rare-class", "shift")
 

@@ -6,7 +6,7 @@ import torch
 from torch_geometric.data import Data
 
 from gcensor_core import Graph
-from gcensor_core.errors import InputError, NotFoundError
+from gcensor_core.base.errors import InputError, NotFoundError
 from support import neighbours, small_graph
 
 GOOD = {"edge_index": [[0, 1], [1, 2]], "x": np.eye(3), "y": [0, 1, -1]}

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gcensor_core import Graph, Spec
+from gcensor_core.base.errors import InputError
 from gcensor_core.data.splits import SplitConfig, check_split, make_split, settle_split
-from gcensor_core.errors import InputError
-from gcensor_core.task import checked_split
+from gcensor_core.training.data import checked_split
 from support import small_graph
 
 

@@ -1,4 +1,4 @@
-"""The fused kernels against their plain-torch twins, in value and in gradient."""
+"""The fused kernels against their plain-torch equivalents, in value and in gradient."""
 
 from unittest.mock import patch
 
@@ -8,7 +8,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gcensor_core.ego import fused, noise, twins
+from gcensor_core.ego import fused, noise, plain
 from gcensor_core.kernels import threads
 
 ROWS = 7
@@ -35,7 +35,7 @@ def mask(dtype, views, fans):
 
 def assert_twins_agree(name, parts, *inputs):
     with patch.object(fused, "parts_for", lambda work: parts):
-        ours, theirs = (getattr(module, name)(*inputs) for module in (fused, twins))
+        ours, theirs = (getattr(module, name)(*inputs) for module in (fused, plain))
     leaves, direction = [x for x in inputs if x.requires_grad], torch.randn_like(theirs)
     tolerance = dict.fromkeys(("atol", "rtol"), 1e-4 if ours.dtype == torch.float32 else 1e-10)
     torch.testing.assert_close(ours, theirs, **tolerance)
@@ -77,7 +77,7 @@ def test_sparse_product(fans, width, dtype, parts):
 def test_bit_product(features, width, dtype, parts):
     ones = np.random.default_rng(features).random((ROWS, features)) < 0.5
     bits = torch.from_numpy(np.packbits(ones, 1, bitorder="little"))
-    assert twins.unpacked(bits, features).tolist() == ones.tolist()
+    assert plain.unpacked(bits, features).tolist() == ones.tolist()
     assert_twins_agree("bit_product", parts, bits, leaf(dtype, features, width))
 
 
@@ -99,7 +99,7 @@ def test_parts_run_once_each_on_torchs_threads_and_their_errors_surface():
         torch.set_num_threads(1)
 
 
-@pytest.mark.parametrize("module", [fused, twins])
+@pytest.mark.parametrize("module", [fused, plain])
 def test_dropout_is_unbiased_independent_and_seeded(module):
     def draw(seed):
         torch.manual_seed(seed)

@@ -3,7 +3,7 @@ import torch
 from torch_geometric.explain import Explainer, Explanation, GNNExplainer, fidelity, unfaithfulness
 
 from gcensor_core import Predictor, fit
-from gcensor_core.errors import InputError
+from gcensor_core.base.errors import InputError
 from support import ENCODERS, small_graph, small_spec
 
 GRAPH = small_graph()

@@ -7,8 +7,8 @@ import pytest
 
 from gcensor_core import Predictor, fit
 from gcensor_core.explain import effects
-from gcensor_core.inference import Inference
-from gcensor_core.model import make_loader, make_method
+from gcensor_core.inference.inference import Inference
+from gcensor_core.spec.model import make_loader, make_method
 from support import ENCODERS, edge_nodes, neighbours, small_graph, small_spec
 
 GRAPH = small_graph()

@@ -10,9 +10,9 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from gcensor_core import Bundle, Checkpoint, Graph, Predictor, fit
+from gcensor_core.base.errors import InputError
 from gcensor_core.data.splits import rows_in
-from gcensor_core.ego import ops, twins
-from gcensor_core.errors import InputError
+from gcensor_core.ego import ops
 from gcensor_core.methods import METHODS
 from support import ENCODERS, built, needs_cuda, same_weights, small_graph, small_spec, without
 
@@ -68,7 +68,7 @@ def test_the_plain_torch_path_gives_the_same_step(variant, encoder, monkeypatch)
     spec, graphs = spec_of(variant, encoder__name=encoder), (GRAPH, small_graph(sparse=True))
     with_kernels = [gradients(spec, graph, [0, 3, 59]) for graph in graphs]
     assert any(gradient.any() for gradient in with_kernels[0])
-    monkeypatch.setattr(ops, "on", lambda tensor: twins)
+    monkeypatch.setattr(ops, "on", lambda tensor: plain)
     plain = [gradients(spec, graph, [0, 3, 59]) for graph in graphs]
     torch.testing.assert_close(plain, with_kernels, rtol=1e-3, atol=1e-4)
 

@@ -11,8 +11,8 @@ from torch_geometric.data import Data
 from torch_geometric.transforms import GDC
 
 from gcensor_core import Graph, Predictor, fit
-from gcensor_core.data.centrality import centrality
-from gcensor_core.data.diffusion import diffusion
+from gcensor_core.data.algorithms.centrality import centrality
+from gcensor_core.data.algorithms.diffusion import diffusion
 from gcensor_core.methods.rgcl import draw_nodes
 from gcensor_core.nn import infonce
 from gcensor_core.nn.augment import drop_edges, mask_features, shuffle_features

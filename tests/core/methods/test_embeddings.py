@@ -8,10 +8,11 @@ import torch
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from gcensor_core import Graph, Predictor, Spec, fit, probe
+from gcensor_core import Graph, Predictor, Spec, fit
+from gcensor_core.base.errors import InputError
 from gcensor_core.data.splits import rows_in
-from gcensor_core.errors import InputError
-from gcensor_core.grid import expand
+from gcensor_core.spec.grid import expand
+from gcensor_core.training import probe
 from support import built, same_weights, small_graph, small_spec
 
 GRAPH, ALL = small_graph(), np.arange(60)

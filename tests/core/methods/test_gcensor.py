@@ -5,9 +5,9 @@ import pytest
 import torch
 
 from gcensor_core import Predictor, fit
-from gcensor_core.errors import InputError
-from gcensor_core.inference import Inference
-from gcensor_core.model import make_loader, make_method
+from gcensor_core.base.errors import InputError
+from gcensor_core.inference.inference import Inference
+from gcensor_core.spec.model import make_loader, make_method
 from support import ENCODERS, same_weights, small_graph, small_spec
 
 GRAPH = small_graph()

@@ -1,7 +1,7 @@
 import pytest
 from scipy import stats
 
-from gcensor_core.errors import InputError
+from gcensor_core.base.errors import InputError
 from made_up import cell, compared
 
 LOW, HIGH, NOISY = [0.70, 0.75, 0.80], [0.72, 0.771, 0.819], [0.75, 0.74, 0.81]

@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from gcensor_core.data.catalog import BUILT_IN
+from gcensor_core.sources.catalog import BUILT_IN
 from gcensor_service.comparison.published import sources
 from made_up import cell, compared
 from support import ROOT

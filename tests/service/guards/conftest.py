@@ -20,10 +20,10 @@ import uvicorn
 
 from gcensor_core import fit
 from gcensor_service.api.app import create_app
-from gcensor_service.registry import CARD_TAG, Card, Registry
-from gcensor_service.settings import Settings
-from gcensor_service.storage import Storage
-from gcensor_service.tracking import JOB_TAG, Tracking
+from gcensor_service.base.settings import Settings
+from gcensor_service.storage.storage import Storage
+from gcensor_service.tracking.registry import CARD_TAG, Card, Registry
+from gcensor_service.tracking.tracking import JOB_TAG, Tracking
 from live import Api, free_ports, kill_tree, until
 from support import small_graph, small_spec
 

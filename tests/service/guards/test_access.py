@@ -4,10 +4,10 @@ import socket
 import pytest
 from typer.testing import CliRunner
 
-from gcensor_core.errors import InputError
+from gcensor_core.base.errors import InputError
 from gcensor_service import Client, ServiceError, cli
 from gcensor_service.api.app import create_app
-from gcensor_service.settings import load_settings
+from gcensor_service.base.settings import load_settings
 from live import QUICK, refusal
 
 PROBES = ["/healthz", "/readyz"]

@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gcensor_core import Spec, load_dataset
-from gcensor_core.errors import InputError
-from gcensor_core.grid import expand
+from gcensor_core.base.errors import InputError
 from gcensor_core.methods import METHODS
-from gcensor_core.model import make_method
+from gcensor_core.spec.grid import expand
+from gcensor_core.spec.model import make_method
 from gcensor_service.cli.options import read_spec
-from gcensor_service.model_size import require_small, sizes_of
-from gcensor_service.plan import make_plan
+from gcensor_service.protocol.model_size import require_small, sizes_of
+from gcensor_service.protocol.plan import make_plan
 from live import QUICK, refusal, until
 from support import small_graph, small_spec
 

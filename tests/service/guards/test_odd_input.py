@@ -14,7 +14,7 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from schemathesis import GenerationMode
 from sqlalchemy import event
 
-from gcensor_core.data import benchmarks
+from gcensor_core.sources import benchmarks
 from live import QUICK, refusal
 
 EXAMPLES = 4  # valid and invalid each, for a route without a body

@@ -10,10 +10,10 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import text
 
-from gcensor_service import Client, client, readiness
-from gcensor_service.api import examples
-from gcensor_service.schemas import Trials
-from gcensor_service.settings import Settings
+from gcensor_service import Client, client
+from gcensor_service.api import examples, readiness
+from gcensor_service.base.schemas import Trials
+from gcensor_service.base.settings import Settings
 from live import QUICK, refusal, until
 from support import ROOT
 

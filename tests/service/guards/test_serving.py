@@ -8,7 +8,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from gcensor_core import Predictor
-from gcensor_service import resolver
+from gcensor_service.serving import resolver
 from live import free_ports, refusal, until
 
 

@@ -8,18 +8,18 @@ import pytest
 
 from gcensor_core import Spec
 from gcensor_service.api.services import Services
-from gcensor_service.batch.order import Order
-from gcensor_service.errors import ConflictError
-from gcensor_service.jobs import reconciler, tidying
-from gcensor_service.jobs.records import JobRecord
-from gcensor_service.settings import Settings
-from gcensor_service.storage import scratch_key
+from gcensor_service.base.errors import ConflictError
+from gcensor_service.base.settings import Settings
+from gcensor_service.jobs import cleanup, reconciler
+from gcensor_service.protocol.order import Order
+from gcensor_service.storage.records import JobRecord
+from gcensor_service.storage.storage import scratch_key
 from live import QUICK, TOKEN, until
 
 
 @pytest.fixture
 def services(stack, tmp_path, monkeypatch):
-    monkeypatch.setattr(tidying, "INTERVAL_SECONDS", 0)
+    monkeypatch.setattr(cleanup, "INTERVAL_SECONDS", 0)
     common = {"home": tmp_path, "ray_address": stack.ray_url, "ray_token": TOKEN}
     common |= {"mlflow_uri": stack.mlflow_url, "worker_python": sys.executable}
     return lambda **settings: Services(Settings(**common | settings))

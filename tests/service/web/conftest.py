@@ -12,7 +12,7 @@ import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
 from gcensor_service.api.app import create_app
-from gcensor_service.settings import Settings
+from gcensor_service.base.settings import Settings
 from live import program
 
 PATIENCE = 60_000  # milliseconds

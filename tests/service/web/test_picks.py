@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from gcensor_core import Predictor, fit
-from gcensor_core.explain import suggestions
-from gcensor_core.explain.finding import find_nodes
-from gcensor_core.explain.suggestions import suggest_nodes
+from gcensor_core.serving import suggestions
+from gcensor_core.serving.finding import find_nodes
+from gcensor_core.serving.suggestions import suggest_nodes
 from support import small_graph, small_spec
 
 

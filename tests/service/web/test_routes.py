@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from gcensor_core import Spec, load_dataset
-from gcensor_service.plan import make_plan
-from gcensor_service.storage import Storage
+from gcensor_service.protocol.plan import make_plan
+from gcensor_service.storage.storage import Storage
 from live import refusal
 from support import ROOT
 

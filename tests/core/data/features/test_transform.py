@@ -7,10 +7,10 @@ import pyarrow as pa
 import pytest
 import scipy.sparse as sp
 
+from gcensor_core.base.errors import InputError
 from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.graph import Graph
-from gcensor_core.data.reading import read_graph
-from gcensor_core.errors import InputError
+from gcensor_core.sources.reading import read_graph
 
 TRAIN = np.arange(20)
 

@@ -1,0 +1,1 @@
+"""The types that the library returns, and their pictures. They import without torch."""

@@ -1,0 +1,192 @@
+"""The nodes and edges of one panel."""
+
+import cmath
+import math
+from collections import Counter
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from gcensor_core.answers.pictures.layout import Layout
+from gcensor_core.answers.pictures.marks import (
+    FAINT,
+    INK,
+    MUTED,
+    PAPER,
+    RULE,
+    Palette,
+    Strength,
+    xy,
+)
+from gcensor_core.answers.pictures.markup import tag
+from gcensor_core.answers.pictures.text import fitted, shortened, width
+from gcensor_core.answers.results import Edge, ExplanationData, Prediction
+
+FULL_RADIUS = 290  # the sizes below are for a drawing this large
+NAME_SIZE, NAME_ROOM, MOST_NAMED = 11, 84, 48
+FEW_NEIGHBOURS = 14  # with more, their names run along their edges, in place of the figures
+STROKES = {"positive": INK, "negative": "#8793a3"}
+DOTTED = {"stroke": FAINT, "stroke_width": 1.2, "stroke_dasharray": "0.1 4"}
+Box = tuple[complex, complex]  # its middle, and half its size
+
+
+def thickness(strength: float) -> float:
+    return 0.7 + 5.3 * strength**2
+
+
+def is_crowded(layout: Layout) -> bool:
+    return len(layout.edges) > MOST_NAMED
+
+
+class Network:
+    def __init__(
+        self,
+        explanation: ExplanationData,
+        layout: Layout,
+        palette: Palette,
+        middle: complex,
+        radius: float,
+    ) -> None:
+        self._root, self._layout, self._palette = explanation.node, layout, palette
+        self._strength, self._middle, self._radius = Strength(layout.edges), middle, radius
+        self._places = {name: middle + radius * place for name, place in layout.places.items()}
+        self._scale = (radius / FULL_RADIUS) ** 0.7
+        crowds = Counter(node.distance for node in layout.nodes.values())
+        self._few = crowds[1] <= FEW_NEIGHBOURS
+        sizes = {0: 14, 1: 11 if self._few else 8.5}
+        far = 7.5 if len(layout.nodes) <= MOST_NAMED else 5.5 if len(layout.nodes) <= 80 else 4.6
+        self._sizes = {
+            name: self._scale * sizes.get(node.distance, far) for name, node in layout.nodes.items()
+        }
+
+    def whole(self, prediction: Prediction) -> Element:
+        layout = self._layout
+        cx, cy = self._middle.real, self._middle.imag
+        rings = (tag("circle", cx=cx, cy=cy, r=self._radius * ring) for ring in layout.rings)
+        return tag(
+            "g",
+            tag("g", *rings, fill="none", stroke=RULE, stroke_dasharray="2 4"),
+            *self._parts(layout.edges, set(layout.nodes), prediction, set()),
+            tag("g", *self._names(), *self._figures(), font_size=NAME_SIZE, text_anchor="middle"),
+        )
+
+    def view(self, side: str, prediction: Prediction) -> Element:
+        """Its connected edges, over a shadow of the rest."""
+        edges = [edge for edge in self._layout.edges if edge.view == side and edge.connected]
+        nodes = {self._root, *(end for edge in edges for end in (edge.source, edge.target))}
+        lines = (tag("path", d=self._course(edge)) for edge in self._layout.branches)
+        dots = (
+            tag("circle", cx=place.real, cy=place.imag, r=0.7 * self._sizes[name])
+            for name, place in self._places.items()
+        )
+        shadow = tag("g", *lines, stroke=RULE, stroke_width=0.7), tag("g", *dots, fill=RULE)
+        return tag("g", *shadow, *self._parts(edges, nodes, prediction, self._layout.links))
+
+    def _parts(
+        self, edges: list[Edge], nodes: set[str], prediction: Prediction, links: set[Edge]
+    ) -> Iterator[Element]:
+        cuts = (self._places[name] for name in self._layout.adrift if name in nodes)
+        lines = [tag("path", d=f"M{xy(self._middle)} {xy(place)}", **DOTTED) for place in cuts]
+        weakest_first = sorted(edges, key=lambda edge: (-edge.hop, self._strength(edge)))
+        lines += (self._edge(edge, edge in links) for edge in weakest_first)
+        yield tag("g", *lines, fill="none", stroke_linecap="round")
+        yield tag(
+            "circle",
+            cx=self._middle.real,
+            cy=self._middle.imag,
+            r=20 * self._scale,
+            fill=PAPER,
+            stroke=self._palette[prediction.label].colour,
+            stroke_width=4 * self._scale,
+        )
+        for name, node in reversed(self._layout.nodes.items()):
+            if name in nodes:
+                label = "no label" if node.label is None else shortened(node.label)
+                title = tag("title", f"{shortened(name)} ({label})")
+                yield self._palette[node.label].at(self._places[name], self._sizes[name], title)
+
+    def _edge(self, edge: Edge, needed: bool) -> Element:
+        chord = edge in self._layout.chords
+        crowded = edge.hop > 1 and is_crowded(self._layout)
+        scored = "" if edge.probability is None else f"probability {edge.probability:.3f}, "
+        ends = f"{shortened(edge.source)} - {shortened(edge.target)}"
+        return tag(
+            "path",
+            tag("title", f"{ends}: {scored}effect {edge.effect:+z.3f}"),
+            d=self._course(edge, bent=chord),
+            stroke=STROKES[edge.view],
+            stroke_width=max(0.6, thickness(self._strength(edge)) * self._scale / (1 + crowded)),
+            stroke_opacity=0.9
+            if edge.hop == 1
+            else 0.17
+            if chord and crowded and not needed
+            else 0.7,
+        )
+
+    def _course(self, edge: Edge, bent: bool = False) -> str:
+        a, b = self._places[edge.source], self._places[edge.target]
+        if not bent:
+            return f"M{xy(a)} {xy(b)}"
+        # Sideways, away from the node, or a chord across it would look like one of its own edges.
+        between, aside = (a + b) / 2, (b - a) * 0.2j
+        bend = max(between + aside, between - aside, key=lambda place: abs(place - self._middle))
+        return f"M{xy(a)} Q{xy(bend)} {xy(b)}"
+
+    def _names(self) -> Iterator[Element]:
+        """Each beside its node, on the first side that is free. The nearest choose first."""
+        layout, places = self._layout, self._places
+        taken = [(places[name], size * (1 + 1j)) for name, size in self._sizes.items()]
+        parents = {edge.target for edge in layout.branches}
+        for name, node in layout.nodes.items():
+            if name == self._root or (node.distance > 1 and len(layout.nodes) > MOST_NAMED):
+                continue
+            text = fitted(name, NAME_SIZE, NAME_ROOM)
+            if node.distance == 1 and not self._few:
+                yield self._along(name, text)
+                continue
+            half = complex(width(text, NAME_SIZE) / 2 + 1, NAME_SIZE / 2 + 0.5)
+            turns = (90, -90, 130, -130, 45, -45, 0, 180) if name in parents else (0, 40, -40, 90)
+            for turn in turns:
+                way = cmath.rect(1, cmath.phase(layout.places[name]) + math.radians(turn))
+                reach = half + (self._sizes[name] + 2) * (1 + 1j)
+                spot = places[name] + way / max(
+                    abs(way.real) / reach.real, abs(way.imag) / reach.imag
+                )
+                inside = abs(spot.real - self._middle.real) + half.real < self._radius + 44
+                if inside and not any(_overlap((spot, half), box) for box in taken):
+                    taken.append((spot, half))
+                    yield _legible(text, spot, fill=INK if node.distance == 1 else MUTED)
+                    break
+
+    def _along(self, name: str, text: str) -> Element:
+        """On the node's own edge, and never upside down."""
+        way = self._layout.places[name] / abs(self._layout.places[name])
+        spot, right = self._places[name] - way * (self._sizes[name] + 4), way.real >= 0
+        angle = math.degrees(cmath.phase(way if right else -way))
+        turned = f"rotate({angle:.1f},{xy(spot)})"
+        return _legible(text, spot, text_anchor="end" if right else "start", transform=turned)
+
+    def _figures(self) -> Iterator[Element]:
+        """The probability, or else the effect, on each of the node's own edges."""
+        for edge in self._layout.branches:
+            if self._few and edge.hop == 1:
+                text = (
+                    f"{edge.effect:+z.2f}"
+                    if edge.probability is None
+                    else f"{edge.probability:.2f}"
+                )
+                spot = self._middle + 0.62 * (self._places[edge.source] - self._middle)
+                corner, size = spot - (16 + 8j), {"width": 32, "height": 16, "rx": 8}
+                yield tag("rect", x=corner.real, y=corner.imag, fill=PAPER, stroke=RULE, **size)
+                yield _legible(
+                    text, spot, font_size=10, fill=INK if edge.view == "positive" else MUTED
+                )
+
+
+def _legible(text: str, middle: complex, **attributes: object) -> Element:
+    halo = {"stroke": PAPER, "stroke_width": 3, "stroke_linejoin": "round", "paint_order": "stroke"}
+    return tag("text", text, x=middle.real, y=middle.imag, dy="0.35em", **halo, **attributes)
+
+
+def _overlap(a: Box, b: Box) -> bool:
+    apart, reach = a[0] - b[0], a[1] + b[1]
+    return abs(apart.real) < reach.real and abs(apart.imag) < reach.imag

@@ -1,0 +1,69 @@
+"""What was read from a user's files, and what became of it."""
+
+from typing import Literal
+
+from gcensor_core.answers.results import Answer
+
+Kind = Literal["number", "boolean", "category", "date", "text", "vector", "tags"]
+
+
+class Roles(Answer):
+    """The columns that were used. Those of a table without a header are `column_1` and so on."""
+
+    id: str | None = None
+    label: str | None = None
+    split: str | None = None
+    time: str | None = None
+    source: str | None = None
+    target: str | None = None
+
+
+class FeatureColumn(Answer):
+    column: str
+    kind: Kind
+    missing: int
+    """Nodes without a value."""
+    width: int
+    """The features that it gives."""
+
+
+class LeftOut(Answer):
+    column: str
+    reason: str
+
+
+class Hub(Answer):
+    node: str
+    degree: int
+
+
+class Profile(Answer):
+    nodes: int
+    edges: int
+    """Undirected, each once, without self-loops."""
+    features: int
+    """The width of a model's input. Fewer training nodes may show fewer categories and words."""
+    classes: int
+    labelled: int
+    warnings: list[str]
+    columns: Roles
+    feature_columns: list[FeatureColumn]
+    """Empty where the features are structural."""
+    left_out: list[LeftOut]
+    edge_rows: int
+    """The edges as listed: `edges` plus the dangling, repeated and self edges."""
+    dangling_edges: int
+    """With an end that is not a node."""
+    repeated_edges: int
+    """Listed before, in either direction."""
+    self_edges: int
+    isolated_nodes: int
+    hubs: int
+    """Nodes with at least 50 neighbours and ten times the mean."""
+    top_hubs: list[Hub]
+    max_degree: int
+    class_counts: dict[str, int]
+    split_counts: dict[str, int] | None
+    """Nodes in each part of the split that came with the data."""
+    homophily: float | None
+    """The share of edges between labelled nodes that join one class."""

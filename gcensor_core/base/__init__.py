@@ -1,0 +1,1 @@
+"""What every other layer may use: errors, settings, sealed files and plugins."""

@@ -1,0 +1,1 @@
+"""Graph algorithms that some methods and splits need."""

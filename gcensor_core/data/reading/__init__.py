@@ -1,5 +1,0 @@
-"""From the files that people hold to a graph, and a profile of what was read."""
-
-from gcensor_core.data.reading.read import read_graph
-
-__all__ = ["read_graph"]

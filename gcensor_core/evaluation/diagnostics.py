@@ -1,0 +1,53 @@
+"""What the plots of a model's predictions show: a confusion matrix, and curves."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gcensor_core.answers.results import Answer
+from gcensor_core.evaluation.metrics import ranked_classes, reliability
+from gcensor_core.evaluation.ranking import pr_curve, roc_curve
+
+MOST_CLASSES, MOST_CURVES, MOST_POINTS = 30, 10, 200  # more could not be read
+Line = list[tuple[float, float]]
+
+
+class Diagnostics(Answer):
+    classes: list[str]
+    """Those of the matrix. Beyond the largest, the rest share its last row and column."""
+    confusion: list[list[int]]
+    """By true class, then by predicted class."""
+    roc: dict[str, Line]
+    """False and true positive rates, for each of the largest classes."""
+    pr: dict[str, Line]
+    """Recall and precision."""
+    reliability: Line
+    """Mean confidence and accuracy, for each bin of confidence."""
+
+
+def diagnose(log_probabilities: np.ndarray, y: np.ndarray, classes: Sequence[str]) -> Diagnostics:
+    largest = np.argsort(-np.bincount(y, minlength=len(classes)), kind="stable")
+    shown = np.sort(largest[:MOST_CLASSES])
+    names = [classes[c] for c in shown] + ["(the rest)"] * (len(classes) > len(shown))
+    place = np.full(len(classes), len(shown))
+    place[shown] = range(len(shown))
+    confusion = np.zeros((len(names),) * 2, int)
+    np.add.at(confusion, (place[y], place[log_probabilities.argmax(1)]), 1)
+
+    roc, pr = {}, {}
+    for c in np.intersect1d(ranked_classes(y), largest[:MOST_CURVES]):
+        task = y == c, log_probabilities[:, c]
+        roc[classes[c]] = _line(*roc_curve(*task))
+        pr[classes[c]] = _line(*pr_curve(*task))
+    return Diagnostics(
+        classes=names,
+        confusion=confusion.tolist(),
+        roc=roc,
+        pr=pr,
+        reliability=_line(*reliability(log_probabilities, y)[1:]),
+    )
+
+
+def _line(x: np.ndarray, y: np.ndarray) -> Line:
+    kept = np.unique(np.linspace(0, len(x) - 1, MOST_POINTS).round().astype(int))
+    return list(zip(x[kept].tolist(), y[kept].tolist(), strict=True))

@@ -1,0 +1,1 @@
+"""A model with fixed weights on one graph."""

@@ -1,0 +1,110 @@
+"""Changes to a graph that last for one request. Nothing stored is changed or copied."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gcensor_core.answers.results import NewNode
+from gcensor_core.base.errors import InputError, NotFoundError
+from gcensor_core.data.graph import Graph
+from gcensor_core.ego.batch import Loader
+
+Node = str | int  # ids are text; a number stands for its digits
+Pairs = Sequence[tuple[Node, Node]]
+NewNodes = Sequence[NewNode | Mapping[str, Any]]
+
+
+class Edits:
+    """New nodes take the rows after the graph's own. An added edge can be removed again."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        remove_edges: Pairs = (),
+        add_edges: Pairs = (),
+        new_nodes: NewNodes = (),
+    ) -> None:
+        self.graph, self.warnings = graph, list[str]()
+        self.new_nodes = [_new_node(node, index) for index, node in enumerate(new_nodes)]
+        self._new_rows: dict[str, int] = {}
+        for row, node in enumerate(self.new_nodes, graph.num_nodes):
+            if self._knows(node.id):
+                raise InputError("new_nodes", f"{node.id!r} is already a node. Give a new id.")
+            self._new_rows[node.id] = row
+
+        added = set()
+        for a, b in self._pairs(add_edges, "add_edges"):
+            if a == b:
+                message = f"{self.id_of(a)!r} is at both ends. A node always sees itself."
+                raise InputError("add_edges", message)
+            if self._stored(a, b):
+                self.warnings.append(f"The graph already has an edge {self.between(a, b)}.")
+            else:
+                added.add((min(a, b), max(a, b)))
+        removed = self._pairs(remove_edges, "remove_edges")
+        for a, b in removed:
+            if not (self._stored(a, b) or (min(a, b), max(a, b)) in added):
+                raise InputError(
+                    "remove_edges",
+                    f"The graph has no edge {self.between(a, b)}. "
+                    "A node's explanation lists the edges near it.",
+                )
+        self.added, self.removed = (
+            np.array(pairs, np.int64).reshape(-1, 2).T for pairs in (sorted(added), removed)
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self.new_nodes or self.added.size or self.removed.size)
+
+    def row_of(self, node: Node, field: str) -> int:
+        return self._new_rows.get(str(node)) or self.graph.row_of(str(node), field)
+
+    def id_of(self, row: int) -> str:
+        new = row - self.graph.num_nodes
+        return self.graph.id_of(row) if new < 0 else self.new_nodes[new].id
+
+    def between(self, a: int, b: int) -> str:
+        return f"between {self.id_of(a)!r} and {self.id_of(b)!r}"
+
+    def unseen(self, loader: Loader, rows: np.ndarray) -> list[str]:
+        """A warning for each changed edge that can carry no message to any of these nodes."""
+        changed = np.hstack([self.removed, self.added])
+        if not changed.size:
+            return []
+
+        seen = np.zeros(changed.shape[1], bool)
+        for batch in replace(loader, removed=None).shared_batches(rows):
+            sampled = batch.nodes[batch.host.row[np.stack([batch.host.source, batch.host.target])]]
+            seen |= np.isin(self.graph.edge_keys(changed), self.graph.edge_keys(sampled))
+        return [
+            f"The edge {self.between(a, b)} is outside the sample that the model sees for these "
+            "nodes, so it carried no message to them."
+            for a, b in changed[:, ~seen].T.tolist()
+        ]
+
+    def _knows(self, node: str) -> bool:
+        try:
+            self.row_of(node, "")
+        except NotFoundError:
+            return False
+        return True
+
+    def _stored(self, a: int, b: int) -> bool:
+        return max(a, b) < self.graph.num_nodes and self.graph.has_edge(a, b)
+
+    def _pairs(self, pairs: Pairs, field: str) -> list[tuple[int, int]]:
+        if any(isinstance(pair, str) or len(pair) != 2 for pair in pairs):
+            raise InputError(field, "Give a list of edges, each as a pair of node ids.")
+        try:
+            return [(self.row_of(a, field), self.row_of(b, field)) for a, b in pairs]
+        except NotFoundError as error:  # the request is at fault, not its address
+            raise InputError(field, error.message) from None
+
+
+def _new_node(node: NewNode | Mapping[str, Any], index: int) -> NewNode:
+    try:
+        return NewNode.parse(node)
+    except InputError as fault:
+        raise InputError(f"new_nodes.{index}.{fault.field}".rstrip("."), fault.message) from None

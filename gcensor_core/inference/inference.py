@@ -1,0 +1,128 @@
+"""A method at rest on one sample of one graph: what validation, serving and explaining share."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Protocol, cast
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gcensor_core.answers.rounding import rounded
+from gcensor_core.ego.batch import EgoBatch, Loader
+from gcensor_core.ego.edges import UndirectedEdges
+from gcensor_core.inference import layerwise
+from gcensor_core.kernels.devices import send
+from gcensor_core.nn.classifier import Classifier
+from gcensor_core.nn.encoder import Encoder
+
+THRESHOLD = 0.5  # of the positive view that `predict_on: positive` serves from
+DISJOINT_EGOS = 128  # in one batch
+PLUGIN_EGOS = 16  # its layers may copy a row of features for every edge
+
+
+class Model(Protocol):
+    """What inference needs of a `Method`."""
+
+    encoder: Classifier
+    predicts_on_positive: bool
+    reads_beliefs: bool
+
+    def served_scores(self, batch: EgoBatch, inference: "Inference") -> Tensor | None: ...
+
+    def state_dict(self) -> dict[str, Tensor]: ...
+
+
+class Inference:
+    """Valid while the method is in evaluation mode and its weights stand still.
+
+    Threads can share one: all that it keeps are beliefs, which any thread would compute alike.
+    """
+
+    def __init__(self, method: Model, loader: Loader) -> None:
+        self.method, self.loader = method, loader
+
+    @torch.no_grad()
+    def beliefs(self, nodes: np.ndarray) -> Tensor:
+        """[nodes, 2, classes]: distinct nodes' class probabilities with and without neighbours.
+
+        They are not calibrated, so that the scorer reads in serving what it read in training.
+        """
+        encoder, (table, known) = self.method.encoder, self._beliefs
+        if len(missing := nodes[~known[nodes]]):
+            for side, loader in enumerate((self.loader, self.loader.without_edges())):
+                scores = [encoder.classify(encoder.readout(h)) for h in self._raw(loader, missing)]
+                table[missing, side] = torch.cat(scores).softmax(-1)
+            known[missing] = True
+        return table.index_select(0, send(nodes, table.device))
+
+    @property
+    def nbytes(self) -> int:
+        held = [*self.method.state_dict().values(), *vars(self).get("_beliefs", ())]
+        return sum(part.nbytes for part in [*held, self.loader.projections] if part is not None)
+
+    @torch.no_grad()
+    def edge_probabilities(self, edges: UndirectedEdges) -> np.ndarray | None:
+        """Theta averaged over each edge's directions, or None without a scorer.
+
+        It is rounded here, so that an edge on the threshold is served as it is shown.
+        """
+        scores = self.method.served_scores(edges.batch, self)
+        return None if scores is None else rounded(edges.mean(scores.sigmoid()))
+
+    def served_edges(self, edges: UndirectedEdges, probability: np.ndarray | None) -> np.ndarray:
+        """Flags on the edges that the served prediction uses."""
+        if probability is None or not self.method.predicts_on_positive:
+            return np.ones(len(edges), bool)
+        return probability >= THRESHOLD
+
+    def ego_graphs(self, nodes: np.ndarray) -> Iterator[UndirectedEdges]:
+        """Disjoint batches that cover `nodes` in order."""
+        return map(UndirectedEdges, self._apart(self.loader, nodes))
+
+    @torch.no_grad()
+    def embed(self, nodes: np.ndarray) -> Tensor:
+        """[nodes, hidden] behind the served predictions of distinct nodes."""
+        return torch.cat(list(self._served(nodes)))
+
+    @torch.no_grad()
+    def predict(self, nodes: np.ndarray) -> Tensor:
+        """The served log-probabilities [nodes, classes] of distinct nodes."""
+        return torch.cat(list(map(self.method.encoder.log_probabilities, self._served(nodes))))
+
+    @torch.no_grad()
+    def alone(self, nodes: np.ndarray) -> Tensor:
+        """`predict` in a graph without edges."""
+        if not self.method.reads_beliefs:
+            return Inference(self.method, self.loader.without_edges()).predict(nodes)
+        return self.method.encoder.calibrated(self.beliefs(nodes)[:, 1].log())
+
+    def _served(self, nodes: np.ndarray) -> Iterator[Tensor]:
+        if not self.method.predicts_on_positive:
+            yield from self._raw(self.loader, nodes)
+            return
+        for edges in self.ego_graphs(nodes):
+            served = self.served_edges(edges, self.edge_probabilities(edges))
+            yield self.method.encoder.embed(edges.batch, edges.mask(served))[0]
+
+    def _raw(self, loader: Loader, nodes: np.ndarray) -> Iterator[Tensor]:
+        """Embeddings with every edge, a part of `nodes` at a time."""
+        encoder = self.method.encoder
+        if layerwise.is_faster(encoder, loader, len(nodes)):
+            return layerwise.embeddings(cast(Encoder, encoder), loader, nodes)
+        # A plugin's layer could read another ego's edges, so its egos share no batch.
+        batches = (
+            loader.shared_batches(nodes) if encoder.exact_masks else self._apart(loader, nodes)
+        )
+        return (encoder.embed(batch)[0] for batch in batches)
+
+    def _apart(self, loader: Loader, nodes: np.ndarray) -> Iterator[EgoBatch]:
+        step = DISJOINT_EGOS if self.method.encoder.exact_masks else PLUGIN_EGOS
+        return (loader.batch(nodes[start : start + step]) for start in range(0, len(nodes), step))
+
+    @cached_property
+    def _beliefs(self) -> tuple[Tensor, np.ndarray]:
+        graph, loader = self.loader.graph, self.loader
+        shape = (graph.num_nodes + loader.new_nodes, 2, len(graph.classes))
+        table = torch.empty(shape, dtype=loader.dtype, device=loader.device)
+        return table, np.zeros(len(table), bool)

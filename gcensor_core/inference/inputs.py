@@ -1,0 +1,58 @@
+"""From a graph's own values, or a new node's, to the numbers that a model reads."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from gcensor_core.base.errors import InputError
+from gcensor_core.data.features import FeatureTransform
+from gcensor_core.data.graph import Graph
+from gcensor_core.inference.edits import Edits
+
+
+def featurised(graph: Graph, transform: FeatureTransform | None) -> Graph:
+    """A graph of plain arrays has no transform, and is read as it is."""
+    return graph if transform is None else graph.with_features(transform.apply(graph))
+
+
+def new_features(edits: Edits, transform: FeatureTransform | None) -> np.ndarray | None:
+    """[new nodes, features]. `edits` is of the stored graph."""
+    graph, records = edits.graph, [node.features for node in edits.new_nodes]
+    if not records:
+        return None
+    if transform is None:
+        return np.stack([_vector(record, graph.num_features) for record in records])
+    return transform.apply_new(records, graph if transform.structure is None else _grown(edits))
+
+
+def _vector(record: dict[str, Any], width: int) -> np.ndarray:
+    """From {"x": [every value]}, or from {position: value} with 0 for the rest."""
+    vector, by_position = np.zeros(width, np.float32), record.keys() != {"x"}
+    try:
+        with np.errstate(over="ignore"):
+            if by_position:
+                places = {str(place): place for place in range(width)}
+                vector[[places[key] for key in record]] = list(record.values())
+            else:
+                vector[:] = np.array(record["x"], np.float32).reshape(width)
+        if np.isfinite(vector).all():
+            return vector
+    except (KeyError, TypeError, ValueError, OverflowError):
+        pass
+    raise InputError(
+        "new_nodes",
+        f'This dataset\'s features have no names. Give all as {{"x": [{width} numbers]}}, or some '
+        f'by their positions from 0 to {width - 1}, as in {{"0": 1.5}}.',
+    )
+
+
+def _grown(edits: Edits) -> Graph:
+    """The structure alone, with the new nodes and the added edges."""
+    graph, count = edits.graph, edits.graph.num_nodes + len(edits.new_nodes)
+    indptr = np.pad(graph.indptr, (0, len(edits.new_nodes)), "edge")
+    stored = sp.csr_array((np.ones(len(graph.indices), bool), graph.indices, indptr), (count,) * 2)
+    added = sp.csr_array((np.ones(edits.added.shape[1], bool), tuple(edits.added)), (count,) * 2)
+    whole = stored + (added + added.T)
+    return replace(graph, indptr=whole.indptr, indices=whole.indices, y=np.zeros(count, int))

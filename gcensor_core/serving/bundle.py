@@ -1,0 +1,65 @@
+"""A trained model as an immutable, pickle-free folder."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from safetensors.torch import load, save
+from torch import Tensor
+
+from gcensor_core.base.files import read_sealed, write_sealed
+from gcensor_core.data.features import FeatureTransform
+from gcensor_core.evaluation.metrics import Metrics
+from gcensor_core.spec.spec import Spec
+
+FORMAT = 1
+Weights = dict[str, Tensor]
+
+
+@dataclass(frozen=True)
+class FitState:
+    epoch: int = 0  # the last that ran
+    best_epoch: int = 0
+    best: Metrics = field(default_factory=dict)  # on validation nodes, in that epoch
+
+
+@dataclass(frozen=True, eq=False)
+class Bundle:
+    """What `fit` returns, and what a `Predictor` needs beside the graph."""
+
+    spec: Spec  # with every default filled in, and the one seed that was trained
+    fingerprint: str  # of the graph
+    classes: tuple[str, ...]
+    progress: FitState
+    temperature: float  # divides the served class scores
+    transform: FeatureTransform | None = field(repr=False)  # for a graph read from tables
+    weights: Weights = field(repr=False)
+    split: np.ndarray = field(repr=False)
+
+    def save(self, folder: str | Path) -> None:
+        manifest = {
+            "spec": self.spec.model_dump(mode="json"),
+            "fingerprint": self.fingerprint,
+            "classes": self.classes,
+            "progress": asdict(self.progress),
+            "temperature": self.temperature,
+            "transform": self.transform and self.transform.model_dump(mode="json"),
+        }
+        with write_sealed(Path(folder), "bundle", FORMAT, manifest) as scratch:
+            (scratch / "weights.safetensors").write_bytes(save(self.weights))
+            np.save(scratch / "split.npy", self.split, allow_pickle=False)
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        manifest = read_sealed(Path(folder), "bundle", FORMAT)
+        return cls(
+            Spec.parse(manifest["spec"]),
+            manifest["fingerprint"],
+            tuple(manifest["classes"]),
+            FitState(**manifest["progress"]),
+            manifest["temperature"],
+            manifest["transform"] and FeatureTransform.model_validate(manifest["transform"]),
+            load(Path(folder, "weights.safetensors").read_bytes()),
+            np.load(Path(folder, "split.npy"), allow_pickle=False),
+        )

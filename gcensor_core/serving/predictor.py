@@ -1,0 +1,224 @@
+"""A bundle and its graph, ready to answer."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+
+from gcensor_core.answers.explanation import Explanation
+from gcensor_core.answers.quality import Quality
+from gcensor_core.answers.results import NodePrediction, Part, Predictions
+from gcensor_core.answers.rounding import verdicts
+from gcensor_core.base.errors import InputError, suggest
+from gcensor_core.data.graph import Graph
+from gcensor_core.data.parts import NO_PART, PARTS
+from gcensor_core.data.past import as_of
+from gcensor_core.evaluation.diagnostics import Diagnostics, diagnose
+from gcensor_core.evaluation.metrics import Metrics, score
+from gcensor_core.explain import quality
+from gcensor_core.explain.views import STORED_VECTORS, explain_node
+from gcensor_core.inference.edits import Edits, NewNodes, Node, Pairs
+from gcensor_core.inference.inference import Inference
+from gcensor_core.inference.inputs import featurised, new_features
+from gcensor_core.serving.bundle import Bundle
+from gcensor_core.spec.model import make_loader, make_method
+
+if TYPE_CHECKING:
+    import torch_geometric.explain as pyg
+
+VALIDATION_NODES = 400  # on which a scorer is judged, in a search and for the warning alike
+KEPT_NUMBERS = 2**24  # of projected features: enough for the default model on 50,000 nodes
+
+
+class Predictor:
+    """Runs on the CPU. No call changes its answers, so threads can share one.
+
+    `remove_edges`, `add_edges` and `new_nodes` last for their call only. Edges count in both
+    directions, nothing is resampled, and a new node is `{"id": ..., "features": {column: value}}`.
+    """
+
+    def __init__(self, bundle: Bundle, graph: Graph) -> None:
+        if bundle.fingerprint != graph.fingerprint:
+            raise InputError(
+                "graph",
+                f"The model was trained on other data: {bundle.spec.dataset!r}, with the "
+                f"fingerprint {bundle.fingerprint}, not {graph.fingerprint}. Load that graph.",
+            )
+        self.bundle, self._stored = bundle, graph
+        self.graph = featurised(graph, bundle.transform)  # with the features that the model reads
+        with torch.device("meta"):  # draws no random numbers, so a running fit is undisturbed
+            method = make_method(bundle.spec, self.graph)
+        weights = {k: v.double() if v.is_floating_point() else v for k, v in bundle.weights.items()}
+        method.load_state_dict(weights, assign=True)
+        method.encoder.temperature = bundle.temperature
+        loader = make_loader(bundle.spec, self.graph, dtype=torch.float64).projecting(KEPT_NUMBERS)
+        self._method = method.eval().requires_grad_(False)
+        self._inference = Inference(method, loader)
+        self._judged: dict[Part, tuple[np.ndarray, np.ndarray]] = {}
+
+    def predict(
+        self,
+        nodes: Sequence[Node],
+        remove_edges: Pairs = (),
+        add_edges: Pairs = (),
+        new_nodes: NewNodes = (),
+    ) -> Predictions:
+        edits = Edits(self._stored, remove_edges, add_edges, new_nodes)
+        return self._predict(self._edited(edits), edits, _rows(nodes, edits, "nodes"))
+
+    def predict_one(self, node: Node) -> NodePrediction:
+        edits = Edits(self._stored)
+        return self._predict(self._inference, edits, _rows([node], edits, "node")).predictions[0]
+
+    def predict_all(self) -> np.ndarray:
+        """[nodes, classes]: all probabilities, in the order of the graph and of its classes."""
+        return self._inference.predict(np.arange(self.graph.num_nodes)).exp_().float().numpy()
+
+    def warm_up(self) -> None:
+        """Load the kernels, and compute now what the first answers would otherwise wait for."""
+        if self._method.reads_beliefs:  # all together cost far less than in parts
+            self._inference.beliefs(np.arange(self.graph.num_nodes))
+        self.explain(self.graph.id_of(int(np.diff(self.graph.indptr).argmin())))
+
+    @property
+    def nbytes(self) -> int:
+        """Of what it holds beside its bundle and its graph."""
+        return self._inference.nbytes
+
+    def explain(
+        self,
+        node: Node,
+        threshold: float = 0.5,
+        top: int | None = None,
+        remove_edges: Pairs = (),
+        add_edges: Pairs = (),
+        new_nodes: NewNodes = (),
+    ) -> Explanation:
+        """Edges of at least `threshold` form the positive view. `top` trims the lists only."""
+        if not 0 <= threshold <= 1:
+            raise InputError("threshold", "Give a probability between 0 and 1.")
+        if top is not None and top < 0:
+            raise InputError("top", "Give a number of edges from 0, or leave it out for all.")
+        edits = Edits(self._stored, remove_edges, add_edges, new_nodes)
+        inference, row = self._edited(edits), edits.row_of(node, "node")
+        answer = explain_node(
+            self._method, inference, edits, row, self._part(row), threshold, top, self._collapsed
+        )
+        warnings = dict.fromkeys(
+            answer.warnings + self._warnings(inference, edits, np.array([row]))
+        )
+        return answer.model_copy(update={"warnings": list(warnings)})
+
+    def explain_pyg(self, node: Node) -> "pyg.Explanation":
+        """`explain` as PyG's type, with an `edge_mask` over the edges of `graph.to_pyg()`."""
+        data = self.graph.to_pyg()
+        return self.pyg_explainer()(data.x, data.edge_index, index=self.graph.row_of(str(node)))
+
+    def pyg_explainer(self) -> "pyg.Explainer":
+        """What PyG's metrics take beside an explanation. Its `model` suits other algorithms too."""
+        from gcensor_core.explain.pyg import make_explainer
+
+        return make_explainer(self._inference, self.explain)
+
+    def embed(self, nodes: Sequence[Node]) -> np.ndarray:
+        """[nodes, hidden]: what the classifier reads."""
+        rows = _rows(nodes, Edits(self._stored), "nodes")
+        distinct, position = np.unique(rows, return_inverse=True)
+        hidden = self._method.encoder.readout(self._inference.embed(distinct))
+        return hidden[position].float().numpy()
+
+    def evaluate(self, part: Part = "test") -> Metrics:
+        """The metrics of the served predictions on one part of the split."""
+        return score(*self._outcomes(part), self.graph.classes)
+
+    def diagnose(self, part: Part = "test") -> Diagnostics:
+        """The confusion matrix and the curves behind `evaluate`."""
+        return diagnose(*self._outcomes(part), self.graph.classes)
+
+    def quality(
+        self, part: Part = "test", nodes: int | None = 2000, ground_truth: bool = True
+    ) -> Quality:
+        """How good the explanations are, on a fixed sample of at most `nodes` for each measure."""
+        inference, rows = self._judging(part)
+        known = quality.with_ground_truth(inference.loader.graph, rows)
+        testable = quality.with_enough_edges(inference, rows)
+        return Quality(
+            part=part,
+            scorer=quality.scorer_health(inference, quality.at_most(rows, nodes)),
+            faithfulness=quality.faithfulness(inference, quality.at_most(testable, nodes)),
+            edge_auc=quality.edge_auc(inference, quality.at_most(known, nodes))
+            if ground_truth
+            else None,
+        )
+
+    def validate(self) -> Metrics:
+        """All that a search may go by: validation nodes only, and no ground-truth edge."""
+        report = self.quality("val", VALIDATION_NODES, ground_truth=False)
+        return self.evaluate("val") | report.metrics()
+
+    @cached_property
+    def _collapsed(self) -> bool:
+        inference, rows = self._judging("val")
+        health = quality.scorer_health(inference, quality.at_most(rows, VALIDATION_NODES))
+        return health is not None and health.collapsed
+
+    def _judging(self, part: Part) -> tuple[Inference, np.ndarray]:
+        """The served model, except that a time split hides what came after the part."""
+        if part not in PARTS:
+            raise InputError("part", suggest(part, PARTS))
+        bundle, inference = self.bundle, self._inference
+        graph, rows = as_of(part, self._stored, bundle.spec.split, bundle.split)
+        if graph is not self._stored:
+            loader = replace(inference.loader, graph=featurised(graph, bundle.transform))
+            inference = Inference(inference.method, loader)
+        return inference, rows
+
+    def _outcomes(self, part: Part) -> tuple[np.ndarray, np.ndarray]:
+        if part not in self._judged:
+            inference, rows = self._judging(part)
+            self._judged[part] = inference.predict(rows).numpy(), inference.loader.graph.y[rows]
+        return self._judged[part]
+
+    def _edited(self, edits: Edits) -> Inference:
+        if not edits:
+            return self._inference
+        method = self._method
+        if method.config.transductive and edits.new_nodes:
+            raise InputError(
+                "new_nodes",
+                f"{method.config.name} stores a vector for each node that it was trained on, so it "
+                "cannot score a new one. Train again with the node, or use another method.",
+            )
+        new_x = new_features(edits, self.bundle.transform)
+        added = edits.added if method.uses_edges else None
+        loader = replace(self._inference.loader, removed=edits.removed, added=added, new_x=new_x)
+        return Inference(method, loader)
+
+    def _predict(self, inference: Inference, edits: Edits, rows: np.ndarray) -> Predictions:
+        distinct, position = np.unique(rows, return_inverse=True)
+        answers = verdicts(self.graph.classes, inference.predict(distinct)[position])
+        return Predictions(
+            predictions=[
+                NodePrediction(node=edits.id_of(row), split=self._part(row), **answer)
+                for row, answer in zip(rows.tolist(), answers, strict=True)
+            ],
+            warnings=self._warnings(inference, edits, distinct),
+        )
+
+    def _part(self, row: int) -> Part | None:
+        split = self.bundle.split
+        part = split.item(row) if row < len(split) else NO_PART
+        return None if part == NO_PART else PARTS[part]
+
+    def _warnings(self, inference: Inference, edits: Edits, rows: np.ndarray) -> list[str]:
+        stored = [STORED_VECTORS] if edits and self._method.config.transductive else []
+        return edits.warnings + (stored or edits.unseen(inference.loader, rows))
+
+
+def _rows(nodes: Sequence[Node], edits: Edits, field: str) -> np.ndarray:
+    if isinstance(nodes, str) or not len(nodes):
+        raise InputError(field, "Give a list of one or more node ids.")
+    return np.array([edits.row_of(node, field) for node in nodes])

@@ -1,0 +1,1 @@
+"""Where graphs come from: users' files, benchmarks and a generator."""

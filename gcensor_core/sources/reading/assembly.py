@@ -1,0 +1,93 @@
+"""From a sheet of nodes and a sheet of edges to a graph."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from gcensor_core.answers.profile import Profile, Roles
+from gcensor_core.base.errors import InputError
+from gcensor_core.data.features.cells import quoted
+from gcensor_core.data.graph import Graph
+from gcensor_core.sources.reading import edges as edge_table
+from gcensor_core.sources.reading.columns import feature_table
+from gcensor_core.sources.reading.document import Document
+from gcensor_core.sources.reading.headers import settle_edge_header, settle_node_header
+from gcensor_core.sources.reading.ids import better_id, find_id, id_text, one_row_each
+from gcensor_core.sources.reading.kinds import Formats
+from gcensor_core.sources.reading.labels import find_label, read_labels
+from gcensor_core.sources.reading.parts import find_split, find_time, read_split, read_time
+from gcensor_core.sources.reading.sheet import Sheet
+from gcensor_core.sources.reading.summary import summarise
+
+
+def graph_from_tables(nodes: Sheet, edges: Sheet) -> tuple[Graph, Profile]:
+    edges = settle_edge_header(edges, nodes)
+    places = edge_table.find_ends(edges)
+    ends = [id_text(edges, places[0], "source_column"), id_text(edges, places[1], "target_column")]
+    nodes = settle_node_header(nodes, ends)
+    edge_table.refuse_matrix(edges, len(nodes))
+    directed = edge_table.implies_direction(edges, places)
+    return _assemble(nodes, find_id(nodes, ends), edges, places, ends, directed)
+
+
+def graph_from_document(document: Document) -> tuple[Graph, Profile]:
+    nodes, edges = document.nodes.sheet(), document.edges.sheet()
+    return _assemble(nodes, 0, edges, (0, 1), edges.columns[:2], document.directed)
+
+
+def _assemble(
+    nodes: Sheet,
+    key: int,
+    edges: Sheet,
+    places: tuple[int, int],
+    ends: Sequence[pa.Array],
+    directed: bool,
+) -> tuple[Graph, Profile]:
+    """The edges name nodes by the column `key`. In a graph file, another may give their ids."""
+    if not len(nodes):
+        raise nodes.source.error(f"{nodes.source.name} has no nodes. Export it again.")
+    ignored = set(nodes.stated_many("ignore_columns"))
+    nodes = one_row_each(nodes, key, ends, ignored | ({0} if nodes.has_index else set()))
+    listed, ids = edge_table.link(edges, ends, id_text(nodes, key, "id_column"))
+    joined = (listed != edge_table.NO_NODE).all(0)
+    hint = ""
+    if joined.sum() < 0.9 * len(joined):
+        hint = better_id(nodes, key, ends) or edge_table.better_ends(edges, places, ids)
+    edge_table.report_dangling(edges, ends, ids, listed, hint)
+    edge_table.report_unused(edges, places)
+    named = nodes.stated("id_column")
+    if named is not None and named != key:
+        one_row_each(nodes, named, (), set())  # the keys differ, so any repeat is an error
+        ids = nodes.text(named, "id_column")
+
+    formats = Formats(nodes, {key} | ignored)
+    roles = _roles(nodes, key if named is None else named, {key} | ignored, formats)
+    y, classes = read_labels(nodes, roles["label"])
+    split = read_split(nodes, roles["split"], formats.blanks) if "split" in roles else None
+    time = read_time(nodes, roles["time"], formats) if "time" in roles else None
+    table, left_out = feature_table(nodes, ids, formats, {key, *roles.values()}, ignored)
+    extras = {"ids": ids.to_pylist(), "split": split, "time": time, "table": table}
+    graph = Graph.from_edges(listed[:, joined], None, y, classes=classes, **extras)
+    used = {role: nodes.names[place] for role, place in roles.items()}
+    columns = Roles(**used, source=edges.names[places[0]], target=edges.names[places[1]])
+    return graph, summarise(nodes.source, graph, listed, directed, columns, left_out)
+
+
+def _roles(nodes: Sheet, id_place: int, skip: set[int], formats: Formats) -> dict[str, int]:
+    """A column that the caller named for one use is never guessed for another."""
+    taken = {id_place, *skip, *formats.stated, *([0] if nodes.has_index else [])}
+    if (label := nodes.stated("label_column")) is not None:
+        taken.add(label)
+    found = {"id": id_place, "split": find_split(nodes, taken)}
+    # In a table of ids and one more column, that is the label, whatever its name.
+    spare = label is not None or len(nodes.columns) - len(taken) > 1
+    if spare or nodes.source.options.time_column:
+        found["time"] = find_time(nodes, taken, formats)
+    roles = {role: place for role, place in found.items() if place is not None}
+    roles["label"] = find_label(nodes, taken | set(roles.values()))
+    for role, place in roles.items():
+        other = next(name for name, same in roles.items() if same == place)
+        if other != role and {other, role} != {"id", "time"}:
+            name = quoted(nodes.names[place])
+            raise InputError(f"{role}_column", f"{name} is already the {other}. Name another.")
+    return roles

@@ -1,0 +1,173 @@
+"""The node columns that become features, typed, and those that are left out."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gcensor_core.answers.profile import LeftOut
+from gcensor_core.data.features import cells
+from gcensor_core.data.features.cells import distinct, flags, floats, quoted
+from gcensor_core.data.features.encoding import MOST_TOKENS
+from gcensor_core.data.features.parsing import parse
+from gcensor_core.data.features.schema import Format, unused_metadata
+from gcensor_core.sources.reading import names
+from gcensor_core.sources.reading.kinds import Formats
+from gcensor_core.sources.reading.sheet import Sheet
+from gcensor_core.sources.reading.source import counted, listing
+
+_CODES = ("id", "uuid", "guid", "zip", "zipcode", "postcode", "code", "phone", "ssn", "iban")
+_SERIALS = ("index", "idx", "number", "num", "no", "nr", "key", "ref", "row", "serial")
+_PLAIN_BLANKS = ("na", "nan", "null", "none", "n/a", "<na>", "nat")
+_DATED = re.compile(r"date|since|born|birth|created|opened|closed|joined|_at$|_on$", re.I)
+_IGNORED, _ID_LIKE, _EMPTY, _CONSTANT = "ignored on request", "id-like", "empty", "constant"
+_WARNINGS = {
+    _ID_LIKE: "Left out as id-like, with a different value for nearly every node: {}. To use one, "
+    "name it in number_columns, category_columns or text_columns.",
+    _EMPTY: "Left out as empty: {}.",
+    _CONSTANT: "Left out as the same for every node: {}.",
+}
+
+
+def feature_table(
+    nodes: Sheet, ids: pa.Array, formats: Formats, roles: set[int], ignored: set[int]
+) -> tuple[pa.Table, list[LeftOut]]:
+    fields, arrays = [], []
+    reasons: dict[str, list[str]] = defaultdict(list)
+    for place, name in enumerate(nodes.names):
+        if place in roles:
+            continue
+        found = _IGNORED if place in ignored else _column(nodes, place, ids, formats)
+        if isinstance(found, str):
+            reasons[found].append(name)
+        else:
+            fields.append(pa.field(name, found[0].type, metadata=found[1].metadata()))
+            arrays.append(found[0])
+    for reason, columns in reasons.items():
+        if reason in _WARNINGS:
+            nodes.source.warn(_WARNINGS[reason].format(listing(columns, 8)))
+    used = {field.name for field in fields}
+    unused = [name for name in nodes.names if name not in used]
+    unused += [""] if nodes.has_index else []
+    table = pa.Table.from_arrays(arrays, schema=pa.schema(fields, unused_metadata(unused)))
+    left_out = [LeftOut(column=c, reason=reason) for reason in reasons for c in reasons[reason]]
+    return table, left_out
+
+
+def _column(
+    nodes: Sheet, place: int, ids: pa.Array, formats: Formats
+) -> tuple[pa.Array, Format] | str:
+    """The typed values and their format, or the reason to leave them out."""
+    raw, name = nodes.columns[place], nodes.names[place]
+    stated = place in formats.stated
+    if raw.null_count == len(raw):
+        return _EMPTY
+    if not stated and ((place == 0 and nodes.has_index) or raw.equals(ids)):
+        return _ID_LIKE
+    form = formats.of(place)
+    values, bad = parse(raw, form)
+    coded = names.last_word(name) in _CODES and form.kind == "number" and _is_whole(values)
+    if not stated and (coded or (bad.any() and _is_mixed(nodes, place, form, bad))):
+        form = Format(kind="category", blanks=form.blanks)
+        values, bad = parse(raw, form)
+    if bad.any():
+        row = int(bad.argmax())
+        raise nodes.source.error(
+            f"The column {quoted(name)} holds {form.kind}s, but {nodes.where(row)} has "
+            f"{quoted(raw[row])}. Correct it, put that text in missing_values, or name the column "
+            "in category_columns or ignore_columns."
+        )
+    if values.null_count == len(values):
+        return _EMPTY
+    if not stated and _is_id_like(name, values, form):
+        return _ID_LIKE
+    if form.kind in ("category", "text") and not values.null_count and distinct(values) == 1:
+        return _CONSTANT
+    doubts: Iterable[str] = ()
+    if form.kind == "vector":
+        _require_even(nodes, place, values)
+    elif form.kind == "category":
+        doubts = _category_doubts(raw, values)
+    elif form.kind in ("number", "boolean", "date"):
+        doubts = _number_doubts(name, raw, values, form)
+    for doubt in doubts:
+        nodes.source.warn(f"The column {quoted(name)} {doubt}")
+    return values, form
+
+
+def _is_mixed(nodes: Sheet, place: int, form: Format, bad: np.ndarray) -> bool:
+    """Whether the cells that are no numbers are the column's nature, as in 1, 2, 3+, not slips."""
+    raw = nodes.columns[place]
+    if form.kind != "number":
+        return False
+    filled, odd = len(raw) - raw.null_count, raw.filter(bad)
+    levels = distinct(raw) <= min(12, filled / 3)
+    codes = len(odd) > 0.1 * filled and distinct(odd) > 3
+    if codes and pc.match_substring_regex(odd, r"^[-+\d.,\p{Sc}% ]+$").true_count > len(odd) / 2:
+        return False  # numbers in two notations, or in two currencies
+    if levels or codes:
+        nodes.source.warn(
+            f"The column {quoted(nodes.names[place])} mixes numbers with texts such as "
+            f"{quoted(odd[0])}, so it was not read as numbers. If those are blanks, put them in "
+            "missing_values."
+        )
+    return levels or codes
+
+
+def _is_whole(values: pa.Array) -> bool:
+    numbers = floats(values.drop_null())
+    return bool((numbers == np.trunc(numbers)).all() and (numbers > 1).any())
+
+
+def _is_id_like(name: str, values: pa.Array, form: Format) -> bool:
+    filled = len(values) - values.null_count
+    if form.kind == "category":
+        return filled >= 5 and distinct(values) > 0.9 * filled
+    if form.kind != "number" or filled < 5 or (values.type == pa.int8() and filled > 256):
+        return False
+    if not _is_whole(values) or distinct(values) < filled:
+        return False
+    numbers = floats(values.drop_null())
+    counter = np.ptp(numbers) + 1 == filled >= 20 and not 1 < abs(numbers.min()) < 1000
+    return counter or names.last_word(name) in _SERIALS
+
+
+def _require_even(nodes: Sheet, place: int, vectors: pa.Array) -> None:
+    lengths = pc.list_value_length(vectors).fill_null(0).to_numpy()
+    usual = np.bincount(lengths)[1:].argmax() + 1
+    if (odd := (lengths != usual) & (lengths > 0)).any():
+        raise nodes.source.error(
+            f"The column {quoted(nodes.names[place])} holds lists of {usual} numbers, but "
+            f"{nodes.where(odd.argmax())} has {lengths[odd.argmax()]}. Make them equal, or name "
+            "it in ignore_columns."
+        )
+    nodes.source.require_cells(len(vectors) * int(usual), 1)
+
+
+def _category_doubts(raw: pa.Array, values: pa.Array) -> Iterator[str]:
+    found = values.unique().drop_null()
+    if len(found) > MOST_TOKENS["category"]:
+        yield (
+            f"has {len(found):,} categories. A model tells apart only the "
+            f"{MOST_TOKENS['category']} commonest among its training nodes."
+        )
+    if distinct(raw.filter(values.is_valid())) > len(found):
+        yield "spells some categories in several ways, which were taken as one."
+    dotted = found.filter(pc.ends_with(found, "."))
+    if len(alike := dotted.filter(pc.is_in(pc.utf8_rtrim(dotted, "."), found))):
+        yield f"has the category {quoted(alike[0])} with and without its period. Spell them alike."
+
+
+def _number_doubts(name: str, raw: pa.Array, values: pa.Array, form: Format) -> Iterator[str]:
+    if values.null_count > raw.null_count:
+        blanked = cells.as_text(raw).filter(flags(values.is_null())).drop_null()
+        if len(odd := cells.without(blanked, _PLAIN_BLANKS + form.blanks).drop_null()):
+            texts = listing(odd.unique().to_pylist())
+            yield f"has {texts} in {counted(len(odd), 'node')}, which was read as no value."
+    if form.kind == "number" and _DATED.search(name):
+        low, high = pc.min_max(values).as_py().values()
+        if 20_000 < low <= high < 60_000:
+            yield "was read as numbers. If they are a spreadsheet's dates, save them as dates."

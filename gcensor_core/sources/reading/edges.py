@@ -1,0 +1,159 @@
+"""The edge table: which columns hold the ends, and which nodes those are."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gcensor_core.base.errors import InputError
+from gcensor_core.data.features.cells import is_list, per_value, quoted
+from gcensor_core.data.features.schema import fold
+from gcensor_core.sources.reading import names
+from gcensor_core.sources.reading.ids import all_whole, plain_whole
+from gcensor_core.sources.reading.sheet import Sheet
+from gcensor_core.sources.reading.source import counted, listing
+
+NO_NODE = -1
+_SAMPLE = 10_000
+
+
+def find_ends(edges: Sheet) -> tuple[int, int]:
+    source, target = edges.stated("source_column"), edges.stated("target_column")
+    if source is not None and source == target:
+        raise InputError("target_column", "It is the same column as source_column. Name another.")
+    usual = _usual_ends(edges)
+    places = list(range(len(edges.columns)))
+    counters = {0} if edges.has_index else set()
+    counters |= set(names.matching(edges.names, names.EDGE_ID)[:1]) if len(places) > 2 else set()
+    free = [*usual, *sorted(places, key=counters.__contains__)]
+    if source is None:
+        source = next(place for place in free if place != target)
+    if target is None:
+        target = next(place for place in [*usual[::-1], *free] if place != source)
+    return source, target
+
+
+def implies_direction(edges: Sheet, places: tuple[int, int]) -> bool:
+    source, target = (names.key(edges.names[place]) for place in places)
+    return any(source.startswith(a) and target.startswith(b) for a, b in names.DIRECTED_ENDS)
+
+
+def _usual_ends(edges: Sheet) -> list[int]:
+    """Also pairs such as from_account and to_account, where they hold no dates or amounts."""
+    keys = [names.end_key(name) for name in edges.names]
+    whole = [names.key(name) for name in edges.names]
+    for a, b in names.ENDS:
+        for known in (keys, whole):
+            # Bare `start` and `end` after two other columns are the times of an edge.
+            if (
+                a in known
+                and b in known
+                and not (whole[known.index(a)] == "start" and _timed(edges))
+            ):
+                return [known.index(a), known.index(b)]
+    for a, b in names.ENDS:
+        for place, name in enumerate(keys):
+            rest = name.removeprefix(a)
+            if rest != name and rest in names.NODE_WORDS and b + rest in keys:
+                return [place, keys.index(b + rest)]
+    return []
+
+
+def _timed(edges: Sheet) -> bool:
+    return any(fold(name) == "start" for name in edges.names[2:])
+
+
+def refuse_matrix(edges: Sheet, nodes: int) -> None:
+    """Its first two columns would pass for edges between the nodes 0 and 1."""
+    width, stated = len(edges.columns), edges.source.options.source_column
+    square = nodes > 4 and width - nodes in (0, 1) and abs(len(edges) - nodes) <= 1
+    if (square or (len(edges) == 2 and width > 8)) and not (stated or _usual_ends(edges)):
+        raise edges.source.error(
+            f"{edges.source.name} looks like a matrix, with {len(edges)} rows and {width} columns. "
+            "List one edge in each row; if it does, set source_column and target_column."
+        )
+
+
+def link(edges: Sheet, ends: Sequence[pa.Array], ids: pa.Array) -> tuple[np.ndarray, pa.Array]:
+    """[2, edges] row numbers or NO_NODE, and the ids, which lose a `.0` that the edges lack."""
+    rows = _look_up(ends, ids)
+    lost = rows == NO_NODE
+    if lost.any():
+        plain = plain_whole(ids)
+        plain = plain if all_whole(plain) else ids  # among 1.1 and 1.2, 1.0 is a name
+        strays = [end.filter(mask) for end, mask in zip(ends, lost, strict=True)]
+        found = _look_up([plain_whole(pa.concat_arrays(strays))], plain)[0]
+        if (found != NO_NODE).any() and pc.count_distinct(plain).as_py() == len(ids):
+            rows[lost] = found
+            ids = plain
+            edges.source.warn("Ids such as 7.0 and 7 were taken as one, since the files differ so.")
+    return rows, ids
+
+
+def report_dangling(
+    edges: Sheet, ends: Sequence[pa.Array], ids: pa.Array, rows: np.ndarray, hint: str
+) -> None:
+    lost = rows == NO_NODE
+    dangling = lost.any(0)
+    if not dangling.any():
+        return
+    strays = pa.concat_arrays(
+        [end.filter(mask)[:_SAMPLE] for end, mask in zip(ends, lost, strict=True)]
+    )
+    examples = listing((text or "" for text in strays.unique()[:3].to_pylist()), 3)
+    hint = hint or _near_miss(strays.drop_null().unique(), ids)
+    if dangling.all():
+        raise edges.source.error(
+            f"No edge of {edges.source.name} joins two nodes: it names {examples}, and the ids "
+            f"begin {listing(ids[:3].to_pylist())}."
+            + (hint or " Check id_column, source_column and target_column.")
+        )
+    edges.source.warn(
+        f"Left out {counted(int(dangling.sum()), 'dangling edge')} of {len(edges):,}, with an end "
+        f"that is not a node, such as {examples}. The first is {edges.where(dangling.argmax())}."
+        + hint
+    )
+
+
+def better_ends(edges: Sheet, places: tuple[int, int], ids: pa.Array) -> str:
+    """A sentence about another column that holds node ids, if one does."""
+    for place, column in enumerate(edges.columns[:40]):
+        if place not in places and not is_list(column.type):
+            sample = edges.text(place, "source_column")[:_SAMPLE]
+            if pc.is_in(sample, ids).true_count > 0.9 * len(sample):
+                name = quoted(edges.names[place])
+                return f" If the column {name} holds ends, set source_column and target_column."
+    return ""
+
+
+def report_unused(edges: Sheet, places: tuple[int, int]) -> None:
+    unused = [
+        name
+        for place, (name, column) in enumerate(zip(edges.names, edges.columns, strict=True))
+        if place not in places
+        and column.null_count < len(column)
+        and not (place == 0 and edges.has_index)
+        and names.key(name) not in names.EDGE_ID
+    ]
+    if unused:
+        edges.source.warn(
+            f"Edge weights, types and other attributes are not used: {listing(unused, 8)}. Every "
+            "edge counts the same."
+        )
+
+
+def _look_up(ends: Sequence[pa.Array], ids: pa.Array) -> np.ndarray:
+    found = pc.index_in(pa.chunked_array(ends), ids).fill_null(NO_NODE)
+    return np.array(found.to_numpy()).reshape(len(ends), -1)
+
+
+def _near_miss(strays: pa.Array, ids: pa.Array) -> str:
+    def loosely(text: pa.Array) -> pa.Array:
+        return pc.utf8_ltrim(per_value(text, fold), "0")
+
+    close = pc.index_in(loosely(strays), loosely(ids))
+    if close.null_count == len(close):
+        return ""
+    stray, node = strays.filter(close.is_valid())[0], ids[close.drop_null()[0].as_py()]
+    return f" Ids are exact text, so {quoted(stray)} is not {quoted(node)}: spell them alike."

@@ -1,0 +1,233 @@
+"""NumPy archives, under the array names that PyG, SciPy and the public benchmarks use."""
+
+import io
+import math
+import zipfile
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import scipy.sparse as sp
+
+from gcensor_core.answers.profile import Profile, Roles
+from gcensor_core.base.errors import InputError
+from gcensor_core.data.features.cells import as_text, quoted
+from gcensor_core.data.graph import UNLABELLED, Graph
+from gcensor_core.data.parts import MASKS, NO_PART, PARTS, splits_from_masks
+from gcensor_core.sources.reading.labels import code_labels
+from gcensor_core.sources.reading.source import Source, counted, listing
+from gcensor_core.sources.reading.summary import summarise
+
+_FEATURES = ("x", "features", "node_features", "node_feat", "feat", "attr_matrix", "attr")
+_LABELS = ("y", "labels", "node_labels", "label", "node_label", "target")
+_EDGES = ("edge_index", "edges", "edge_list")
+_ADJACENCY = ("adj", "adjacency", "adj_matrix")
+_IDS = ("node_ids", "ids", "node_id", "id", "node_names")
+_TIMES = ("time", "node_time", "timestamp")
+_MOST_FEATURES = 2**20
+
+
+class Arrays:
+    """An archive's arrays by name in any letter case, noting which have been used."""
+
+    def __init__(self, source: Source, data: bytes) -> None:
+        self.source, self.archive = source, zipfile.ZipFile(io.BytesIO(data))
+        files = [name for name in self.archive.namelist() if name.endswith(".npy")]
+        self.files = {name.removesuffix(".npy").lower(): name for name in files}
+        self.unused = dict.fromkeys(self.files)
+        source.require_bytes(sum(map(self._size, files)))
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        self.unused.pop(name, None)
+        with self.archive.open(self.files[name]) as file:
+            return np.lib.format.read_array(file, allow_pickle=False)
+
+    def find(self, usual: Sequence[str], option: str = "") -> str | None:
+        wanted = getattr(self.source.options, option, None)
+        if wanted is None:
+            return next((name for name in usual if name in self.files), None)
+        if wanted.lower() in self.files:
+            return wanted.lower()
+        if wanted.lower() == "none" and option in ("split_column", "time_column"):
+            return None
+        raise InputError(option, f"There is no array {quoted(wanted)}. {self.contents()}")
+
+    def matrix(self, usual: Sequence[str]) -> Any:
+        """Dense, or sparse from `name_data`, `name_indices`, `name_indptr` and `name_shape`."""
+        for name in usual:
+            if f"{name}_indptr" in self.files:
+                parts = tuple(self[f"{name}_{part}"] for part in ("data", "indices", "indptr"))
+                matrix = sp.csr_array(parts, shape=tuple(self[f"{name}_shape"]))
+                matrix.check_format(full_check=True)  # SciPy trusts the indices otherwise
+                return matrix
+            if name in self.files:
+                return self[name]
+        return None
+
+    def contents(self) -> str:
+        return f"{self.source.name} holds {listing(self.files, 12)}."
+
+    def _size(self, name: str) -> int:
+        with self.archive.open(name) as file:
+            if np.lib.format.read_magic(file) == (1, 0):
+                shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+            else:
+                shape, _, dtype = np.lib.format.read_array_header_2_0(file)
+        if dtype.hasobject:
+            raise self.source.error(
+                f"The array {quoted(name.removesuffix('.npy'))} of {self.source.name} holds "
+                "pickled objects, which could run code. Save numbers, or text with .astype(str)."
+            )
+        return abs(math.prod(shape)) * max(dtype.itemsize, 4)  # features become float32
+
+
+def read_npz(source: Source, data: bytes) -> tuple[Graph, Profile]:
+    arrays = Arrays(source, data)
+    label = arrays.find(_LABELS, "label_column")
+    if label is None:
+        raise InputError("label_column", f"No array is called y or labels. {arrays.contents()}")
+    y, classes = _labels(arrays, label)
+    id_name, time = arrays.find(_IDS, "id_column"), arrays.find(_TIMES, "time_column")
+    listed = _edges(arrays, len(y))
+    split_name, split = _split(arrays, len(y))
+    split = None if split is None else _kept(source, split)
+    x = arrays.matrix(_FEATURES)
+    if x is not None:
+        x = x[:, None] if x.ndim == 1 else x
+        if (
+            x.ndim != 2
+            or x.shape[0] != len(y)
+            or x.shape[1] > _MOST_FEATURES
+            or x.dtype.kind not in "biuf"
+        ):
+            raise source.error(
+                f"The features of {source.name} are {x.dtype} of the shape {x.shape}. Give a row "
+                f"of numbers for each of the {len(y):,} labels."
+            )
+    extras = {
+        "ids": None if id_name is None else _text(arrays[id_name]).fill_null("").to_pylist(),
+        "time": None if time is None else arrays[time],
+        "table": pa.table({}) if x is None else None,
+    }
+    try:
+        graph = Graph.from_edges(listed, x, y, classes=classes, split=split, **extras)
+    except InputError as error:
+        raise source.error(f"In {source.name}, {error}") from None
+    if source.options.ignore_columns:
+        raise InputError("ignore_columns", "An npz has no named columns. Remove them in the array.")
+    if arrays.unused:
+        source.warn(f"These arrays of {source.name} were not used: {listing(arrays.unused, 8)}.")
+    roles = Roles(id=id_name, label=label, split=split_name, time=time)
+    return graph, summarise(source, graph, listed, False, roles)
+
+
+def _text(values: np.ndarray) -> pa.Array:
+    return as_text(pa.array(values.astype(values.dtype.newbyteorder("="))))
+
+
+def _labels(arrays: Arrays, name: str) -> tuple[np.ndarray, list[str]]:
+    labels = arrays[name]
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        labels = labels[:, 0]
+    elif labels.ndim == 2 and np.isin(labels, (0, 1)).all() and (labels.sum(1) <= 1).all():
+        labels = np.where(labels.any(1), labels.argmax(1), UNLABELLED)
+    if labels.ndim != 1 or (labels.dtype.kind == "f" and np.nansum(labels % 1)):
+        message = f"The array {quoted(name)} must hold one class for each node. Name another."
+        raise InputError("label_column", message)
+    text = _text(labels)
+    if labels.dtype.kind in "if" and (labels == UNLABELLED).any():
+        if set(np.unique(labels)) != {-1, 1}:  # which are two classes
+            text = _text(np.where(labels == UNLABELLED, np.nan, labels))
+        else:
+            arrays.source.warn("The labels -1 and 1 were read as two classes.")
+    y, classes = code_labels(arrays.source, text, f"array {quoted(name)}")
+    titles = arrays.find(("class_names", "classes"))
+    if titles is not None and all(number.isdecimal() for number in classes):
+        known = _text(arrays[titles]).to_pylist()
+        if int(classes[-1]) >= len(known):
+            raise arrays.source.error(f"{titles} has no name for the class {classes[-1]}. Add one.")
+        classes = [known[int(number)] or number for number in classes]
+    return y, classes
+
+
+def _edges(arrays: Arrays, count: int) -> np.ndarray:
+    source, name = arrays.source, arrays.find(_EDGES)
+    if name is None:
+        adjacency = arrays.matrix(_ADJACENCY)
+        if adjacency is None or adjacency.shape != (count, count):
+            raise source.error(
+                f"Found neither edge_index, nor edges, nor an adj of {count:,} rows and columns. "
+                + arrays.contents()
+            )
+        matrix = sp.coo_array(adjacency)
+        if not np.isin(matrix.data, (0, 1)).all():
+            source.warn("Edge weights are not used. Every edge counts the same.")
+        return np.stack(matrix.nonzero())
+    ends = arrays[name]
+    if ends.ndim != 2 or 2 not in ends.shape or ends.dtype.kind not in "iuf" or (ends % 1).any():
+        raise source.error(
+            f"The array {quoted(name)} is {ends.dtype} of the shape {ends.shape}. Give row numbers "
+            "in the shape [2, edges] or [edges, 2]."
+        )
+    ends = ends if len(ends) == 2 and (name == "edge_index" or ends.shape[1] != 2) else ends.T
+    inside = (ends >= 0) & (ends < count)
+    if not inside.all():
+        # Unlike a stray id, this casts doubt on all the others: they may count from 1.
+        raise source.error(
+            f"{quoted(name)} has {counted(int((~inside).sum()), 'end')} outside the nodes, such as "
+            f"{ends[~inside][0]}. Give row numbers from 0 to {count - 1}."
+        )
+    return ends.astype(np.int64)
+
+
+def _split(arrays: Arrays, count: int) -> tuple[str | None, np.ndarray | None]:
+    options = arrays.source.options
+    if name := arrays.find(("split",), "split_column"):
+        values = arrays[name]
+        if values.dtype.kind in "US":
+            codes = {part: index for index, part in enumerate(PARTS)} | {"valid": 1, None: NO_PART}
+            values = np.array([codes.get(part, len(PARTS)) for part in _text(values).to_pylist()])
+        return name, values
+    names = {}
+    for mask, part in zip(MASKS, PARTS, strict=True) if options.split_column is None else ():
+        words = (part, "valid") if part == "val" else (part,)
+        forms = ("{}_mask", "{}_masks", "{}_idx", "idx_{}")
+        if name := arrays.find([form.format(word) for word in words for form in forms]):
+            names[mask] = name
+    masks = {mask: _mask(arrays, name, count) for mask, name in names.items()}
+    try:
+        splits = splits_from_masks(masks, count)
+    except InputError as error:
+        raise arrays.source.error(f"{names[error.field]}: {error.message}") from None
+    if names and splits is None:  # empty masks are kept, for the profile to warn of
+        splits = np.full(count, NO_PART)
+    return ", ".join(names.values()) or None, splits
+
+
+def _kept(source: Source, split: np.ndarray) -> np.ndarray:
+    """All the stored splits, unless `stored_split` names one."""
+    splits, wanted = np.atleast_2d(split), source.options.stored_split
+    if wanted is not None:
+        if wanted > len(splits):
+            stored = counted(len(splits), "split")
+            raise InputError("stored_split", f"{source.name} has {stored}. Count from 1.")
+        return splits[wanted - 1]
+    if len(splits) > 1:
+        source.warn(
+            f"Of {len(splits)} stored splits the first is the default. In a spec, the split kind "
+            f"'given' with a seed from 0 to {len(splits) - 1} picks one."
+        )
+    return split
+
+
+def _mask(arrays: Arrays, name: str, count: int) -> np.ndarray:
+    """[nodes] or [nodes, splits]."""
+    values = arrays[name]
+    if "idx" in name:
+        if values.ndim != 1 or not np.isin(values, np.arange(count)).all():
+            raise arrays.source.error(f"{name} must list row numbers from 0 to {count - 1}.")
+        values = np.isin(np.arange(count), values)
+    if values.ndim not in (1, 2) or count not in values.shape:
+        raise arrays.source.error(f"{name} has the shape {values.shape}. Give one flag per node.")
+    return values.T if values.shape[-1] == count else values

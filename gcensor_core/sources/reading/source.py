@@ -1,0 +1,69 @@
+"""One of the caller's files: what to call it, how to read it and how to complain about it."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from gcensor_core.base.errors import InputError
+from gcensor_core.data.features.cells import quoted
+from gcensor_core.sources.options import Limits, ReadOptions, TooLargeError
+
+
+@dataclass(frozen=True)
+class Source:
+    field: str  # nodes, edges or graph
+    path: Path  # may be a scratch file, so it is never shown
+    name: str
+    options: ReadOptions
+    limits: Limits
+    warnings: list[str]  # shared by the files of one graph
+
+    def error(self, message: str) -> InputError:
+        return InputError(self.field, message)
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+
+    def require_bytes(self, size: int) -> None:
+        self._require(size, self.limits.unpacked_bytes, "bytes when unpacked")
+
+    def require_cells(self, rows: int, columns: int) -> None:
+        self._require(columns, self.limits.columns, "columns")
+        self._require(rows * columns, self.limits.cells, "cells")
+
+    def _require(self, amount: int, limit: int, what: str) -> None:
+        if amount > limit:
+            raise TooLargeError(
+                self.field,
+                f"{self.name} has more than {limit:,} {what}. Make it smaller, or raise the limit.",
+            )
+
+    @contextmanager
+    def parsing(self, kind: str) -> Iterator[None]:
+        """Around another library's parser: on damaged input, they raise nearly anything."""
+        try:
+            yield
+        except InputError:
+            raise
+        except MemoryError as error:
+            message = f"{self.name} does not fit in memory. Make it smaller."
+            raise TooLargeError(self.field, message) from error
+        except Exception as error:
+            reason = str(error).partition("\n")[0][:160] or type(error).__name__
+            raise self.error(
+                f"{self.name} cannot be read as {kind} ({reason}). It may be damaged or cut "
+                "short: save it again."
+            ) from error
+
+
+def listing(values: Iterable[object], most: int = 5) -> str:
+    """The first few, quoted."""
+    names = list(values)
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(quoted, names[:most])) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,76 @@
+"""The layouts in which benchmarks are published, read as PyG reads them and without pickles."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import scipy.sparse as sp
+
+from gcensor_core.data.graph import UNLABELLED, Graph
+from gcensor_core.data.parts import MASKS, splits_from_masks
+
+
+def read_gnn_benchmark(path: Path, binary: bool) -> Graph:
+    """One npz: CSR arrays `adj_*` and `attr_*` (or a dense `attr_matrix`), and `labels`."""
+    # Upstream files also hold pickled entries, which stay unread.
+    with np.load(path, allow_pickle=False) as file:
+        x = _csr(file, "attr_") if "attr_data" in file else file["attr_matrix"]
+        classes = None
+        with suppress(KeyError, ValueError):  # absent, or pickled
+            classes = file["class_names"].tolist()
+        return Graph.from_edges(
+            np.stack(_csr(file, "adj_").nonzero()),
+            x > 0 if binary else x,
+            file["labels"],
+            classes=classes,
+            split=splits_from_masks(file, x.shape[0]),
+            causal_edges=file.get("edge_gt_index"),
+        )
+
+
+def read_graphsaint(folder: Path) -> Graph:
+    """Flickr's four files (Zeng et al. 2020), with their one split."""
+    with np.load(folder / "adj_full.npz", allow_pickle=False) as file:
+        edges = np.stack(_csr(file, "").nonzero())
+    x = np.load(folder / "feats.npy", allow_pickle=False)
+    labels = json.loads((folder / "class_map.json").read_bytes())
+    roles = json.loads((folder / "role.json").read_bytes())
+    rows = np.arange(len(x))
+    masks = {
+        name: np.isin(rows, roles[role])
+        for name, role in zip(MASKS, ("tr", "va", "te"), strict=True)
+    }
+    y = [labels.get(str(row), UNLABELLED) for row in rows]
+    return Graph.from_edges(edges, x, y, split=splits_from_masks(masks, len(x)))
+
+
+def read_wiki_cs(folder: Path) -> Graph:
+    """`data.json` (Mernyei and Cangea 2020), whose splits share their test nodes.
+
+    Each split holds out `stopping` nodes for early stopping and `val` nodes for tuning. A fit has
+    one validation part for both. As in GCA's evaluation it is `val`, and the `stopping` nodes are
+    in no part, so a fit sees the labels that GCA's published figures saw.
+    """
+    data = json.loads((folder / "data.json").read_bytes())
+    links = data["links"]
+    sources = np.repeat(np.arange(len(links)), [len(targets) for targets in links])
+    masks = {
+        name: np.array(data[key], bool).T
+        for name, key in zip(MASKS, ("train_masks", "val_masks", "test_mask"), strict=True)
+    }
+    return Graph.from_edges(
+        [sources, list(chain.from_iterable(links))],
+        data["features"],
+        data["labels"],
+        split=splits_from_masks(masks, len(links)),
+    )
+
+
+def _csr(file: Mapping[str, np.ndarray], prefix: str) -> sp.csr_array:
+    parts = tuple(file[prefix + part] for part in ("data", "indices", "indptr"))
+    matrix = sp.csr_array(parts, shape=tuple(file[f"{prefix}shape"]))
+    matrix.check_format(full_check=True)  # SciPy trusts the indices otherwise
+    return matrix

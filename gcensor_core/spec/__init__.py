@@ -1,0 +1,1 @@
+"""What to run: the spec, its grid and its search."""

@@ -1,0 +1,25 @@
+"""Changing one dotted setting in a spec that is still plain data."""
+
+import copy
+from typing import Any
+
+from gcensor_core.base.errors import InputError
+
+
+def set_value(data: dict[str, Any], key: str, value: Any) -> None:
+    *sections, last = _path(key)
+    for section in sections:
+        if data.get(section) is None:
+            data[section] = {}
+        data = data[section]
+        if not isinstance(data, dict):
+            raise InputError(key, f"{section!r} is a single value. Set it as a whole.")
+    data[last] = copy.deepcopy(value)
+
+
+def _path(key: str) -> list[str]:
+    """The keys of a grid or of a search space contain dots of their own."""
+    for prefix, depth in (("grid.", 1), ("search.space.", 2), ("search.space_by_method.", 3)):
+        if key.startswith(prefix):
+            return key.split(".", depth)
+    return key.split(".")

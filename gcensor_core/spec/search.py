@@ -1,0 +1,85 @@
+"""The `search` section of a spec."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Self, TypeVar
+
+from pydantic import Field, JsonValue, model_validator
+
+from gcensor_core.base.config import Config
+from gcensor_core.base.errors import InputError, suggest
+from gcensor_core.evaluation.metrics import MetricName, Metrics, merit
+from gcensor_core.methods import METHODS
+
+Candidate = TypeVar("Candidate")
+
+
+class Distribution(Config):
+    """Where one setting is drawn from. Give exactly one field; both bounds are included."""
+
+    uniform: tuple[float, float] | None = None
+    loguniform: tuple[float, float] | None = None
+    randint: tuple[int, int] | None = None
+    choice: tuple[JsonValue, ...] | None = Field(None, min_length=1)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        given = self.model_dump(exclude_none=True)
+        if len(given) != 1:
+            raise InputError("", f"Give exactly one of {', '.join(Distribution.model_fields)}.")
+        [(kind, values)] = given.items()
+        if kind != "choice" and values[0] >= values[1]:
+            raise InputError(kind, "Give [low, high], with low less than high.")
+        if kind == "loguniform" and values[0] <= 0:
+            raise InputError(kind, "Both bounds must be above 0. Use `uniform` to include 0.")
+        return self
+
+    def probes(self) -> tuple[Any, ...]:
+        """Values that a setting must accept if it is to accept every draw."""
+        if bounds := self.uniform or self.loguniform:
+            low, high = bounds
+            return low, high, low + (high - low) * 0.5**0.5  # not whole, to catch integer settings
+        return self.randint or self.choice or ()
+
+
+Space = dict[str, Distribution]
+
+DEFAULT_SPACE: Space = {
+    "train.lr": Distribution(loguniform=(0.001, 0.02)),
+    "encoder.dropout": Distribution(uniform=(0.1, 0.7)),
+}
+
+
+class SearchConfig(Config):
+    trials: int = Field(20, ge=1, le=10_000)
+    """In each cell."""
+    metric: MetricName = "accuracy"
+    """What picks the winner, on validation nodes. Pruning needs one that each epoch measures."""
+    like_accuracy: float | None = Field(0.02, ge=0, le=1)
+    """A collapsed scorer loses to a sound one whose accuracy is within this. Null: no such rule."""
+    min_epochs: int = Field(5, ge=1)
+    """No trial is pruned before this many epochs."""
+    space: Space = {}
+    """Dotted settings and their distributions. By default `train.lr` and `encoder.dropout`."""
+    space_by_method: dict[str, Space] = {}
+    """Additions to `space` for the cells of one method."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for name in self.space_by_method:
+            if name not in METHODS:
+                message = f"There is no such method. {suggest(name, METHODS)}"
+                raise InputError(f"space_by_method.{name}", message)
+        return self
+
+    def choose(
+        self, candidates: Sequence[Candidate], metrics_of: Callable[[Candidate], Metrics]
+    ) -> Candidate:
+        """The best by `metric`; if that one collapsed, the best sound one of like accuracy."""
+        ranked = sorted(candidates, key=lambda c: merit(metrics_of(c), self.metric), reverse=True)
+        best = metrics_of(ranked[0])
+        if self.like_accuracy is not None and best.get("collapsed"):
+            for candidate in ranked:
+                other, least = metrics_of(candidate), best["accuracy"] - self.like_accuracy
+                if other.get("collapsed") == 0 and other["accuracy"] >= least:
+                    return candidate
+        return ranked[0]

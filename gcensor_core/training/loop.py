@@ -1,0 +1,188 @@
+"""One fit: the training loop that every method shares."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import Parameter
+
+from gcensor_core.base.errors import DivergedError
+from gcensor_core.data.graph import Graph
+from gcensor_core.ego.batch import Loader
+from gcensor_core.evaluation.metrics import CHEAP, Metrics, merit, score
+from gcensor_core.inference.inference import Inference
+from gcensor_core.kernels.devices import ahead, is_cpu
+from gcensor_core.methods.base import Loss, Method
+from gcensor_core.methods.optimiser import Optimiser
+from gcensor_core.serving.bundle import Bundle, FitState, Weights
+from gcensor_core.spec.model import make_method
+from gcensor_core.spec.spec import Spec
+from gcensor_core.training.allocator import reusing_memory
+from gcensor_core.training.calibration import fit_temperature
+from gcensor_core.training.checkpoint import Checkpoint
+from gcensor_core.training.data import TrainingData, prepare_data
+from gcensor_core.training.distributed import SINGLE_WORKER, Step, WorkerGroup
+from gcensor_core.training.probe import fit_probe
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """What `on_epoch` is told."""
+
+    number: int  # from 1
+    curves: Metrics  # loss/<term>, val/<metric>, the method's own figures, and seconds
+    best: Metrics  # on validation nodes, for the weights that would be kept; empty before a probe
+    checkpoint: Callable[[], Checkpoint]  # valid only during the call
+
+
+def fit(
+    spec: Spec,
+    graph: Graph,
+    on_epoch: Callable[[Epoch], object] | None = None,
+    resume: Checkpoint | None = None,
+    *,
+    device: torch.device | str = "cpu",
+    workers: WorkerGroup = SINGLE_WORKER,
+) -> Bundle:
+    """Train with the spec's first seed, and keep the epoch that validates best.
+
+    Under `linear_probe` no label may choose the encoder, so every epoch runs and the last is kept.
+    `grid` and `search` are left to the service. No test label is read. To stop early, raise from
+    `on_epoch`. On a CPU, the same spec, graph and thread count give the same weights, resumed
+    or not.
+    """
+    seed, config, device = spec.seeds[0], spec.train, torch.device(device)
+    data = prepare_data(spec, graph, device)
+    spec, (loader, egos), probing = data.spec, data.training_set, spec.method.probing
+
+    with torch.random.fork_rng([device] if device.type == "cuda" else []):
+        torch.manual_seed(seed)
+        method = make_method(spec, loader.graph).to(device)
+        method.class_weights = data.class_weights
+        method.prepare(loader.graph)
+        optimiser = method.make_optimiser(config.lr, config.weight_decay)
+        progress = FitState()
+        best_weights: Weights = {}
+        if resume is not None:
+            progress, best_weights = resume.restore(spec, graph, method, optimiser)
+
+        def checkpoint() -> Checkpoint:
+            return Checkpoint.capture(spec, graph, progress, method, optimiser, best_weights)
+
+        step = workers.stepper(method)
+        _refresh(method, data)
+        epochs = config.epochs if method.learns else 1
+        while not _finished(progress, epochs, config.patience, probing):
+            started, epoch = time.perf_counter(), progress.epoch + 1
+            # Each epoch's randomness follows from its number, so a checkpoint need not hold any.
+            rng = np.random.default_rng([seed, epoch])
+            torch.manual_seed(int(rng.integers(2**62)) + workers.rank)
+            curves = train_epoch(method, optimiser, loader, egos, config.batch_size, rng, step)
+            curves = workers.end_epoch(method, curves)
+            due = not probing or epoch >= epochs or epoch % config.probe_every == 0
+            metrics = workers.broadcast(_validate(method, data) if due else {})
+            if not math.isfinite(curves.get("loss/total", 0) + metrics.get("loss", 0)):
+                raise DivergedError(
+                    f"Training diverged in epoch {epoch}: the loss is not finite. "
+                    f"Lower train.lr, which is {config.lr:g}, or scale the features down."
+                )
+
+            progress, monitor = replace(progress, epoch=epoch), config.monitor
+            regardless = probing or epoch <= config.min_epochs
+            if due and (regardless or merit(metrics, monitor) > merit(progress.best, monitor)):
+                progress = FitState(epoch, epoch, metrics)
+                best_weights = {k: v.to("cpu", copy=True) for k, v in method.state_dict().items()}
+            if on_epoch is not None:
+                curves |= {f"val/{name}": value for name, value in metrics.items()}
+                curves["seconds"] = time.perf_counter() - started
+                on_epoch(Epoch(epoch, curves, progress.best, checkpoint))
+
+    method.load_state_dict(best_weights)
+    kept = Inference(method.eval(), data.val_loader).predict(data.val).cpu()
+    return Bundle(
+        spec=spec,
+        fingerprint=graph.fingerprint,
+        classes=graph.classes,
+        progress=progress,
+        temperature=fit_temperature(kept, torch.tensor(data.val_y)),
+        transform=data.transform,
+        weights=best_weights,
+        split=data.split,
+    )
+
+
+def _finished(progress: FitState, epochs: int, patience: int | None, probing: bool) -> bool:
+    if probing:
+        return progress.best_epoch == progress.epoch >= epochs
+    return progress.epoch >= min(epochs, progress.best_epoch + (patience or epochs))
+
+
+def _refresh(method: Method, data: TrainingData) -> Inference:
+    """For the validation nodes. Under a time split, the method is kept from their graph."""
+    inference, apart = Inference(method.eval(), data.loader), data.val_loader is not data.loader
+    method.refresh(inference, data.train if apart else data.val)
+    return Inference(method, data.val_loader) if apart else inference
+
+
+def _validate(method: Method, data: TrainingData) -> Metrics:
+    inference, wanted = _refresh(method, data), {*CHEAP, data.spec.train.monitor}
+    if data.spec.method.probing:
+        fit_probe(method, data)
+    scores = inference.predict(data.val).cpu().numpy()
+    return score(scores, data.val_y, data.loader.graph.classes, wanted)
+
+
+def train_epoch(
+    method: Method,
+    optimiser: Optimiser,
+    loader: Loader,
+    nodes: np.ndarray,
+    batch_size: int,
+    rng: np.random.Generator,
+    step: Step | None = None,
+) -> Metrics:
+    """One step for each batch of the shuffled distinct nodes; the mean of each figure."""
+    if not method.learns:
+        return {}
+    method.train()
+    parameters = [parameter for parameter in method.parameters() if parameter.requires_grad]
+    figures, sizes = defaultdict(list), defaultdict(list)
+    batches = np.split(rng.permutation(nodes), range(batch_size, len(nodes), batch_size))
+    losses = _losses(method, step or method.step, loader, batches, rng)
+    # By `map`, no name holds a loss, and with it the kernels' arrays, during the next step.
+    learnt = map(partial(_learn, optimiser, parameters), losses)
+    # A step on the whole graph would leave gaps as large as itself, and so double its memory.
+    with reusing_memory(large=not method.config.probing):
+        for egos, found in zip(batches, learnt, strict=True):
+            for name, value in found.items():
+                figures[name].append(value)
+                sizes[name].append(len(egos))
+    return {
+        name: float(np.average(torch.stack(values).tolist(), weights=sizes[name]))
+        for name, values in figures.items()
+    }
+
+
+def _learn(optimiser: Optimiser, parameters: list[Parameter], loss: Loss) -> dict[str, Tensor]:
+    """Change the weights, and give the step's figures."""
+    optimiser.zero_grad()
+    loss.total.backward(inputs=parameters)  # naming them spares the gradient of the mask
+    optimiser.step()
+    terms = {f"loss/{name}": term for name, term in {"total": loss.total, **loss.terms}.items()}
+    return {name: value.detach() for name, value in (terms | loss.stats).items()}
+
+
+def _losses(
+    method: Method, step: Step, loader: Loader, batches: list[np.ndarray], rng: np.random.Generator
+) -> Iterator[Loss]:
+    """On a GPU, the next batch is sampled during a step, unless the step is not the usual one."""
+    if is_cpu(loader.device) or getattr(step, "__func__", None) is not Method.step:
+        return (step(loader, egos, rng) for egos in batches)
+    drawn = ahead(method.draw(loader, egos, rng) for egos in batches)
+    return (method.loss(batch, y) for batch, y in drawn)

@@ -1,0 +1,47 @@
+"""What an ended job leaves behind: open runs in MLflow, and its scratch in the storage."""
+
+import time
+from contextlib import suppress
+from datetime import timedelta
+
+from gcensor_service.base.errors import UnavailableError
+from gcensor_service.base.schemas import State
+from gcensor_service.base.settings import Settings
+from gcensor_service.storage.records import JobRecord, Records, now
+from gcensor_service.storage.storage import Storage, scratch_key
+from gcensor_service.tracking.tracking import Status, Tracking
+
+INTERVAL_SECONDS = 5
+RUN_STATUS: dict[State, Status] = {"failed": "FAILED", "cancelled": "KILLED"}
+
+
+class Tidier:
+    """A job ends even while MLflow or the storage is down, and its record says what is left."""
+
+    def __init__(
+        self, settings: Settings, records: Records, storage: Storage, tracking: Tracking
+    ) -> None:
+        self._records, self._storage, self._tracking = records, storage, tracking
+        self._keep = timedelta(days=settings.keep_checkpoints_days)
+        self._looked = -float("inf")
+
+    def close_runs(self, record: JobRecord, state: State) -> bool:
+        """Whether none is left open. The driver of a job that succeeds closes them itself."""
+        with suppress(UnavailableError):
+            if record.kind == "train" and state != "succeeded":
+                self._tracking.close_job(record.name, record.id, RUN_STATUS[state])
+            return True
+        return False
+
+    def step(self) -> None:
+        if time.monotonic() - self._looked < INTERVAL_SECONDS:
+            return
+        self._looked = time.monotonic()
+        with self._records.locked("retries"):
+            for record in self._records.with_stale_scratch(now() - self._keep):
+                self._storage.store.delete(scratch_key(record.origin))
+                self._records.change(record.id, (record.state,), owns_scratch=False)
+        for record in self._records.with_open_runs():
+            if not self.close_runs(record, record.state):
+                break
+            self._records.change(record.id, (record.state,), runs_open=False)

@@ -1,0 +1,100 @@
+"""Uploaded datasets: names and versions in the database, content in storage by fingerprint."""
+
+import re
+import shutil
+import threading
+from collections.abc import Mapping
+from datetime import UTC
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import BinaryIO
+
+from gcensor_core.base.errors import InputError, NotFoundError, suggest
+from gcensor_core.data.graph import Graph
+from gcensor_core.sources.catalog import BUILT_IN, load_dataset
+from gcensor_core.sources.options import Limits, ReadOptions
+from gcensor_core.spec.spec import NAME_PATTERN, NAME_RULE
+from gcensor_service.base.schemas import Dataset
+from gcensor_service.base.settings import Settings
+from gcensor_service.storage.records import DatasetRecord, Records
+from gcensor_service.storage.storage import Storage
+from gcensor_service.storage.stores.folder import on_disk
+
+Files = Mapping[str, tuple[str, BinaryIO]]  # by role: the user's name for it, and its content
+
+
+class Datasets:
+    def __init__(self, settings: Settings, records: Records, storage: Storage) -> None:
+        self._settings, self._records, self._storage = settings, records, storage
+        self._importing = threading.Lock()  # one at a time, as each may take gigabytes
+
+    def add(self, name: str, files: Files, options: ReadOptions) -> Dataset:
+        """Read files as the next version of `name`. The latest version's content makes none."""
+        from gcensor_core.sources.reading import read_graph  # slow to import
+
+        if not re.fullmatch(NAME_PATTERN, name):
+            raise InputError("name", NAME_RULE)
+        limits = Limits(unpacked_bytes=self._settings.max_unpacked_bytes)
+        with self._importing, TemporaryDirectory(prefix="gcensor-upload-") as scratch:
+            paths = {role: Path(scratch, role) for role in files}
+            for role, (_, content) in files.items():
+                with on_disk(scratch), paths[role].open("wb") as copy:
+                    shutil.copyfileobj(content, copy)
+            names = {role: shown for role, (shown, _) in files.items()}
+            graph, profile = read_graph(
+                **paths, limits=limits, names=names, **options.model_dump(exclude_none=True)
+            )
+            if name in BUILT_IN:
+                profile.warnings.append(
+                    f"In a spec, {name!r} now means this upload, not the built-in dataset."
+                )
+            self._storage.pin(graph)  # the slow part, before the lock
+            with self._records.locked("datasets"):
+                fingerprint = self._storage.pin(graph)
+                stored = self._records.add_dataset(name, fingerprint, profile.model_dump())
+        return _describe(stored)
+
+    def latest_of_each(self) -> list[Dataset]:
+        latest = {record.name: record for record in self._records.datasets()}
+        return [_describe(record) for record in latest.values()]
+
+    def get(self, dataset: str) -> Dataset:
+        return _describe(self.versions(dataset)[-1])
+
+    def versions(self, dataset: str) -> list[DatasetRecord]:
+        """All those of `name`, oldest first, or the one that `name/version` is. Never none."""
+        name, slash, wanted = dataset.partition("/")
+        everything = self._records.datasets()
+        found = [record for record in everything if record.name == name]
+        if not found and name in BUILT_IN:
+            message = f"{name!r} is built in, not uploaded. A spec names it without a version."
+            raise NotFoundError("dataset", message)
+        if not found:
+            choices = suggest(name, dict.fromkeys([*(r.name for r in everything), *BUILT_IN]))
+            raise NotFoundError("dataset", f"There is no dataset {name!r}. {choices}")
+        chosen = [record for record in found if not slash or str(record.version) == wanted]
+        if not chosen:
+            known = ", ".join(str(record.version) for record in found)
+            raise NotFoundError("dataset", f"{name} has no version {wanted!r}. It has: {known}.")
+        return chosen
+
+    def open(self, dataset: str) -> tuple[str, Graph]:
+        """What a spec's `dataset` stands for now, under a name that will always stand for it."""
+        try:
+            record = self.versions(dataset)[-1]
+        except NotFoundError as error:
+            if dataset in BUILT_IN:
+                return dataset, load_dataset(dataset, self._settings)
+            raise InputError(error.field, error.message) from None  # the spec is at fault
+        return str(record), Graph.load(self._storage.dataset(record.fingerprint))
+
+
+def _describe(record: DatasetRecord) -> Dataset:
+    return Dataset(
+        name=record.name,
+        version=record.version,
+        dataset=str(record),
+        fingerprint=record.fingerprint,
+        created_at=record.created_at.replace(tzinfo=UTC),
+        **record.profile,
+    )

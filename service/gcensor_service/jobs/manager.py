@@ -1,0 +1,267 @@
+"""What users do with jobs: submit, look, cancel and retry."""
+
+import json
+import logging
+import secrets
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+
+from gcensor_core.base.errors import InputError, NotFoundError
+from gcensor_core.data.graph import Graph
+from gcensor_core.spec.spec import Spec
+from gcensor_service.base.errors import ConflictError, QueueFullError, without_passwords
+from gcensor_service.base.paging import Window
+from gcensor_service.base.schemas import (
+    OPEN_STATES,
+    BatchRequest,
+    ComparedResults,
+    Job,
+    JobKind,
+    Jobs,
+    Params,
+    Progress,
+    Results,
+    Trial,
+    Trials,
+)
+from gcensor_service.base.settings import Settings
+from gcensor_service.comparison.compare import compare
+from gcensor_service.comparison.entries import Outline
+from gcensor_service.jobs.cluster import Cluster
+from gcensor_service.jobs.datasets import Datasets
+from gcensor_service.protocol.capacity import require_room
+from gcensor_service.protocol.order import Order
+from gcensor_service.protocol.plan import Plan, make_plan
+from gcensor_service.storage.records import JobRecord, Records, now
+from gcensor_service.storage.storage import Storage, output_key
+from gcensor_service.tracking.registry import Version
+from gcensor_service.tracking.tracking import Tracking
+
+logger = logging.getLogger(__name__)
+
+
+class JobDesk:
+    def __init__(
+        self,
+        datasets: Datasets,
+        settings: Settings,
+        records: Records,
+        storage: Storage,
+        cluster: Cluster,
+        tracking: Tracking,
+    ) -> None:
+        self._datasets, self._records, self._storage = datasets, records, storage
+        self._settings, self._cluster, self._tracking = settings, cluster, tracking
+
+    def submit(self, spec: Spec, idempotency_key: str | None) -> Job:
+        """Queue a job. A spec that cannot run is refused, and no record of it is kept."""
+
+        def prepare(job: str) -> JobRecord:
+            if not self._settings.autoscaling:
+                require_room(spec.resources, self._cluster.nodes())
+            most = self._settings.max_fits, self._settings.max_parameters
+            plan = make_plan(spec, self._datasets.open, self._storage, *most)
+            self._storage.write(job, "plan", plan)
+            return JobRecord(
+                name=plan.name,
+                datasets=plan.fingerprints,
+                trials_total=plan.trials,
+                seeds_total=plan.final_fits,
+            )
+
+        return self._queue(_stated(spec), idempotency_key, prepare)
+
+    def submit_batch(
+        self, model: Version, request: BatchRequest, idempotency_key: str | None
+    ) -> Job:
+        """Queue a job that scores every node with this version, wherever its aliases move."""
+        card = model.card
+
+        def prepare(job: str) -> JobRecord:
+            nodes = Graph.load(self._storage.dataset(card.fingerprint)).num_nodes
+            order = Order(
+                request=request,
+                nodes=nodes,
+                **card.model_dump(include={"job", "trial", "fingerprint"}),
+            )
+            self._storage.write(job, "order", order)
+            pinned = {card.dataset: card.fingerprint}
+            return JobRecord(kind="batch", name=model.name, datasets=pinned, nodes_total=nodes)
+
+        return self._queue({"model": str(model)} | request.model_dump(), idempotency_key, prepare)
+
+    def retry(self, job: str, idempotency_key: str | None) -> Job:
+        """Queue a job that takes over this one's finished fits and checkpoints."""
+        earlier = self._record(job)
+
+        def prepare(new: str) -> JobRecord:
+            if earlier.state not in ("failed", "cancelled"):
+                cure = "Only a failed or cancelled job can be retried."
+                raise ConflictError("id", f"Job {job} is {earlier.state}. {cure}")
+            if later := self._records.retry_of(job):
+                raise ConflictError("id", f"Job {later.id} already continues it. Follow that one.")
+            if earlier.kind == "batch":
+                self._storage.write(new, "order", self._storage.require(job, "order", Order))
+            else:
+                self._storage.write(new, "plan", self._storage.require(job, "plan", Plan))
+            same = ("kind", "name", "datasets", "origin", "trials_total", "seeds_total")
+            values = {name: getattr(earlier, name) for name in (*same, "nodes_total")}
+            return JobRecord(retry_of=job, **values)
+
+        with self._records.locked("retries"):
+            return self._queue(earlier.spec, idempotency_key, prepare, job)
+
+    def get(self, job: str) -> Job:
+        return self._describe(self._record(job))
+
+    def newest_first(self, page: Window) -> Jobs:
+        jobs = [self._describe(record) for record in self._records.newest_first(page)]
+        return Jobs(jobs=jobs, next_offset=page.next_offset(self._records.count_by_state().total()))
+
+    def cancel(self, job: str) -> Job:
+        """A queued job ends at once, and a running one when Ray has stopped it."""
+        self._record(job)  # an id that Postgres cannot hold must not reach an update
+        if not self._records.change(job, ("queued",), state="cancelled", finished_at=now()):
+            self._records.change(job, cancel_requested=True)
+        record = self._record(job)
+        if record.state in ("succeeded", "failed"):
+            raise ConflictError("id", f"Job {job} has already {record.state}: nothing is running.")
+        return self._describe(record)
+
+    def logs(self, job: str) -> str:
+        record = self._record(job)
+        live = record.state == "running" and record.submitted
+        return self._storage.read_log(job) + (
+            self._cluster.logs(job, record.attempt) if live else ""
+        )
+
+    def trials(self, job: str) -> Trials:
+        record = self._record(job)
+        found = self._storage.read(job, "trials", Trials) or Trials()
+        if record.state in OPEN_STATES:
+            return found
+
+        def ended(trials: list[Trial]) -> list[Trial]:
+            """One that was still running shares the fate of its job."""
+            fate = {"state": "cancelled" if record.state == "cancelled" else "failed"}
+            return [t.model_copy(update=fate) if t.state == "running" else t for t in trials]
+
+        return Trials(trials=ended(found.trials), seeds=ended(found.seeds))
+
+    def results(self, job: str, metric: str, baseline: str | None) -> ComparedResults:
+        record = self._ended(job, "train", "is a batch job. Its file is at /output")
+        if results := self._storage.read(job, "results", Results):
+            return compare(self._storage.require(job, "plan", Outline), results, metric, baseline)
+        reason = record.error or "It was cancelled."
+        raise ConflictError("id", f"Job {job} ended without results. {reason}")
+
+    def output(self, job: str) -> tuple[Iterator[bytes], str]:
+        """A batch job's file, and a name for it."""
+        hint = "trained models. Score with one by POST /models/<name>/batch"
+        record = self._ended(job, "batch", hint)
+        if record.state != "succeeded":
+            reason = record.error or "It was cancelled."
+            raise ConflictError("id", f"Job {job} ended without output. {reason}")
+        model, format = record.spec["model"], record.spec["format"]
+        key, name = output_key(job, format), f"{model.replace('/', '-')}-scores.{format}"
+        if not self._storage.store.exists(key):
+            raise NotFoundError("id", f"The file of job {job} is gone. Score the nodes again.")
+        return self._storage.store.chunks(key), name
+
+    def _queue(
+        self,
+        stated: Params,
+        key: str | None,
+        prepare: Callable[[str], JobRecord],
+        retry_of: str | None = None,
+    ) -> Job:
+        record = self._twin_or_room(key)
+        if record is None:
+            job = secrets.token_hex(6)
+            record = prepare(job)
+            record.id, record.spec, record.idempotency_key = job, stated, key
+            record.origin = record.origin or job
+            try:
+                record = self._admit(record)
+            except (ConflictError, QueueFullError):
+                self._storage.delete_job(job)
+                raise
+            if record.id == job:
+                logger.info("A job is queued", extra={"job": job})
+            else:  # a twin request was quicker
+                self._storage.delete_job(job)
+        if (record.spec, record.retry_of) != (stated, retry_of):
+            raise ConflictError(
+                "Idempotency-Key",
+                f"It was used for job {record.id}, with another spec. Use a new key.",
+            )
+        return self._describe(record)
+
+    def _admit(self, record: JobRecord) -> JobRecord:
+        # Under the lock no dataset is deleted, and no other job takes the last place.
+        with self._records.locked("datasets"):
+            for name, fingerprint in record.datasets.items():
+                if not self._storage.has_dataset(fingerprint):
+                    cure = "Upload it, and submit anew."
+                    raise ConflictError("dataset", f"{name} was deleted. {cure}")
+            return self._twin_or_room(record.idempotency_key) or self._records.add(record)
+
+    def _twin_or_room(self, key: str | None) -> JobRecord | None:
+        """The job that has this key. Without one, raise unless the queue has room."""
+        queued = self._records.count_by_state()["queued"]  # first, as it may count the twin
+        twin = self._records.with_key(key)
+        if twin is None and queued >= self._settings.max_queued_jobs:
+            raise QueueFullError(
+                f"The queue is full, with {queued} jobs. Submit it later, cancel one, or raise "
+                "GCENSOR_MAX_QUEUED_JOBS."
+            )
+        return twin
+
+    def _ended(self, job: str, kind: JobKind, otherwise: str) -> JobRecord:
+        record = self._record(job)
+        if record.kind != kind:
+            raise ConflictError("id", f"Job {job} {otherwise}.")
+        if record.state in OPEN_STATES:
+            raise ConflictError("id", f"Job {job} is still {record.state}. Ask when it has ended.")
+        return record
+
+    def _record(self, job: str) -> JobRecord:
+        if record := self._records.get(job):
+            return record
+        raise NotFoundError("id", f"There is no job {job!r}. GET /jobs lists them.")
+
+    def _describe(self, record: JobRecord) -> Job:
+        experiment, turn = record.experiment_id, self._settings.max_running_jobs
+        waiting = record.waiting and without_passwords(record.waiting)
+        return Job(
+            id=record.id,
+            kind=record.kind,
+            name=record.name,
+            datasets=list(record.datasets),
+            state=record.state,
+            progress=Progress(**{name: getattr(record, name) for name in Progress.model_fields}),
+            waiting=f"its turn: {turn} run at once" if record.state == "queued" else waiting,
+            attempt=record.attempt,
+            retry_of=record.retry_of,
+            error=record.error and without_passwords(record.error),
+            mlflow_url=experiment and self._tracking.job_url(experiment, record.id),
+            created_at=record.created_at.replace(tzinfo=UTC),
+            started_at=_in_utc(record.started_at),
+            finished_at=_in_utc(record.finished_at),
+            spec=record.spec,
+        )
+
+
+def _stated(spec: Spec) -> Params:
+    """Some values go unchecked, such as the search of a method that the grid lacks."""
+    try:
+        stated = spec.model_dump(mode="json", exclude_unset=True)
+        json.dumps(stated, allow_nan=False, ensure_ascii=False).encode()
+    except ValueError:  # it would break every list of jobs
+        cure = "Use finite numbers and valid Unicode."
+        raise InputError("body", f"It holds a value that JSON cannot. {cure}") from None
+    return stated
+
+
+def _in_utc(moment: datetime | None) -> datetime | None:
+    return moment and moment.replace(tzinfo=UTC)

@@ -1,0 +1,1 @@
+"""Starting a Ray node and its processes."""

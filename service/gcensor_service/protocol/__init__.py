@@ -1,0 +1,1 @@
+"""What the API and a job's driver tell each other."""

@@ -1,0 +1,92 @@
+"""What the API hands to a job's driver: the spec with everything resolved and pinned."""
+
+from collections.abc import Callable
+from functools import cache, cached_property
+
+from pydantic import BaseModel
+
+from gcensor_core.base.errors import InputError
+from gcensor_core.data.graph import Graph
+from gcensor_core.evaluation.metrics import class_of
+from gcensor_core.spec.grid import Cell, expand
+from gcensor_core.spec.search import SearchConfig
+from gcensor_core.spec.spec import Spec
+from gcensor_core.training.data import checked_split, require_class
+from gcensor_service.base.settings import MAX_FITS, MAX_PARAMETERS
+from gcensor_service.protocol.model_size import require_small, sizes_of
+from gcensor_service.storage.storage import Storage
+
+
+class Study(BaseModel, frozen=True):
+    """One search and the final fits of its winner: one cell on one split."""
+
+    cell: int
+    seeds: tuple[int, ...]  # the search trains with the first
+    trials: int
+
+
+class Plan(BaseModel, frozen=True):
+    name: str
+    spec: Spec
+    cells: list[Cell]
+    fingerprints: dict[str, str]  # of each dataset that a cell names
+
+    @property
+    def search(self) -> SearchConfig:
+        return self.spec.search or SearchConfig()
+
+    @cached_property
+    def studies(self) -> list[Study]:
+        studies = []
+        for index, cell in enumerate(self.cells):
+            split, seeds = cell.spec.split, self.spec.seeds
+            for group in [(seed,) for seed in seeds] if split and split.redrawn else [seeds]:
+                trials = self.search.trials if cell.space else 0
+                studies.append(Study(cell=index, seeds=group, trials=trials))
+        return studies
+
+    @property
+    def trials(self) -> int:
+        return sum(study.trials for study in self.studies)
+
+    @property
+    def final_fits(self) -> int:
+        return len(self.cells) * len(self.spec.seeds)
+
+
+def make_plan(
+    spec: Spec,
+    open_dataset: Callable[[str], tuple[str, Graph]],
+    storage: Storage,
+    max_fits: int = MAX_FITS,
+    max_parameters: int = MAX_PARAMETERS,
+) -> Plan:
+    """Check everything that can be checked without training, then pin the datasets."""
+    opened, cells, graphs = cache(open_dataset), [], {}
+    stated, sizes = expand(spec), cache(sizes_of)
+    _require_few(Plan(name="", spec=spec, cells=stated, fingerprints={}), max_fits)
+    for cell in stated:
+        dataset, graph = opened(cell.spec.dataset)
+        if spec.search is not None:
+            require_class("search.metric", class_of(spec.search.metric), graph)
+        require_small(cell, sizes(graph), max_parameters)
+        pinned = cell.spec.model_copy(update={"dataset": dataset})
+        pinned = pinned.model_copy(update={"split": checked_split(pinned, graph)})
+        cells.append(cell.model_copy(update={"spec": pinned}))
+        graphs[dataset] = graph
+    return Plan(
+        name=spec.name or cells[0].spec.dataset.partition("/")[0],
+        spec=spec,
+        cells=cells,
+        fingerprints={dataset: storage.pin(graph) for dataset, graph in graphs.items()},
+    )
+
+
+def _require_few(plan: Plan, most: int) -> None:
+    trials, finals = plan.trials, plan.final_fits
+    if trials + finals > most:
+        raise InputError(
+            "search.trials" if trials else "seeds",
+            f"The job has {trials:,} trials and {finals:,} final fits, and the limit is {most:,} "
+            "together. Split it, or raise GCENSOR_MAX_FITS.",
+        )

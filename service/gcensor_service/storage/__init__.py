@@ -1,0 +1,1 @@
+"""Stored files, and the database of jobs and datasets."""

@@ -1,0 +1,103 @@
+"""What the API and the Ray jobs share: datasets, bundles and each job's documents."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from pydantic import BaseModel
+
+from gcensor_core.base.errors import GcensorError
+from gcensor_core.base.files import MANIFEST, check_format
+from gcensor_core.base.folders import Folders
+from gcensor_core.data.graph import Graph
+from gcensor_service.storage.stores import open_store
+
+FORMAT = 1
+Document = TypeVar("Document", bound=BaseModel)
+Kind = Literal["plan", "order", "launch", "tally", "trials", "results"]
+
+
+class Storage:
+    """The layout. Under `jobs/<job>/scratch` lies what only an unfinished job needs."""
+
+    def __init__(self, url: str | Path, cache: Path | None = None) -> None:
+        self.store = open_store(str(url), cache or Folders().cache_dir)
+        self.url = self.store.url
+
+    def dataset(self, fingerprint: str) -> Path:
+        return self.store.folder(f"datasets/{fingerprint}")
+
+    def pin(self, graph: Graph) -> str:
+        """Store a graph under its fingerprint, so that later changes to its source do no harm."""
+        if not self.has_dataset(graph.fingerprint):
+            with self.store.writing(f"datasets/{graph.fingerprint}") as folder:
+                graph.save(folder)
+        return graph.fingerprint
+
+    def has_dataset(self, fingerprint: str) -> bool:
+        return self._has_folder(f"datasets/{fingerprint}")
+
+    def delete_dataset(self, fingerprint: str) -> None:
+        self.store.delete(f"datasets/{fingerprint}")
+
+    def bundle(self, job: str, fit: str) -> Path:
+        return self.store.folder(f"bundles/{job}/{fit}")
+
+    def keep(self, candidate: str, job: str, fit: str) -> None:
+        """Make a bundle in a job's scratch a lasting one."""
+        if not self._has_folder(f"bundles/{job}/{fit}"):
+            self.store.copy_folder(candidate, f"bundles/{job}/{fit}")
+
+    def _has_folder(self, key: str) -> bool:
+        return self.store.exists(f"{key}/{MANIFEST}")
+
+    def delete_job(self, job: str) -> None:
+        self.store.delete(f"jobs/{job}")
+
+    def write(self, job: str, kind: Kind, document: BaseModel) -> None:
+        self.put(f"jobs/{job}/{kind}.json", kind, document)
+
+    def read(self, job: str, kind: Kind, model: type[Document]) -> Document | None:
+        return self.get(f"jobs/{job}/{kind}.json", kind, model)
+
+    def require(self, job: str, kind: Kind, model: type[Document]) -> Document:
+        """What the API left for a driver."""
+        if (document := self.read(job, kind, model)) is None:
+            raise GcensorError(
+                f"The job's {kind} is not in the storage at {self.url}. The API and every Ray "
+                "node need the same one: set GCENSOR_STORAGE_URL to s3://... or a shared folder."
+            )
+        return document
+
+    def put(self, key: str, kind: str, document: BaseModel) -> None:
+        content = {"kind": kind, "format": FORMAT, "content": document.model_dump(mode="json")}
+        with self.store.writing(key) as file:
+            file.write_text(json.dumps(content))
+
+    def get(self, key: str, kind: str, model: type[Document]) -> Document | None:
+        if (content := self.store.read(key)) is None:
+            return None
+        stored = json.loads(content)
+        check_format(stored, kind, FORMAT, Path(key))
+        return model.model_validate(stored["content"])
+
+    def write_log(self, job: str, attempt: int, text: str) -> None:
+        with self.store.writing(f"jobs/{job}/logs/{attempt:06}.txt") as file:
+            file.write_text(text, encoding="utf-8", errors="replace")
+
+    def read_log(self, job: str) -> str:
+        """Of the attempts that have ended."""
+        keys = [f"jobs/{job}/logs/{name}" for name in self.store.names(f"jobs/{job}/logs")]
+        return b"".join(self.store.read(key) or b"" for key in keys).decode()
+
+
+def scratch_key(job: str) -> str:
+    return f"jobs/{job}/scratch"
+
+
+def output_key(job: str, format: str) -> str:
+    return f"jobs/{job}/output.{format}"
+
+
+storage_at = cache(Storage)  # for Ray's workers, which are told a URL again and again

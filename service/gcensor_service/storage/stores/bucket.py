@@ -1,0 +1,140 @@
+"""A store in S3. boto3 finds the endpoint and the keys in its usual variables."""
+
+import hashlib
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import boto3
+from boto3.exceptions import Boto3Error
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+from filelock import FileLock
+
+from gcensor_core.base.files import MANIFEST, staged
+from gcensor_service.base.errors import StorageError
+from gcensor_service.storage.stores.folder import CHUNK_BYTES, on_disk
+
+PATIENCE = Config(
+    connect_timeout=5,
+    read_timeout=30,
+    retries={"mode": "standard", "total_max_attempts": 3},
+    max_pool_connections=32,
+)
+
+
+class Bucket:
+    """A folder's manifest is written last and deleted first: without it, the folder is absent."""
+
+    def __init__(self, url: str, cache: Path) -> None:
+        self.url = url.rstrip("/")
+        self._bucket, _, self._prefix = f"{self.url}/".removeprefix("s3://").partition("/")
+        with self._reaching():
+            self._s3 = boto3.Session().client("s3", config=PATIENCE)
+        place = f"{self._s3.meta.endpoint_url} {self.url}".encode()
+        self._cache = cache / "s3" / hashlib.sha256(place).hexdigest()[:16]
+
+    @contextmanager
+    def writing(self, key: str) -> Iterator[Path]:
+        with self._scratch() as path:
+            yield path
+            files = {key: path}
+            if path.is_dir():
+                ordered = sorted(path.iterdir(), key=lambda file: file.name == MANIFEST)
+                files = {f"{key}/{file.name}": file for file in ordered}
+            with self._reaching():
+                for name, file in files.items():
+                    self._s3.upload_file(str(file), self._bucket, self._prefix + name)
+
+    def write_once(self, key: str, content: bytes) -> None:
+        with self._reaching(tolerated=(409, 412)):
+            self._s3.put_object(**self._at(key), Body=content, IfNoneMatch="*")
+
+    def read(self, key: str) -> bytes | None:
+        with self._reaching(tolerated=(404,)):
+            return self._s3.get_object(**self._at(key))["Body"].read()
+        return None
+
+    def chunks(self, key: str) -> Iterator[bytes]:
+        with self._reaching():
+            yield from self._s3.get_object(**self._at(key))["Body"].iter_chunks(CHUNK_BYTES)
+
+    def exists(self, key: str) -> bool:
+        with self._reaching(tolerated=(404,)):
+            return bool(self._s3.head_object(**self._at(key)))
+        return False
+
+    def names(self, key: str) -> list[str]:
+        return [name for name in self._under(key) if "/" not in name]
+
+    def folder(self, key: str) -> Path:
+        path = self._cache / key
+        if not path.exists():
+            with on_disk(self._cache):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with FileLock(path.with_name(f".{path.name}.lock")):
+                    if not path.exists():
+                        with staged(path) as scratch:
+                            self._fetch(key, scratch)
+        return path
+
+    def copy_folder(self, key: str, target: str) -> None:
+        with self.writing(target) as scratch:
+            self._fetch(key, scratch)
+
+    def delete(self, key: str) -> None:
+        names = sorted(self._under(key), key=lambda name: not name.endswith(MANIFEST))
+        with self._reaching():
+            for doomed in [f"{key}/{name}" for name in names] or [key]:
+                self._s3.delete_object(**self._at(doomed))
+        shutil.rmtree(self._cache / key, ignore_errors=True)
+
+    def check(self) -> None:
+        with self._reaching():
+            self._s3.head_bucket(Bucket=self._bucket)
+
+    def _fetch(self, key: str, folder: Path) -> None:
+        names = self.names(key)
+        if MANIFEST not in names:
+            raise StorageError(f"{self.url}/{key} is gone. Restore it from a backup.")
+        folder.mkdir()
+        with self._reaching():
+            for name in names:
+                self._s3.download_file(**self._at(f"{key}/{name}"), Filename=str(folder / name))
+
+    def _under(self, key: str) -> list[str]:
+        start = f"{self._prefix}{key}/"
+        with self._reaching():
+            pages = self._s3.get_paginator("list_objects_v2").paginate(
+                Bucket=self._bucket, Prefix=start
+            )
+            found = [item["Key"] for page in pages for item in page.get("Contents", [])]
+        return sorted(name.removeprefix(start) for name in found if not name.endswith("/"))
+
+    def _at(self, key: str) -> dict[str, Any]:
+        return {"Bucket": self._bucket, "Key": self._prefix + key}
+
+    @contextmanager
+    def _scratch(self) -> Iterator[Path]:
+        """Beside the cache, because the system's temporary folder may be held in memory."""
+        with on_disk(self._cache):
+            self._cache.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(".partial", ".", self._cache) as folder:
+                yield Path(folder, "content")
+
+    @contextmanager
+    def _reaching(self, tolerated: tuple[int, ...] = ()) -> Iterator[None]:
+        try:
+            yield
+        except (BotoCoreError, Boto3Error, ClientError) as error:
+            if isinstance(error, ClientError):
+                status = error.response["ResponseMetadata"]["HTTPStatusCode"]
+                if status in tolerated and error.response["Error"]["Code"] != "NoSuchBucket":
+                    return
+            raise StorageError(
+                f"The storage at {self.url} failed: {str(error).rstrip('.')}. Check that it runs "
+                "and has the bucket and free space, and check AWS_ENDPOINT_URL and the keys."
+            ) from error

@@ -1,0 +1,90 @@
+"""A store in a folder, which several machines may share."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from gcensor_core.base.files import MANIFEST, staged
+from gcensor_service.base.errors import StorageError
+
+CHUNK_BYTES = 2**20
+
+
+@contextmanager
+def on_disk(place: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(
+            f"The storage at {place} failed: {error.strerror or error}. Check that its disk has "
+            "free space, and is mounted and writable."
+        ) from error
+
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self._root, self.url = root, str(root)
+
+    @contextmanager
+    def writing(self, key: str) -> Iterator[Path]:
+        path = self._root / key
+        with on_disk(self._root):
+            try:
+                with staged(path) as scratch:
+                    yield scratch
+                    _flush(scratch)
+            except OSError:
+                if not (path / MANIFEST).exists():  # else another writer sealed it first
+                    raise
+
+    def write_once(self, key: str, content: bytes) -> None:
+        with self.writing(f"{key}.offer") as offer, suppress(FileExistsError):
+            offer.write_bytes(content)
+            (self._root / key).hardlink_to(offer)
+        self.delete(f"{key}.offer")
+
+    def read(self, key: str) -> bytes | None:
+        with on_disk(self._root), suppress(FileNotFoundError):
+            return (self._root / key).read_bytes()
+        return None
+
+    def chunks(self, key: str) -> Iterator[bytes]:
+        with on_disk(self._root), (self._root / key).open("rb") as file:
+            yield from iter(lambda: file.read(CHUNK_BYTES), b"")
+
+    def exists(self, key: str) -> bool:
+        with on_disk(self._root):
+            return (self._root / key).exists()
+
+    def names(self, key: str) -> list[str]:
+        with on_disk(self._root):
+            return sorted(path.name for path in (self._root / key).glob("[!.]*") if path.is_file())
+
+    def folder(self, key: str) -> Path:
+        return self._root / key
+
+    def copy_folder(self, key: str, target: str) -> None:
+        with self.writing(target) as scratch:
+            shutil.copytree(self._root / key, scratch)
+
+    def delete(self, key: str) -> None:
+        path = self._root / key
+        with on_disk(self._root), suppress(FileNotFoundError):
+            if path.is_dir():  # out of sight first, so that no half of it is ever found
+                shutil.rmtree(path.replace(path.with_name(f".{uuid.uuid4().hex}.deleted")))
+            else:
+                path.unlink()
+
+    def check(self) -> None:
+        with on_disk(self._root):
+            self._root.mkdir(parents=True, exist_ok=True)
+
+
+def _flush(path: Path) -> None:
+    """To the disk, or a power cut could leave the new name on an empty file."""
+    for file in path.iterdir() if path.is_dir() else [path]:
+        with file.open("rb") as opened:
+            os.fsync(opened.fileno())

@@ -1,0 +1,28 @@
+"""What a Ray worker runs for a batch job. It keeps the model loaded from one chunk to the next."""
+
+from functools import lru_cache
+
+import pyarrow as pa
+
+import gcensor_core
+from gcensor_service.protocol.attempt import require_version
+from gcensor_service.protocol.order import Order
+from gcensor_service.storage.storage import storage_at
+from gcensor_service.workers.batch.table import score_rows
+
+
+def score_chunk(version: str, url: str, order: Order, rows: range) -> pa.Table:
+    require_version(version)
+    return score_rows(_predictor(url, order), rows, order.request)
+
+
+@lru_cache(maxsize=1)
+def _predictor(url: str, order: Order) -> "gcensor_core.Predictor":
+    """Only here is torch imported, so the driver can start without it."""
+    import torch
+
+    torch.set_num_threads(1)  # a task has one CPU
+    storage = storage_at(url)
+    bundle = gcensor_core.Bundle.load(storage.bundle(order.job, order.trial))
+    graph = gcensor_core.Graph.load(storage.dataset(order.fingerprint))
+    return gcensor_core.Predictor(bundle, graph)

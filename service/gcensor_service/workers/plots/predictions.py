@@ -1,0 +1,53 @@
+"""A model's test predictions as pictures."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from gcensor_core.evaluation.diagnostics import Diagnostics, Line
+
+LONGEST_LABEL = 24
+
+
+def confusion_figure(found: Diagnostics, title: str) -> Figure:
+    """Counts, shaded by their share of the true class so that rare classes show."""
+    counts, names = np.array(found.confusion), list(map(_shown, found.classes))
+    shares, side = counts / np.maximum(counts.sum(1, keepdims=True), 1), 4 + 0.4 * len(names)
+    figure = Figure(figsize=(side, side), layout="constrained")
+    axes = figure.subplots()
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    for (row, column), count in np.ndenumerate(counts):
+        colour = "white" if shares[row, column] > 0.6 else "black"
+        axes.text(column, row, str(count), color=colour, ha="center", va="center")
+    axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
+    axes.set_yticks(range(len(names)), names)
+    axes.set(xlabel="predicted class", ylabel="true class")
+    figure.suptitle(f"{title}: test nodes")
+    return figure
+
+
+def curves_figure(found: Diagnostics, title: str) -> Figure:
+    figure = Figure(figsize=(12, 4.2), layout="constrained")
+    figure.suptitle(f"{title}: test nodes")
+    roc, pr, reliability = figure.subplots(1, 3)
+    _lines(roc, found.roc, "ROC", "false positive rate", "true positive rate")
+    _lines(pr, found.pr, "Precision and recall", "recall", "precision")
+    _lines(reliability, {}, "Calibration", "confidence", "accuracy")
+    reliability.plot(*zip(*found.reliability, strict=True), "o-")
+    for axes in (roc, reliability):
+        axes.plot([0, 1], [0, 1], ":", color="#777777")
+    if found.roc:
+        roc.legend(roc.lines[:-1], map(_shown, found.roc), loc="lower right", fontsize="small")
+    return figure
+
+
+def _lines(axes: Axes, lines: dict[str, Line], title: str, x: str, y: str) -> None:
+    for line in lines.values():
+        axes.plot(*zip(*line, strict=True))
+    axes.set(title=title, xlabel=x, ylabel=y, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+
+
+def _shown(label: str) -> str:
+    """Matplotlib would read the text between two dollar signs as a formula."""
+    short = label if len(label) <= LONGEST_LABEL else f"{label[: LONGEST_LABEL - 1]}…"
+    return short.replace("$", r"\$")

@@ -1,0 +1,73 @@
+"""A running fit's checkpoint and curves, in the storage, where any node can resume from them."""
+
+import time
+
+from pydantic import BaseModel
+
+from gcensor_core import Checkpoint
+from gcensor_core.base.errors import FormatError
+from gcensor_core.evaluation.metrics import merit
+from gcensor_core.training.loop import Epoch
+from gcensor_service.storage.storage import storage_at
+from gcensor_service.workers.tuning.messages import Assignment, Report, Step
+
+REPORT_SECONDS = 1  # a report stops the fit until the driver has answered
+
+
+class Curves(BaseModel, frozen=True):
+    steps: list[Step]
+
+
+class History:
+    """The epochs of one fit, with those before its checkpoint."""
+
+    def __init__(self, assignment: Assignment) -> None:
+        self._assignment, self._storage = assignment, storage_at(assignment.site.storage)
+        self._weights, self._curves = (
+            f"{assignment.place}/{name}" for name in ("checkpoint.safetensors", "curves.json")
+        )
+        self._saved, self._reported = time.monotonic(), -float("inf")
+        self.checkpoint, self.steps = self._load()
+        self._best = self.checkpoint.progress.best if self.checkpoint else {}
+        self._told = 0  # how many of the steps
+
+    def news(self) -> Report:
+        steps, self._told = self.steps[self._told :], len(self.steps)
+        self._reported = time.monotonic()
+        return Report(epoch=len(self.steps), steps=steps, val=self._best)
+
+    def add(self, epoch: Epoch) -> None:
+        metric = self._assignment.task.metric
+        # A linear probe validates only in some epochs, and the others bring nothing to judge by.
+        score = merit(epoch.best, metric)[0] if f"val/{metric}" in epoch.curves else None
+        self.steps.append(Step(time=time.time(), curves=epoch.curves, score=score))
+        self._best = epoch.best
+
+    def report_is_due(self, probing: bool) -> bool:
+        """At once where the trial may be pruned. A probe meets a rung at any epoch that scores."""
+        site, task = self._assignment.site, self._assignment.task
+        at_rung = probing or len(self.steps) in site.rungs
+        judged = at_rung and not task.final and self.steps[-1].score is not None
+        return judged or self._save_is_due() or time.monotonic() - self._reported >= REPORT_SECONDS
+
+    def save_if_due(self, epoch: Epoch) -> None:
+        if self._save_is_due():
+            self._storage.put(self._curves, "curves", Curves(steps=self.steps))  # never behind
+            with self._storage.store.writing(self._weights) as file:
+                epoch.checkpoint().save(file)
+            self._saved = time.monotonic()
+
+    def _save_is_due(self) -> bool:
+        return time.monotonic() - self._saved >= self._assignment.site.checkpoint_seconds
+
+    def _load(self) -> tuple[Checkpoint | None, list[Step]]:
+        content = self._storage.store.read(self._weights)
+        curves = content and self._storage.get(self._curves, "curves", Curves)
+        if not (content and curves):
+            return None, []
+        try:
+            checkpoint = Checkpoint.from_bytes(content, self._weights)
+        except FormatError as error:
+            print(f"{self._assignment.task.id} starts again: {error}", flush=True)
+            return None, []
+        return checkpoint, curves.steps[: checkpoint.progress.epoch]

@@ -1,0 +1,54 @@
+"""Why a trial's process died, and keeping the rest of the job alive when it does."""
+
+import os
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ray.air.execution._internal.actor_manager import RayActorManager
+from ray.exceptions import OutOfMemoryError, RayActorError, RayError, RayTaskError
+
+from gcensor_core.spec.resources import Failure
+from gcensor_core.training.limits import LESS_MEMORY
+from gcensor_service.storage.storage import storage_at
+from gcensor_service.workers.tuning.messages import Assignment, Report
+
+EVICTED = Failure(
+    kind="out_of_memory",
+    message=f"Ray ended it because its node ran out of memory. {LESS_MEMORY}.",
+)
+UNKNOWN = Failure(message="Its process died, and left no cause. See the job's logs.")
+
+
+def give_up(assignment: Assignment, failure: Failure) -> NoReturn:
+    """End this trial's process from any thread, and leave the cause for the driver."""
+    try:
+        storage_at(assignment.site.storage).put(assignment.last_words, "failure", failure)
+    finally:
+        os._exit(1)
+
+
+def last_report(assignment: Assignment, last: Report, error_file: str | None = None) -> Report:
+    """For a fit whose process died. It is a mishap unless the fit gave up."""
+    storage = storage_at(assignment.site.storage)
+    if failure := storage.get(assignment.last_words, "failure", Failure):
+        return last.failed(failure)
+    told = Path(error_file).read_text(errors="replace") if error_file else ""
+    return last.failed(EVICTED if EVICTED.message in told else UNKNOWN, mishap=True)
+
+
+def survive_evictions() -> None:
+    """Have Tune treat an actor that Ray's memory monitor killed as any other dead actor.
+
+    Tune knows only task and actor errors, and ends the whole job on Ray's `OutOfMemoryError`. It
+    has no hook for this, so a private method is wrapped, which the exact pin on Ray allows.
+    """
+    failed = RayActorManager._actor_task_failed
+
+    def as_actor_error(self: Any, tracked_actor_task: Any, exception: Exception) -> None:
+        known = isinstance(exception, RayActorError | RayTaskError)
+        if isinstance(exception, RayError) and not known:
+            cause = EVICTED.message if isinstance(exception, OutOfMemoryError) else ""
+            exception = RayActorError(error_msg=f"{cause}\n{exception}")
+        failed(self, tracked_actor_task, exception)
+
+    RayActorManager._actor_task_failed = as_actor_error  # type: ignore[method-assign]

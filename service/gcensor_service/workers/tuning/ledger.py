@@ -1,0 +1,97 @@
+"""A job's fits, kept in storage, so that a later driver carries on where this one stops.
+
+Tune's own snapshots are pickles, lag by seconds, and can replace a trial under a new id.
+"""
+
+import time
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from gcensor_service.base.schemas import Trial
+from gcensor_service.protocol.plan import Plan
+from gcensor_service.storage.storage import Storage, scratch_key
+from gcensor_service.workers.tuning.messages import Assignment, Report, Site, Step, Task
+
+TRIES = 3  # in a row, without getting further
+
+
+class Fit(BaseModel):
+    task: Task
+    number: int  # in the order of issue
+    job: str  # that last issued it
+    started: float = Field(default_factory=time.time)
+    ended: float | None = None
+    last: Report = Report()
+    steps: list[Step] = []
+    mishaps: int = 0
+    mishap_epoch: int = 0  # the furthest that one came in
+
+    def hear(self, report: Report) -> None:
+        if report.steps:
+            self.steps[report.epoch - len(report.steps) :] = report.steps
+        self.last = report.model_copy(update={"steps": []})
+
+    def describe(self, plan: Plan) -> Trial:
+        task, last = self.task, self.last
+        outcome = "failed" if last.error else "succeeded" if last.finished else "pruned"
+        return Trial.model_validate(
+            {
+                "state": outcome if self.ended else "running",
+                "params": plan.cells[task.cell].params | task.chosen,
+                **task.model_dump(include={"id", "cell", "seed"}),
+                **last.model_dump(include={"epoch", "val", "error", "failure"}),
+            }
+        )
+
+
+class Ledger:
+    """A fit is stored before it starts and when it ends. Its checkpoint holds what lies between."""
+
+    def __init__(self, job: str, site: Site, storage: Storage) -> None:
+        self._job, self.site, self.storage = job, site, storage
+        self._key = f"{scratch_key(site.origin)}/fits"
+        names = storage.store.names(self._key)
+        stored = filter(None, (storage.get(f"{self._key}/{name}", "fit", Fit) for name in names))
+        self.fits = {fit.task.id: fit for fit in sorted(stored, key=lambda fit: fit.number)}
+        for fit in self.fits.values():
+            if fit.last.error and fit.job != job:  # a retry gives each failed fit a new chance
+                storage.store.delete(self.assignment(fit).last_words)
+                self._save(Fit(task=fit.task, number=fit.number, job=job))
+        self.idle = [fit for fit in self.fits.values() if not fit.ended]  # they need an actor
+        self.active: set[str] = set()
+
+    def assignment(self, fit: Fit) -> Assignment:
+        return Assignment(site=self.site, task=fit.task)
+
+    def fit_of(self, config: dict[str, Any]) -> Fit:
+        """By the config of its Tune trial."""
+        return self.fits[config["fit"]]
+
+    def add(self, task: Task) -> None:
+        self.idle.append(self._save(Fit(task=task, number=len(self.fits), job=self._job)))
+
+    def take(self) -> Assignment:
+        fit = self.idle.pop(0)
+        self.active.add(fit.task.id)
+        return self.assignment(fit)
+
+    def settle(self, fit: Fit) -> None:
+        """Its actor is done with it. It ends, or after a mishap waits for another."""
+        self.active.discard(fit.task.id)
+        if fit.last.mishap:
+            fit.mishaps = 1 if fit.last.epoch > fit.mishap_epoch else fit.mishaps + 1
+            fit.mishap_epoch = max(fit.mishap_epoch, fit.last.epoch)
+        if fit.last.mishap and fit.mishaps < TRIES:
+            fit.last = Report(epoch=fit.last.epoch)
+            self.idle.append(fit)
+        else:
+            fit.ended, fit.job = time.time(), self._job
+        self._save(fit)
+        if fit.ended and not fit.last.error:
+            self.storage.store.delete(self.assignment(fit).place)
+
+    def _save(self, fit: Fit) -> Fit:
+        self.storage.put(f"{self._key}/{fit.task.id}.json", "fit", fit)
+        self.fits[fit.task.id] = fit
+        return fit

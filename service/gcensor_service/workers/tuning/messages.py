@@ -1,0 +1,104 @@
+"""What a driver and its trials tell each other.
+
+Each travels as one JSON string, because Tune flattens and rewrites nested dictionaries.
+"""
+
+from typing import Any, Self
+
+from pydantic import BaseModel
+
+from gcensor_core.answers.quality import Quality
+from gcensor_core.evaluation.diagnostics import Diagnostics
+from gcensor_core.evaluation.metrics import MetricName, Metrics
+from gcensor_core.spec.resources import Failure, FailureKind
+from gcensor_service.base.schemas import DrawnSplit, Params
+from gcensor_service.storage.storage import scratch_key
+
+
+class Site(BaseModel, frozen=True):
+    """What is the same for all fits of one attempt."""
+
+    version: str
+    storage: str
+    origin: str  # the job whose scratch they use
+    checkpoint_seconds: float
+    rungs: tuple[int, ...] = ()  # the epochs at which a trial may be pruned
+
+
+class Task(BaseModel, frozen=True):
+    """One fit: a trial of a search, or a final fit of its winner."""
+
+    id: str
+    study: int
+    cell: int
+    seed: int
+    final: bool
+    chosen: Params  # by the search
+    spec: dict[str, Any]  # the cell's, before `chosen`
+    metric: MetricName
+    fingerprint: str  # of the dataset
+
+
+class Assignment(BaseModel, frozen=True):
+    site: Site
+    task: Task
+
+    @property
+    def place(self) -> str:
+        """The key of its checkpoint and its last words."""
+        return f"{scratch_key(self.site.origin)}/running/{self.task.id}"
+
+    @property
+    def last_words(self) -> str:
+        """The key under which it says why it ends its own process."""
+        return f"{self.place}/last_words.json"
+
+    @property
+    def candidate(self) -> str:
+        """The key of a final fit's bundle, until it is known whether it is its cell's best."""
+        return f"{scratch_key(self.site.origin)}/bundles/{self.task.id}"
+
+    def to_config(self) -> dict[str, str]:
+        return {"fit": self.task.id, "assignment": self.model_dump_json()}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls.model_validate_json(config["assignment"])
+
+
+class Step(BaseModel, frozen=True):
+    """One epoch."""
+
+    time: float
+    curves: Metrics
+    score: float | None  # the best so far, to prune by; None if the epoch did not measure it
+
+
+class Report(BaseModel, frozen=True):
+    """A fit sends one now and then, and at last one that is `finished`."""
+
+    epoch: int = 0
+    steps: list[Step] = []  # those up to `epoch` that are news: after a checkpoint, all
+    val: Metrics = {}  # of the best epoch so far, if any; when finished, also of the explanations
+    test: Metrics = {}  # only from a finished final fit, as are the next four
+    baselines: dict[str, Metrics] = {}
+    diagnostics: Diagnostics | None = None
+    quality: Quality | None = None
+    split: DrawnSplit | None = None
+    cost: Metrics = {}  # from any finished fit
+    finished: bool = False
+    error: str | None = None
+    failure: FailureKind | None = None
+    mishap: bool = False  # the error is not the fit's own doing, so another try may succeed
+
+    def failed(self, cause: Failure, mishap: bool = False) -> "Report":
+        """The last report of a fit that got as far as this one."""
+        ending = {"error": cause.message, "failure": cause.kind, "mishap": mishap}
+        return Report(epoch=self.epoch, steps=self.steps, finished=True).model_copy(update=ending)
+
+    def to_result(self) -> dict[str, Any]:
+        return {"report": self.model_dump_json(), "done": self.finished}  # Tune reads `done`
+
+    @classmethod
+    def from_result(cls, result: dict[str, Any]) -> Self:
+        return cls.model_validate_json(result["report"])

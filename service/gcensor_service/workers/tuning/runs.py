@@ -1,0 +1,157 @@
+"""A job's runs in MLflow. A thread brings them level with the ledger, so no trial waits for it.
+
+Every write may be repeated, and what MLflow lacks is sent when it answers again.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from mlflow.entities import Metric
+
+from gcensor_core.base.errors import InputError
+from gcensor_core.evaluation.metrics import overall
+from gcensor_core.spec.spec import Spec
+from gcensor_service.base.errors import UnavailableError
+from gcensor_service.protocol.plan import Plan
+from gcensor_service.tracking.tracking import Run, Status, Tracking, metrics_at
+from gcensor_service.workers.plots.predictions import confusion_figure, curves_figure
+from gcensor_service.workers.plots.quality import quality_figure
+from gcensor_service.workers.tuning.ledger import Fit
+from gcensor_service.workers.tuning.messages import Report
+
+FLUSH_SECONDS, RETRY_SECONDS = 3, 2
+LAST_CURVE = "seconds"  # sent last, so an epoch that has it is whole
+Result = TypeVar("Result")
+
+
+class Runs:
+    def __init__(self, tracking: Tracking, job: str, plan: Plan) -> None:
+        self.tracking, self._job, self._plan = tracking, job, plan
+        self.experiment: str | None = None
+        self.parent = ""
+        self.children: dict[str, Run] = {}  # by fit; complete once `drained`
+        self.waiting: str | None = None
+        self._sent: dict[str, int] = {}  # epochs
+        self._news: dict[str, Fit] = {}
+        self._refusal: Exception | None = None
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._write, name="mlflow", daemon=True)
+        self._thread.start()
+
+    def notice(self, fit: Fit) -> None:
+        self._news[fit.task.id] = fit
+
+    def drained(self, seconds: float) -> bool:
+        """Whether all is written, after at most this long. Nothing may be noticed afterwards."""
+        self._closing.set()
+        self._thread.join(seconds)
+        self.raise_refusal()
+        return not self._thread.is_alive()
+
+    def raise_refusal(self) -> None:
+        if self._refusal is not None:
+            raise self._refusal
+
+    def patiently(
+        self, call: Callable[[], Result], meanwhile: Callable[[], None] = lambda: None
+    ) -> Result:
+        while True:
+            try:
+                result, self.waiting = call(), None
+                return result
+            except UnavailableError:
+                self.waiting = f"MLflow at {self.tracking.uri}, which will then catch up"
+            meanwhile()
+            time.sleep(RETRY_SECONDS)
+
+    def _write(self) -> None:
+        try:
+            self.patiently(self._open_parent)
+            closing = False
+            while not closing:
+                closing = self._closing.wait(FLUSH_SECONDS)
+                for name in list(self._news):
+                    self._send(self._news.pop(name))
+        except Exception as error:
+            self._refusal = error
+
+    def _open_parent(self) -> None:
+        plan, experiment = self._plan, self.tracking.experiment(self._plan.name)
+        self.parent = self.tracking.open_run(
+            experiment, self._job, "job", f"job {self._job}", plan.spec, plan.fingerprints, {}
+        ).id
+        self.experiment = experiment
+
+    def _send(self, fit: Fit) -> None:
+        ended, last, steps = fit.ended, fit.last, list(fit.steps)  # in this order: it may change
+        name, tracking = fit.task.id, self.tracking
+        if name not in self.children:
+            self.patiently(lambda: self._open(fit))
+        run = self.children[name]
+        if run.closed:
+            return
+        metrics = [
+            metric
+            for epoch, step in enumerate(steps[self._sent[name] :], self._sent[name] + 1)
+            for metric in metrics_at(_in_order(step.curves), epoch, step.time)
+        ]
+        if ended:
+            self.patiently(lambda: self._close(run.id, fit, last, ended, metrics))
+            self.children[name] = Run(run.id, resumed=True, closed=True)
+        elif metrics:
+            self.patiently(lambda: tracking.log(run.id, metrics))
+            self._sent[name] = len(steps)
+
+    def _open(self, fit: Fit) -> None:
+        task = fit.task
+        spec = Spec.parse(task.spec)
+        with suppress(InputError):  # values that are valid only apart; the trial will say so
+            spec = spec.with_values(task.chosen)
+        kind = "seed" if task.final else "trial"
+        tags = {"mlflow.parentRunId": self.parent, "gcensor.kind": kind}
+        tags["gcensor.cell"] = str(task.cell)
+        title, pinned = f"{task.id} {spec.method.name}", {spec.dataset: task.fingerprint}
+        run = self.tracking.open_run(
+            self.experiment or "", self._job, task.id, title, spec, pinned, tags, fit.started
+        )
+        unfinished = run.resumed and not run.closed
+        self._sent[task.id] = self.tracking.last_step(run.id, LAST_CURVE) if unfinished else 0
+        self.children[task.id] = run
+
+    def _close(self, run: str, fit: Fit, last: Report, ended: float, curves: list[Metric]) -> None:
+        final = {f"best_val_{name}": value for name, value in last.val.items()}
+        final |= {f"test_{name}": value for name, value in last.test.items()}
+        final |= {f"cost_{name}": value for name, value in last.cost.items()}
+        for baseline, found in last.baselines.items():
+            final |= {f"{baseline}_{name}": value for name, value in overall(found).items()}
+        self._attach(run, last, fit.task.id)
+        tags: dict[str, str] = {"gcensor.state": fit.describe(self._plan).state}
+        if last.error:
+            tags["mlflow.note.content"] = last.error[:4000]
+        if last.failure:
+            tags["gcensor.failure"] = last.failure
+        if last.split:
+            tags["gcensor.split"] = last.split.fingerprint
+        # A pruned trial is FINISHED too, because the UI draws KILLED as a failure.
+        status: Status = "FAILED" if last.error else "FINISHED"
+        self.tracking.end_run(run, status, tags, ended, [*curves, *metrics_at(final, 0, ended)])
+
+    def _attach(self, run: str, last: Report, title: str) -> None:
+        attach, draw = self.tracking.attach, self.tracking.draw
+        if last.split is not None:
+            attach(run, "split.json", last.split.model_dump_json(indent=2))
+        if last.quality is not None:
+            attach(run, "quality.json", last.quality.model_dump_json(indent=2))
+            if figure := quality_figure(last.quality, title):
+                draw(run, "quality.png", figure)
+        if last.diagnostics is not None:
+            attach(run, "diagnostics.json", last.diagnostics.model_dump_json())
+            draw(run, "confusion_matrix.png", confusion_figure(last.diagnostics, title))
+            draw(run, "curves.png", curves_figure(last.diagnostics, title))
+
+
+def _in_order(curves: dict[str, float]) -> dict[str, float]:
+    return dict(sorted(curves.items(), key=lambda item: item[0] == LAST_CURVE))

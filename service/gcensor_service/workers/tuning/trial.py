@@ -1,0 +1,107 @@
+"""What a Tune actor runs. It is reused for trial after trial, and never talks to MLflow."""
+
+import traceback
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any
+
+import torch
+from ray import tune
+
+from gcensor_core import Bundle, GcensorError, Graph, Predictor, Spec
+from gcensor_core.spec.resources import Failure
+from gcensor_core.training.baselines import baselines
+from gcensor_core.training.cost import measured_fit
+from gcensor_core.training.distributed import SINGLE_WORKER, WorkerGroup
+from gcensor_core.training.limits import Watch, refused_memory
+from gcensor_core.training.loop import Epoch
+from gcensor_service.base.errors import StorageError
+from gcensor_service.protocol.attempt import require_version
+from gcensor_service.storage.storage import storage_at
+from gcensor_service.workers.class_mix import describe_split
+from gcensor_service.workers.tuning.checkpoints import History
+from gcensor_service.workers.tuning.deaths import give_up
+from gcensor_service.workers.tuning.messages import Assignment, Report
+from gcensor_service.workers.tuning.splits import share_split
+
+
+@lru_cache(maxsize=1)  # a second graph would count as this fit's memory
+def _graph(storage: str, fingerprint: str) -> Graph:
+    return Graph.load(storage_at(storage).dataset(fingerprint))
+
+
+def run_trial(config: dict[str, Any]) -> None:
+    # A pruned trial exits inside `tune.report`, as does one that is done.
+    run_fit(Assignment.from_config(config), lambda report: tune.report(report.to_result()))
+
+
+def run_fit(
+    assignment: Assignment, tell: Callable[[Report], None], workers: WorkerGroup = SINGLE_WORKER
+) -> None:
+    """Train from the checkpoint, if there is one. Only the leader stores and tests."""
+    site, task = assignment.site, assignment.task
+    history: History | None = None
+    on_breach = partial(give_up, assignment)
+
+    def on_epoch(epoch: Epoch) -> None:
+        assert history is not None
+        history.add(epoch)
+        if workers.broadcast(history.report_is_due(spec.method.probing)):
+            tell(history.news())
+            if workers.is_leader:  # after the telling, so that no checkpoint is past a pruning
+                history.save_if_due(epoch)
+
+    try:
+        require_version(site.version)
+        spec = Spec.parse(task.spec).with_values(task.chosen)
+        graph, history = _graph(site.storage, task.fingerprint), History(assignment)
+        torch.set_num_threads(spec.resources.cpus)
+        share_split(spec, graph, storage_at(site.storage))
+        if history.steps:
+            tell(history.news())
+        # Ray shows a trial only its own GPU. A node may declare GPUs that torch cannot use.
+        device = "cuda" if spec.resources.gpus and torch.cuda.is_available() else "cpu"
+        earlier = [step.curves["seconds"] for step in history.steps]
+        bundle, cost = measured_fit(
+            spec, graph, on_epoch, on_breach, history.checkpoint, device, earlier, workers
+        )
+        if not workers.is_leader:
+            return
+        with Watch(spec.resources.untimed(), on_breach):
+            found = _assess(assignment, bundle, graph, device)
+        last = history.news().model_copy(update={"cost": cost, "finished": True, **found})
+    except Exception as error:  # reported rather than raised, which would cost the warm actor
+        failure = _failure(error)
+        if isinstance(error, torch.AcceleratorError):  # it would recur in this process's next fit
+            give_up(assignment, failure)
+        mishap = isinstance(error, StorageError) or workers.lost_peer(error)
+        last = (history.news() if history else Report()).failed(failure, mishap)
+    tell(last)
+
+
+def _assess(assignment: Assignment, bundle: Bundle, graph: Graph, device: str) -> dict[str, Any]:
+    """The fields of a finished report. Only a final fit is tested."""
+    if not assignment.task.final:
+        return {"val": Predictor(bundle, graph).validate()}
+    store = storage_at(assignment.site.storage).store
+    store.delete(assignment.candidate)  # of a try that died while it was tested
+    with store.writing(assignment.candidate) as folder:
+        bundle.save(folder)
+        bundle = Bundle.load(folder)  # test the very bytes that will be served
+    predictor = Predictor(bundle, graph)
+    quality = predictor.quality()
+    return {
+        "val": predictor.validate(),
+        "test": predictor.evaluate() | quality.metrics(),
+        "quality": quality,
+        "diagnostics": predictor.diagnose(),
+        "baselines": baselines(bundle, graph, device),
+        "split": describe_split(bundle.split, graph, assignment.task.seed),
+    }
+
+
+def _failure(error: Exception) -> Failure:
+    if isinstance(error, GcensorError):
+        return Failure(message=str(error))
+    traceback.print_exception(error)
+    return refused_memory(error) or Failure(message=f"{type(error).__name__}: {error}")

@@ -1,0 +1,231 @@
+"""Parquet, xlsx, one-file graphs, and the limits on all of them."""
+
+import gzip
+import io
+import zipfile
+from datetime import datetime
+from decimal import Decimal
+
+import networkx as nx
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import scipy.sparse as sp
+
+from gcensor_core.base.errors import InputError
+from gcensor_core.sources.options import Limits, TooLargeError
+
+ROWS = [
+    ["id", "size", "vip", "opened", "town", "label"],
+    ["007", 1.234, True, datetime(2024, 1, 31), "Köln", 1],
+    ["b", 2.5, False, datetime(2024, 2, 1, 9, 30), "Oslo", 0],
+    ["c", None, True, None, "Köln", None],
+]
+NODES = "".join(",".join("" if v is None else str(v) for v in row) + "\n" for row in ROWS)
+EDGES = "source,target\n007,b\nb,c\n"
+ARRAYS = {"x": np.eye(3), "y": [0, 1, -1], "edge_index": [[0, 1], [1, 2]]}
+
+
+def written(write):
+    file = io.BytesIO()
+    write(file)
+    return file.getvalue()
+
+
+def parquet(columns, **options):
+    return written(lambda file: pq.write_table(pa.table(columns), file, **options))
+
+
+def npz(**arrays):
+    return written(lambda file: np.savez_compressed(file, **arrays))
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    return book
+
+
+def network(write):
+    graph = nx.Graph([("007", "b"), ("b", "c")])
+    for row in ROWS[1:]:
+        values = dict(zip([*ROWS[0][1:-1], "class"], row[1:], strict=True))
+        values["opened"] = values["opened"] and str(values["opened"])
+        values["vip"] = str(values["vip"])
+        graph.nodes[row[0]].update({k: v for k, v in values.items() if v is not None})
+    return written(lambda file: write(graph, file))
+
+
+FRAME = pd.DataFrame(ROWS[1:], columns=ROWS[0])
+DELTA = {"use_dictionary": False, "column_encoding": {"id": "DELTA_BYTE_ARRAY"}}
+FILES = {
+    "parquet": {"nodes": written(FRAME.to_parquet)},
+    "parquet with an index": {"nodes": written(FRAME.set_index("id").to_parquet)},
+    "parquet in pieces": {"nodes": parquet(FRAME, row_group_size=1, **DELTA)},
+    "xlsx": {"nodes": written(workbook(Notes=[["Read me"]], Data=[["May"], [], *ROWS]).save)},
+    "graphml": {"graph": network(nx.write_graphml)},
+    "gexf": {"graph": gzip.compress(network(nx.write_gexf))},
+    "gml": {"graph": network(nx.write_gml), "id_column": "label"},
+}
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_every_format_gives_the_graph_of_the_csv(read, kind):
+    graph, _ = read(**{"edges": EDGES} | FILES[kind])
+    assert graph.fingerprint == read(NODES, EDGES)[0].fingerprint
+
+
+@pytest.mark.parametrize("kind", [*FILES, "text", "npz"])
+def test_damage_gives_a_graph_or_an_input_error(read, kind):
+    others = {"text": {"nodes": NODES.encode()}, "npz": {"graph": npz(**ARRAYS)}}
+    given = (FILES | others)[kind]
+    field = next(iter(given))
+    rng = np.random.default_rng(0)
+    for attempt in range(20):
+        data = bytearray(given[field])
+        place = rng.integers(len(data))
+        data[place : place + 2 if attempt % 4 else None] = rng.bytes(2)
+        try:
+            read(**{"edges": EDGES} | given | {field: bytes(data)})
+        except InputError as error:
+            assert "scratch" not in str(error)
+
+
+def test_parquet_types_are_kept_or_reported(read):
+    columns = {
+        "id": [9007199254740993, 9007199254740992],
+        "price": [Decimal("1.50"), None],
+        "place": [{"lat": 1.5}, {"lat": 2.5}],
+        "vector": pa.array([[1, 2], [3, 4]], pa.list_(pa.float32(), 2)),
+        "tags": [["a"], ["a", "b"]],
+        "nested": [[[1]], [[2]]],
+        "label": [True, False],
+    }
+    graph, profile = read(parquet(columns), "9007199254740993 9007199254740992\n")
+    assert graph.ids == ("9007199254740993", "9007199254740992")
+    assert graph.table.to_pylist()[0] == {
+        "price": 1.5,
+        "place.lat": 1.5,
+        "vector": [1, 2],
+        "tags": ["a"],
+    }
+    assert "'nested'" in profile.warnings[0]
+
+
+def test_ids_that_a_float_has_rounded_are_refused(refusal):
+    assert "too long" in refusal(parquet({"id": [2.0**53, 1], "label": [0, 1]})).message
+
+
+def test_one_workbook_may_hold_both_tables(read, refusal):
+    edges = [["source", "target"], [7, "b"], ["b", "c"]]
+    book = workbook(Edges=edges, Nodes=ROWS)
+    book["Edges"]["A2"].number_format = "000"
+    both = [written(book.save)] * 2
+    assert read(*both)[0].fingerprint == read(NODES, EDGES)[0].fingerprint
+    unnamed = written(workbook(May=ROWS, June=ROWS[:3]).save)
+    assert refusal(unnamed, EDGES).field == "nodes_sheet"
+    assert read(unnamed, EDGES, nodes_sheet="june")[1].nodes == 2
+
+
+def test_graphml_keeps_its_defaults_and_counts_its_faults(read):
+    graph, profile = read(
+        graph="""<graphml><key id="k" for="node" attr.name="class"><default>x</default></key>
+        <graph edgedefault="directed"><node id="a"/><node id="b"><data key="k">y</data></node>
+        <edge source="a" target="b"/><edge source="a" target="b"/><edge source="a" target="q"/>
+        </graph></graphml>"""
+    )
+    assert (graph.y.tolist(), profile.repeated_edges, profile.dangling_edges) == ([0, 1], 1, 1)
+    assert "direction" in " ".join(profile.warnings)
+
+
+def test_xml_entities_are_refused_unread(refusal, tmp_path):
+    (tmp_path / "secret").write_text("hidden")
+    doctype = f'<!DOCTYPE graphml [<!ENTITY e SYSTEM "{(tmp_path / "secret").as_uri()}">]>'
+    error = refusal(graph=doctype + '<graphml><graph><node id="a">&e;</node></graph></graphml>')
+    assert "entities" in error.message and "hidden" not in error.message
+
+
+@pytest.mark.parametrize(
+    ("graph", "message"),
+    [
+        ("graph [\nnode [ id 1 value c ] ]", "Line 2"),
+        ("graph [ node [ id 1 value 0 ]", "cut short"),
+        ("graph [ node [ id 1 value 0 ] node [ id 1 value 1 ] ]", "nodes 1 and 2"),
+        ("<graphml><graph/><graph/></graphml>", "2 graphs"),
+        ("<html><body/></html>", "'html'"),
+        (NODES, "Give tables as nodes"),
+        (npz(**ARRAYS, names=np.array([{}], object)), "pickled"),
+        (npz(**ARRAYS | {"edge_index": [[1, 2], [2, 3]]}), "from 0 to 2"),
+        (npz(**ARRAYS | {"x": np.eye(4)}), "each of the 3 labels"),
+        (npz(**ARRAYS | {"x": np.full((3, 1), np.nan)}), "NaN"),
+        (npz(y=[0, 1]), "neither edge_index"),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "npz",
+)
+def test_a_bad_graph_file_is_refused_with_its_cause(refusal, graph, message):
+    error = refusal(graph=graph)
+    assert error.field == "graph" and message in error.message
+
+
+def test_npz_layouts_agree(read):
+    graph, profile = read(graph=npz(**ARRAYS))
+    assert graph.table is None and graph.x.tolist() == np.eye(3).tolist() and profile.labelled == 2
+    matrices = {"adj": sp.csr_array(np.eye(3, k=1)), "attr": sp.csr_array(np.eye(3))}
+    parts = ("data", "indices", "indptr", "shape")
+    sparse = {f"{name}_{p}": getattr(matrices[name], p) for name in matrices for p in parts}
+    assert read(graph=npz(**sparse, labels=[0, 1, np.nan]))[0].fingerprint == graph.fingerprint
+    assert read(graph=npz(edges=[[0, 1], [1, 2], [2, 0]], y=["a", "b", ""]))[1].features == 5
+
+
+def test_a_stored_split_can_be_chosen(read, refusal):
+    masks = {"train_masks": [[1, 0, 0], [0, 1, 0]], "test_masks": [[0, 1, 0], [1, 0, 0]]}
+    file = npz(**ARRAYS, **masks)
+    assert read(graph=file)[0].split.tolist() == [0, 2, -1]
+    assert read(graph=file, stored_split=2)[0].split.tolist() == [2, 0, -1]
+    assert refusal(graph=file, stored_split=3).field == "stored_split"
+
+
+def test_every_stored_split_is_kept_unless_one_is_chosen(read, refusal):
+    train = [[1, 0], [0, 1], [0, 0]]
+    file = npz(**ARRAYS, train_mask=train, test_idx=[2])
+    graph, profile = read(graph=file)
+    assert graph.stored_splits.tolist() == [[0, -1, 2], [-1, 0, 2]]
+    assert any("seed from 0 to 1" in warning for warning in profile.warnings)
+    assert read(graph=file, stored_split=2)[0].stored_splits.tolist() == [[-1, 0, 2]]
+    overlap = refusal(graph=npz(**ARRAYS, train_mask=train, test_idx=[1]))
+    assert "test_idx: It overlaps" in overlap.message
+
+
+def lying_npz(file):
+    with zipfile.ZipFile(file, "w") as archive, archive.open("y.npy", "w") as member:
+        header = {"descr": "<f8", "fortran_order": False, "shape": (10**12,)}
+        np.lib.format.write_array_header_1_0(member, header)
+
+
+BOMBS = {
+    "gzip": lambda: {"nodes": gzip.compress(b"a,b\n" * 100_000)},
+    "npz": lambda: {"graph": npz(x=np.zeros(100_000))},
+    "npz header": lambda: {"graph": written(lying_npz)},
+    "parquet run": lambda: {"nodes": parquet({"id": np.zeros(100_000), "y": np.zeros(100_000)})},
+    "parquet text": lambda: {"nodes": parquet({"id": ["x" * 1000] * 500, "y": [0] * 500})},
+    "parquet prefix": lambda: {"nodes": parquet({"id": ["x" * 1000] * 500}, **DELTA)},
+    "xlsx": lambda: {"nodes": written(workbook(Data=[["x" * 1000, 1]] * 500).save)},
+}
+
+
+@pytest.mark.parametrize("kind", BOMBS)
+def test_a_small_file_that_unpacks_past_the_limit_is_too_large(refusal, kind):
+    files = BOMBS[kind]()
+    assert all(len(data) < 50_000 for data in files.values())
+    assert isinstance(refusal(**files, limits=Limits(unpacked_bytes=200_000)), TooLargeError)
+
+
+@pytest.mark.parametrize("limits", [Limits(cells=10), Limits(columns=2)])
+def test_cells_and_columns_have_limits(refusal, limits):
+    assert isinstance(refusal(limits=limits), TooLargeError)

@@ -1,0 +1,172 @@
+"""Splits, class weights and feature transforms, as a fit applies them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gcensor_core import Bundle, Graph, Predictor, Spec, fit, read_graph
+from gcensor_core.base.errors import InputError
+from gcensor_core.data.splits import rows_in
+from gcensor_core.methods import METHODS
+from gcensor_core.training.baselines import baselines
+from gcensor_core.training.data import prepare_data
+from support import same_weights, small_graph, small_spec
+
+GRAPH = small_graph(nodes=120, edges=300)
+IDS = np.array([f"{row:03d}" for row in range(120)])
+NODES = pd.DataFrame(
+    {
+        "id": IDS,
+        "time": np.arange(120) // 2,
+        "size": 1000 * GRAPH.x[:, 0].round(3).astype(float),
+        "colour": np.array(["red", "green", "blue"])[GRAPH.x[:, :3].argmax(1)],
+        "label": np.where(np.arange(120) % 7 == 0, "", np.array(GRAPH.classes)[GRAPH.y]),
+    }
+)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(nodes=NODES, ends=GRAPH.edge_index):
+        nodes.to_csv(tmp_path / "nodes.csv", index=False)
+        edges = pd.DataFrame({"source": IDS[ends[0]], "target": IDS[ends[1]]})
+        edges.to_csv(tmp_path / "edges.csv", index=False)
+        return read_graph(tmp_path / "nodes.csv", tmp_path / "edges.csv", time_column="time")[0]
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("spec", "sizes"),
+    [
+        ({"dataset": "cora_ml"}, [12, 12, 96]),
+        ({"dataset": "mine/1"}, [72, 24, 24]),
+        ({"dataset": "mine/1", "split": {"kind": "degree", "seed": 3}}, [72, 24, 24]),
+        ({"dataset": "mine/1", "split": {"train": 0.8}}, [96, 12, 12]),
+    ],
+)
+def test_unstated_shares_are_the_papers_on_benchmarks_and_larger_elsewhere(spec, sizes):
+    assert np.bincount(prepare_data(Spec.parse(spec), GRAPH, "cpu").split).tolist() == sizes
+
+
+def test_the_transform_is_fitted_on_training_rows_and_travels_in_the_bundle(read, tmp_path):
+    graph = read()
+    bundle = fit(small_spec(), graph)
+    others = NODES.copy()
+    others.loc[bundle.split != 0, ["size", "colour"]] = 1e6, "purple"
+    assert fit(small_spec(), read(others)).transform == bundle.transform
+
+    bundle.save(tmp_path / "bundle")
+    loaded = Predictor(Bundle.load(tmp_path / "bundle"), graph)
+    assert loaded.explain("007") == Predictor(bundle, graph).explain("007")
+
+
+def test_a_new_node_with_a_stored_nodes_raw_values_gets_its_prediction(read):
+    graph = read()
+    predictor = Predictor(fit(small_spec(), graph), graph)
+    twin = {"id": "twin", "features": NODES.iloc[119].to_dict()}  # 119 has no edges
+    ours, theirs = predictor.predict(["twin", "119"], new_nodes=[twin]).predictions
+    assert ours.probabilities == theirs.probabilities
+
+
+def test_a_new_node_of_a_graph_without_features_gets_them_from_its_edges(read):
+    graph = read(NODES[["id", "time", "label"]])
+    predictor = Predictor(fit(small_spec(), graph), graph)
+    alone, linked = (
+        predictor.explain("new", add_edges=edges, new_nodes=[{"id": "new"}]).features_only
+        for edges in ([], [("new", node) for node in IDS[:9]])
+    )
+    assert alone == predictor.explain("119").features_only != linked
+
+
+def test_unlabelled_nodes_are_in_no_metric_and_still_predicted(read):
+    graph = read()
+    predictor = Predictor(fit(small_spec(), graph), graph)
+    answers = predictor.predict(IDS.tolist()).predictions
+    assert [answer.split is None for answer in answers] == (NODES["label"] == "").tolist()
+    assert {answer.label for answer in answers} <= set(graph.classes) == {"a", "b", "c"}
+
+
+@pytest.mark.parametrize("method", [m for m in METHODS if not METHODS[m].Config().transductive])
+@pytest.mark.parametrize(
+    "columns", [list(NODES), ["id", "time", "label"]], ids=["own", "structural"]
+)
+def test_a_time_split_hides_later_nodes_and_their_edges(read, method, columns):
+    spec = small_spec(split__kind="time", method__name=method, train__epochs=1)
+    graph = read(NODES[columns])
+    bundle = fit(spec, graph)
+
+    def rewritten_after(part):
+        later = graph.time > graph.time[rows_in(bundle.split, part)].max()
+        nodes, ends = NODES.copy(), GRAPH.edge_index
+        nodes.loc[later, "size"] *= -3
+        rewired = np.stack([np.flatnonzero(later), np.arange(later.sum())])
+        return read(nodes[columns], np.hstack([ends[:, ~later[ends].any(0)], rewired]))
+
+    def learnt(weights):  # validation nodes choose a probe's penalty
+        return {k: v for k, v in weights.items() if not (spec.method.probing and "classify" in k)}
+
+    assert same_weights(learnt(fit(spec, rewritten_after("train")).weights), learnt(bundle.weights))
+    other = rewritten_after("val")
+    ours, theirs = Predictor(bundle, graph), Predictor(fit(spec, other), other)
+    assert ours.validate() == theirs.validate()
+    assert ours.evaluate("test") != theirs.evaluate("test")
+
+
+def test_a_method_that_stores_vectors_refuses_a_time_split(read):
+    with pytest.raises(InputError, match=r"split\.kind: deepwalk cannot score nodes"):
+        fit(small_spec(split__kind="time", method__name="deepwalk"), read())
+
+
+@pytest.mark.parametrize("method", ["gcensor", "gcensor_paper", "supervised", "autogcl", "dgi"])
+def test_class_weights_raise_the_recall_of_a_rare_class(method):
+    rng = np.random.default_rng(0)
+    y = (np.arange(600) % 12 == 0).astype(int)
+    x = rng.standard_normal((600, 4)) + 0.6 * y[:, None]
+    graph = Graph.from_edges(rng.integers(600, size=(2, 600)), x, y, classes=["common", "rare"])
+
+    def recall(weights):
+        train = {"epochs": 6, "lr": 0.02, "monitor": "roc_auc", "class_weights": weights}
+        bundle = fit(small_spec(method__name=method, train=train), graph)
+        return Predictor(bundle, graph).evaluate()["recall/rare"]
+
+    assert min(recall("balanced"), recall({"rare": 20})) > recall(None) + 0.2
+
+
+@pytest.mark.parametrize("part", [0, 1, 2])
+def test_a_class_of_one_node_breaks_nothing_wherever_it_falls(part):
+    y, split = GRAPH.y.copy(), np.arange(120) // 40
+    y[40 * part] = 3
+    graph = Graph.from_edges(GRAPH.edge_index, GRAPH.x, y, split=split)
+    spec = small_spec(split={"kind": "given"}, train__class_weights="balanced")
+    bundle = fit(spec.with_values({"train.monitor": "pr_auc"}), graph)
+    predictor = Predictor(bundle, graph)
+    for found in (predictor.validate(), predictor.evaluate(), *baselines(bundle, graph).values()):
+        assert np.isfinite(list(found.values())).all() and "macro_f1" in found
+    assert np.sum(predictor.diagnose().confusion) == 40
+
+
+def test_the_baselines_are_the_commonest_training_class_and_an_mlp_on_the_same_split():
+    spec = small_spec(split__seed=5, seeds=[3])
+    bundle = fit(spec, GRAPH)
+    train, test = (GRAPH.y[rows_in(bundle.split, part)] for part in ("train", "test"))
+    found = baselines(bundle, GRAPH)
+    assert found["majority"]["accuracy"] == np.mean(test == np.bincount(train).argmax())
+    mlp = fit(spec.with_values({"method.name": "mlp"}), GRAPH)
+    assert found["features_only"] == Predictor(mlp, GRAPH).evaluate()
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"train__class_weights": {"d": 2}}, "train.class_weights: There is no class 'd'"),
+        ({"train__class_weights": {"a": 0}}, "train.class_weights: Give 'balanced'"),
+        ({"train__monitor": "recall/d"}, "train.monitor: There is no class 'd'"),
+        ({"train__monitor": "f1"}, "train.monitor: 'f1' is no metric.*macro_f1"),
+        ({"train__monitor": "flip"}, "train.monitor: flip is known only after"),
+        ({"split__kind": "time"}, "split.kind: .* `time_column`"),
+    ],
+)
+def test_a_spec_that_does_not_suit_the_graph_is_refused(values, message):
+    with pytest.raises(InputError, match=message):
+        fit(small_spec(**values), GRAPH)

@@ -1,0 +1,164 @@
+"""The order in which a job's fits are handed out, also after a driver has died."""
+
+from itertools import accumulate
+
+import pytest
+from ray.tune.search import Searcher
+
+from gcensor_core import Spec, load_dataset
+from gcensor_core.spec.resources import Failure
+from gcensor_service.protocol.attempt import our_version
+from gcensor_service.protocol.plan import make_plan
+from gcensor_service.storage.storage import Storage
+from gcensor_service.workers.tuning import checkpoints
+from gcensor_service.workers.tuning.ledger import TRIES, Ledger
+from gcensor_service.workers.tuning.messages import Assignment, Report, Site, Step
+from gcensor_service.workers.tuning.pruning import StudyPruner, rungs
+from gcensor_service.workers.tuning.searcher import JobSearcher
+from gcensor_service.workers.tuning.trial import run_fit
+
+
+class Driver:
+    def __init__(self, folder, job="job", **spec):
+        storage, spec = Storage(folder), Spec.parse({"dataset": "planted"} | spec)
+        plan = make_plan(spec, lambda name: (name, load_dataset(name)), storage)
+        site = Site(version=our_version(), storage=storage.url, origin="job", checkpoint_seconds=0)
+        self.ledger = Ledger(job, site, storage)
+        self.searcher = JobSearcher(plan, self.ledger, lambda: 4)
+
+    def next(self):
+        return self.searcher.suggest("any")
+
+    def take(self, count):
+        return [Assignment.from_config(self.next()).task for _ in range(count)]
+
+    def end(self, task, report):
+        self.ledger.fits[task.id].hear(report)
+        self.ledger.settle(self.ledger.fits[task.id])
+
+    def finish(self, task, accuracy, finished=True, **val):
+        val = {"accuracy": accuracy, "loss": 1.0} | val
+        self.end(task, Report(epoch=1, val=val, finished=finished))
+
+    def fail(self, task, epoch=0, mishap=False):
+        self.end(task, Report(epoch=epoch).failed(Failure(message="no"), mishap))
+
+
+def test_seeds_wait_for_the_whole_search_and_take_its_winner(tmp_path):
+    driver = Driver(tmp_path, search={"trials": 3, "metric": "loss"}, seeds=[4, 5])
+    a, b, c = driver.take(3)
+    driver.finish(a, 0.9, loss=0.7)
+    driver.finish(b, 0.8, loss=0.6)
+    assert driver.next() is None
+    driver.fail(c)
+    finals = driver.take(2)
+    assert [(t.final, t.seed, t.chosen) for t in finals] == [(True, s, b.chosen) for s in (4, 5)]
+    for final in finals:
+        assert driver.next() is None
+        driver.finish(final, 0.8)
+    assert driver.next() == Searcher.FINISHED
+
+
+def test_a_pruned_trial_never_beats_one_that_finished(tmp_path):
+    driver = Driver(tmp_path, search={"trials": 2})
+    a, b = driver.take(2)
+    driver.finish(a, 0.9, finished=False)
+    driver.finish(b, 0.8)
+    assert driver.take(1)[0].chosen == b.chosen
+
+
+def test_each_redrawn_split_has_a_search_of_its_own(tmp_path):
+    driver = Driver(tmp_path, search={"trials": 1}, split={"seed": "per_seed"}, seeds=[4, 5])
+    trials = a, b = driver.take(2)
+    driver.finish(b, 0.9)
+    driver.finish(a, 0.5)
+    finals = driver.take(2)
+    assert [(t.seed, t.chosen) for t in finals] == [(t.seed, t.chosen) for t in trials]
+    assert a.chosen != b.chosen
+    assert len({task.id for task in trials + finals}) == 4
+
+
+def test_every_cell_starts_from_the_same_draws_and_no_more_run_than_there_is_room_for(tmp_path):
+    driver = Driver(tmp_path, search={"trials": 2}, grid={"encoder.hidden": [8, 16, 32]})
+    chosen = [task.chosen for task in driver.take(4)]
+    assert chosen[:2] == chosen[2:]
+    assert driver.next() is None
+
+
+def test_a_search_can_go_by_the_flip_rate(tmp_path):
+    driver = Driver(tmp_path, search={"trials": 2, "metric": "flip"})
+    a, b = driver.take(2)
+    driver.finish(a, 0.9, flip=0.1)
+    driver.finish(b, 0.8, flip=0.2)
+    assert driver.take(1)[0].chosen == b.chosen
+
+
+def test_a_later_driver_resumes_what_was_open_and_draws_only_the_rest(tmp_path):
+    space = {"train.lr": {"uniform": [0.01, 0.1]}, "encoder": {"choice": [{"name": "gin"}]}}
+    search = {"trials": 4, "space": space}
+    first = Driver(tmp_path, search=search)
+    a, b = first.take(2)
+    first.finish(a, 0.9)
+    second = Driver(tmp_path, search=search)
+    again, c, d = second.take(3)
+    assert again == b and c.chosen["encoder"] == {"name": "gin"}
+    assert len({task.chosen["train.lr"] for task in (a, b, c, d)}) == 4
+    assert second.next() is None
+    for task in (b, c, d):
+        second.finish(task, 0.5)
+    assert Driver(tmp_path, search=search).take(1)[0].chosen == a.chosen
+
+
+def test_a_fit_that_keeps_dying_in_one_place_fails_and_only_a_retry_revives_it(tmp_path):
+    driver = Driver(tmp_path)
+    for epoch in [1, 2, *[3] * TRIES]:
+        driver.fail(*driver.take(1), epoch, mishap=True)
+    assert driver.next() == Driver(tmp_path).next() == Searcher.FINISHED
+    assert Driver(tmp_path, job="retry").take(1)[0].id == "cell0-seed0"
+
+
+def test_pruning_remembers_the_trials_of_an_earlier_driver(tmp_path):
+    def steps(*scores):
+        return [Step(time=0, curves={}, score=score) for score in scores]
+
+    first = Driver(tmp_path, search={"trials": 4})
+    good, weak, resumed = first.take(3)
+    first.end(good, Report(epoch=3, steps=steps(0.9, 0.9, 0.9), finished=True))
+    pruner = StudyPruner(2, Driver(tmp_path, search={"trials": 4}).ledger)
+    assert [pruner.judge(weak, steps(0.1), epoch) for epoch in (1, 2)] == ["CONTINUE", "STOP"]
+    assert pruner.judge(resumed, steps(0.1, 0.1, 0.1), 3) == "CONTINUE"  # it passed back then
+
+
+@pytest.mark.parametrize(
+    ("fault", "words", "mishap"), [("version", "same version", False), ("disk", "storage", True)]
+)
+def test_a_fit_names_another_version_or_a_failing_disk(tmp_path, fault, words, mishap):
+    assignment, reports = (
+        Assignment.from_config(Driver(tmp_path, method={"name": "mlp"}).next()),
+        [],
+    )
+    if fault == "disk":
+        (tmp_path / assignment.place / "curves.json").mkdir(parents=True)
+    else:
+        site = assignment.site.model_copy(update={"version": "0.0.1"})
+        assignment = assignment.model_copy(update={"site": site})
+    run_fit(assignment, reports.append)
+    assert words in reports[-1].error and reports[-1].mishap == mishap
+
+
+@pytest.mark.parametrize(
+    ("method", "epochs"),
+    [({"name": "mlp"}, [1, 2, 6, 7]), ({"name": "gae"}, [1, 3, 6, 7, 7])],
+    ids=["at rungs", "at probes"],
+)
+def test_a_quick_trial_reports_only_where_it_may_be_pruned_and_loses_no_epoch(
+    tmp_path, monkeypatch, method, epochs
+):
+    monkeypatch.setattr(checkpoints, "REPORT_SECONDS", 1e9)
+    train = {"epochs": 7, "patience": None, "probe_every": 3, "batch_size": 100_000}
+    spec = {"method": method, "encoder": {"hidden": 4}, "train": train, "search": {"trials": 1}}
+    assignment, reports = Assignment.from_config(Driver(tmp_path, **spec).next()), []
+    site = assignment.site.model_copy(update={"checkpoint_seconds": 1e9, "rungs": rungs(2)})
+    run_fit(assignment.model_copy(update={"site": site}), reports.append)
+    assert [report.epoch for report in reports] == epochs
+    assert list(accumulate(len(report.steps) for report in reports)) == epochs
