@@ -26,7 +26,6 @@ class Model(Protocol):
 
     encoder: Classifier
     predicts_on_positive: bool
-    reads_beliefs: bool
 
     def served_scores(self, batch: EgoBatch, inference: "Inference") -> Tensor | None: ...
 
@@ -55,6 +54,11 @@ class Inference:
                 table[missing, side] = torch.cat(scores).softmax(-1)
             known[missing] = True
         return table.index_select(0, send(nodes, table.device))
+
+    @property
+    def has_beliefs(self) -> bool:
+        """Whether any belief has been asked for, as a scorer with evidence does."""
+        return "_beliefs" in vars(self)
 
     @property
     def nbytes(self) -> int:
@@ -93,7 +97,7 @@ class Inference:
     @torch.no_grad()
     def alone(self, nodes: np.ndarray) -> Tensor:
         """`predict` in a graph without edges."""
-        if not self.method.reads_beliefs:
+        if not (self.has_beliefs and self._beliefs[1][nodes].all()):
             return Inference(self.method, self.loader.without_edges()).predict(nodes)
         return self.method.encoder.calibrated(self.beliefs(nodes)[:, 1].log())
 

@@ -101,7 +101,6 @@ class Method(nn.Module):
     learns: ClassVar[bool] = True  # anything but its probe
     unlabelled: float = 0  # egos to add to a disjoint batch, for each labelled one
     predicts_on_positive: bool = False
-    reads_beliefs: bool = False  # in `served_scores`
     class_weights: Tensor | None = None  # [classes]
     graph: Graph  # in training only
 

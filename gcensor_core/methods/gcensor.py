@@ -88,7 +88,6 @@ class Gcensor(Method):
         inputs = sizes.features if config.features else 0
         self.scorer = EdgeScorer(inputs, encoder.layers, *shape, config.walk) if learned else None
         self.evidence = Evidence(sizes.classes) if learned and config.evidence else None
-        self.reads_beliefs = self.evidence is not None
         self.register_buffer("cut", torch.zeros(encoder.layers))
         self.register_buffer("_beliefs", torch.empty(0), persistent=False)
 

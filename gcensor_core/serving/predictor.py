@@ -79,9 +79,11 @@ class Predictor:
 
     def warm_up(self) -> None:
         """Load the kernels, and compute now what the first answers would otherwise wait for."""
-        if self._method.reads_beliefs:  # all together cost far less than in parts
-            self._inference.beliefs(np.arange(self.graph.num_nodes))
-        self.explain(self.graph.id_of(int(np.diff(self.graph.indptr).argmin())))
+        inference, row = self._inference, int(np.diff(self.graph.indptr).argmin())
+        inference.edge_probabilities(next(inference.ego_graphs(np.array([row]))))
+        if inference.has_beliefs:  # the scorer reads them, and all at once cost far less
+            inference.beliefs(np.arange(self.graph.num_nodes))
+        self.explain(self.graph.id_of(row))
 
     @property
     def nbytes(self) -> int:
