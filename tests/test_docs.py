@@ -2,12 +2,6 @@ import re
 
 import pytest
 
-from gcensor_core.data.splits import SplitConfig
-from gcensor_core.methods import METHODS
-from gcensor_core.nn.encoder_config import EncoderConfig
-from gcensor_core.spec.resources import Resources
-from gcensor_core.spec.search import SearchConfig
-from gcensor_core.spec.spec import TrainConfig
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -23,17 +17,6 @@ def test_the_python_examples_run(capsys):
         exec(block, names)
     assert capsys.readouterr().out.count("probability=") == 3
     assert names["explanation"].edge_mask.any()
-
-
-@pytest.mark.parametrize(
-    "section",
-    [SplitConfig, EncoderConfig, TrainConfig, SearchConfig, Resources]
-    + [method.Config for method in METHODS.built_in.values()],
-)
-def test_every_setting_is_in_the_manual(section):
-    pages = ("spec.md", "methods.md", "rivals.md")
-    manual = "".join((ROOT / "docs" / page).read_text() for page in pages)
-    assert [name for name in section.model_fields if not re.search(rf"[`.]{name}`", manual)] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

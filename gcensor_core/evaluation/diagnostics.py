@@ -6,7 +6,6 @@ import numpy as np
 
 from gcensor_core.answers.results import Answer
 from gcensor_core.evaluation.metrics import ranked_classes, reliability
-from gcensor_core.evaluation.ranking import pr_curve, roc_curve
 
 MOST_CLASSES, MOST_CURVES, MOST_POINTS = 30, 10, 200  # more could not be read
 Line = list[tuple[float, float]]
@@ -26,6 +25,8 @@ class Diagnostics(Answer):
 
 
 def diagnose(log_probabilities: np.ndarray, y: np.ndarray, classes: Sequence[str]) -> Diagnostics:
+    from sklearn.metrics import precision_recall_curve, roc_curve
+
     largest = np.argsort(-np.bincount(y, minlength=len(classes)), kind="stable")
     shown = np.sort(largest[:MOST_CLASSES])
     names = [classes[c] for c in shown] + ["(the rest)"] * (len(classes) > len(shown))
@@ -37,8 +38,9 @@ def diagnose(log_probabilities: np.ndarray, y: np.ndarray, classes: Sequence[str
     roc, pr = {}, {}
     for c in np.intersect1d(ranked_classes(y), largest[:MOST_CURVES]):
         task = y == c, log_probabilities[:, c]
-        roc[classes[c]] = _line(*roc_curve(*task))
-        pr[classes[c]] = _line(*pr_curve(*task))
+        roc[classes[c]] = _line(*roc_curve(*task, drop_intermediate=False)[:2])
+        precision, recall, _ = precision_recall_curve(*task)
+        pr[classes[c]] = _line(recall[::-1], precision[::-1])
     return Diagnostics(
         classes=names,
         confusion=confusion.tolist(),

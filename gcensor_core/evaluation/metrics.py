@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import AfterValidator
 
 from gcensor_core.base.errors import InputError, suggest
-from gcensor_core.evaluation.ranking import pr_auc, roc_auc
 
 Metrics = dict[str, float]
 
@@ -91,6 +90,18 @@ def ranked_classes(y: np.ndarray) -> np.ndarray:
     if len(present) == 2:
         return present[[int(sizes[1] <= sizes[0])]]
     return present if len(present) > 2 else present[:0]
+
+
+def roc_auc(truth: np.ndarray, scores: np.ndarray) -> float:
+    from sklearn.metrics import roc_auc_score  # a second to import, which the client is spared
+
+    return float(roc_auc_score(truth, scores))
+
+
+def pr_auc(truth: np.ndarray, scores: np.ndarray) -> float:
+    from sklearn.metrics import average_precision_score
+
+    return float(average_precision_score(truth, scores))
 
 
 def _areas(log_probabilities: np.ndarray, y: np.ndarray) -> Metrics:

@@ -8,7 +8,7 @@ from gcensor_core.answers.quality import SHARES, EdgeAuc, Faithfulness, HoldAndF
 from gcensor_core.answers.rounding import rounded
 from gcensor_core.data.graph import Graph
 from gcensor_core.ego.edges import UndirectedEdges
-from gcensor_core.evaluation.ranking import roc_auc
+from gcensor_core.evaluation.metrics import roc_auc
 from gcensor_core.explain.effects import edge_effects, first_order_effects, under_masks
 from gcensor_core.inference.inference import THRESHOLD, Inference
 

@@ -7,6 +7,7 @@ import numpy as np
 import torch.nn.functional as F
 from pydantic import model_validator
 from torch import Tensor, nn
+from torch.optim import AdamW, Optimizer
 
 from gcensor_core.base.config import Config
 from gcensor_core.base.errors import InputError
@@ -14,7 +15,6 @@ from gcensor_core.data.graph import Graph
 from gcensor_core.ego.batch import EgoBatch, Loader
 from gcensor_core.inference.inference import Inference
 from gcensor_core.kernels.devices import send
-from gcensor_core.methods.optimiser import AdamW, Optimiser
 from gcensor_core.nn.classifier import Classifier
 from gcensor_core.nn.encoder import Encoder
 from gcensor_core.nn.encoder_config import EncoderConfig
@@ -98,8 +98,6 @@ class Method(nn.Module):
     Config: ClassVar[type[MethodConfig]] = MethodConfig
     disjoint: ClassVar[bool] = False  # whether `loss` needs an ego-graph of its own for each ego
     uses_edges: ClassVar[bool] = True  # in serving
-    learns: ClassVar[bool] = True  # anything but its probe
-    unlabelled: float = 0  # egos to add to a disjoint batch, for each labelled one
     predicts_on_positive: bool = False
     class_weights: Tensor | None = None  # [classes]
     graph: Graph  # in training only
@@ -110,11 +108,16 @@ class Method(nn.Module):
         self.encoder = self.make_encoder(encoder, sizes)
         self.encoder.unit_length = config.probing and self.learns
 
+    @property
+    def learns(self) -> bool:
+        """Whether it has any parameter besides its linear classifier."""
+        return any(not name.startswith("encoder.classify.") for name, _ in self.named_parameters())
+
     def make_encoder(self, config: EncoderConfig, sizes: Sizes) -> Classifier:
         return Encoder(config, sizes.features, sizes.classes)
 
-    def make_optimiser(self, lr: float, weight_decay: float) -> Optimiser:
-        return AdamW(self.parameters(), lr, weight_decay)
+    def make_optimiser(self, lr: float, weight_decay: float) -> Optimizer:
+        return AdamW(self.parameters(), lr, weight_decay=weight_decay, fused=True)
 
     def prepare(self, graph: Graph) -> None:
         """Derive what training needs of the graph, which has no labels but the training nodes'."""
@@ -134,13 +137,12 @@ class Method(nn.Module):
     def draw(
         self, loader: Loader, egos: np.ndarray, rng: np.random.Generator
     ) -> tuple[EgoBatch, Tensor]:
-        """What `loss` takes. It reads no weight, so it can run beside the step before."""
-        others = rng.integers(loader.graph.num_nodes, size=round(self.unlabelled * len(egos)))
-        batch = loader.reseeded(rng).batch(np.concatenate([egos, others]), disjoint=self.disjoint)
+        """What `loss` takes. It reads no weight, so it can run during the previous step."""
+        batch = loader.reseeded(rng).batch(egos, disjoint=self.disjoint)
         return batch, send(loader.graph.y[egos], loader.device)
 
     def loss(self, batch: EgoBatch, y: Tensor) -> Loss:
-        """`y` labels the first egos, or is -1 under `linear_probe`. The rest are `unlabelled`."""
+        """`y` has the egos' labels, or -1 under `linear_probe`."""
         raise NotImplementedError
 
     def risks(self, log_probabilities: Tensor, y: Tensor) -> Tensor:

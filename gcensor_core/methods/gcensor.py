@@ -16,7 +16,7 @@ from pydantic import Field, model_validator
 from torch import Tensor
 
 from gcensor_core.base.errors import InputError
-from gcensor_core.ego.batch import EgoBatch
+from gcensor_core.ego.batch import EgoBatch, Loader
 from gcensor_core.inference.inference import Inference
 from gcensor_core.kernels.devices import send
 from gcensor_core.methods.base import Loss, Method, Sizes
@@ -82,7 +82,6 @@ class Gcensor(Method):
 
     def __init__(self, config: GcensorConfig, encoder: EncoderConfig, sizes: Sizes) -> None:
         super().__init__(config, encoder, sizes)
-        self.unlabelled = config.unlabelled
         self.predicts_on_positive = config.predict_on == "positive"
         learned, shape = config.views == "learned", (config.scorer_heads, config.scorer_width)
         inputs = sizes.features if config.features else 0
@@ -95,13 +94,22 @@ class Gcensor(Method):
     def refresh(self, inference: Inference, egos: np.ndarray) -> None:
         graph = inference.loader.graph
         # An outer node's belief needs hops that no batch holds, so all are taken once an epoch.
-        if self.evidence is not None or self.unlabelled:
+        if self.evidence is not None or self.config.unlabelled:
             self._beliefs = inference.beliefs(np.arange(graph.num_nodes))
         if self.evidence is not None:
             affinity = class_affinity(graph, self._beliefs[:, 0].cpu().numpy(), len(self.cut))
             self.evidence.affinity.copy_(torch.from_numpy(affinity))
         if self.scorer is not None:
             self._calibrate(inference, egos[:: math.ceil(len(egos) / CALIBRATION_EGOS)])
+
+    def draw(
+        self, loader: Loader, egos: np.ndarray, rng: np.random.Generator
+    ) -> tuple[EgoBatch, Tensor]:
+        """The labelled egos come first, and only they have an entry in `y`."""
+        count = round(self.config.unlabelled * len(egos))
+        others = rng.integers(loader.graph.num_nodes, size=count)
+        batch, y = super().draw(loader, np.concatenate([egos, others]), rng)
+        return batch, y[: len(egos)]
 
     def loss(self, batch: EgoBatch, y: Tensor) -> Loss:
         config, labelled = self.config, len(y)

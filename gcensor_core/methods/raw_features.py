@@ -16,7 +16,6 @@ class RawFeaturesConfig(ProbeConfig):
 class RawFeatures(Method):
     Config = RawFeaturesConfig
     uses_edges = False
-    learns = False
 
     def make_encoder(self, config: EncoderConfig, sizes: Sizes) -> Stored:
         return Stored(None, sizes.features, sizes.classes)

@@ -1,4 +1,4 @@
-"""What we ask of glibc's allocator. With any other, these do nothing.
+"""Settings of glibc's allocator, for processes that gcensor owns. Elsewhere they do nothing.
 
 Memory that is new from the system is faulted in page by page, which can take a third of a step.
 """

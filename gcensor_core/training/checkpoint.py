@@ -9,12 +9,12 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import nn
+from torch.optim import Optimizer
 
 from gcensor_core.base.config import flatten
 from gcensor_core.base.errors import FormatError, InputError
 from gcensor_core.base.files import check_format, staged
 from gcensor_core.data.graph import Graph
-from gcensor_core.methods.optimiser import Optimiser
 from gcensor_core.serving.bundle import FitState, Weights
 from gcensor_core.spec.spec import Spec
 
@@ -36,7 +36,7 @@ class Checkpoint:
         graph: Graph,
         progress: FitState,
         method: nn.Module,
-        optimiser: Optimiser,
+        optimiser: Optimizer,
         best: Weights,
     ) -> Self:
         groups = {"now": method.state_dict(), "best": best}
@@ -49,7 +49,7 @@ class Checkpoint:
         return cls(_settings(spec, graph), progress, tensors)
 
     def restore(
-        self, spec: Spec, graph: Graph, method: nn.Module, optimiser: Optimiser
+        self, spec: Spec, graph: Graph, method: nn.Module, optimiser: Optimizer
     ) -> tuple[FitState, Weights]:
         """Load the method and the optimiser; return the progress and the best weights."""
         settings = _settings(spec, graph)

@@ -11,7 +11,7 @@ from gcensor_core.evaluation.metrics import Metrics
 from gcensor_core.serving.bundle import Bundle
 from gcensor_core.spec.resources import Failure
 from gcensor_core.spec.spec import Spec
-from gcensor_core.training.allocator import release_memory
+from gcensor_core.training.allocator import release_memory, reusing_memory
 from gcensor_core.training.checkpoint import Checkpoint
 from gcensor_core.training.distributed import SINGLE_WORKER, WorkerGroup
 from gcensor_core.training.limits import GB, Watch
@@ -30,6 +30,7 @@ def measured_fit(
 ) -> tuple[Bundle, Metrics]:
     """`fit` under the limits of `spec.resources`, and its cost.
 
+    It tunes the process's allocator, so it is for processes that gcensor owns.
     `earlier` are the seconds of the epochs before `resume`.
     """
     if spec.split is not None:  # a cached split is not charged to the fit that first needs it
@@ -44,7 +45,9 @@ def measured_fit(
         seconds.append(epoch.curves["seconds"])
         on_epoch(epoch)
 
-    with Watch(spec.resources, on_breach, sum(earlier)) as watch:
+    # A probe steps on the whole graph, and keeping blocks that large would double its memory.
+    allocator = reusing_memory(large=not spec.method.probing)
+    with allocator, Watch(spec.resources, on_breach, sum(earlier)) as watch:
         bundle = fit(spec, graph, timed, resume, device=device, workers=workers)
     cost = {"epochs": bundle.progress.epoch, "seconds": watch.seconds}
     if seconds:  # the median, because the first epoch also compiles

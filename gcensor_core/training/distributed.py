@@ -29,7 +29,7 @@ class WorkerGroup:
 
     @classmethod
     def joined(cls, nccl: bool = False) -> Self:
-        """Of the default process group, which must be gloo's."""
+        """The members of torch's default process group, which must use gloo."""
         group = dist.new_group(backend="nccl") if all(_gathered(nccl)) else None
         return cls(dist.get_rank(), dist.get_world_size(), group)
 
@@ -38,7 +38,7 @@ class WorkerGroup:
         return self.rank == 0
 
     def broadcast(self, value: Value) -> Value:
-        """The leader's."""
+        """Every worker gets the leader's `value`."""
         box = [value]
         if self.size > 1:
             dist.broadcast_object_list(box)

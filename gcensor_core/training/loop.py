@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import Parameter
+from torch.optim import Optimizer
 
 from gcensor_core.base.errors import DivergedError
 from gcensor_core.data.graph import Graph
@@ -19,11 +20,9 @@ from gcensor_core.evaluation.metrics import CHEAP, Metrics, merit, score
 from gcensor_core.inference.inference import Inference
 from gcensor_core.kernels.devices import ahead, is_cpu
 from gcensor_core.methods.base import Loss, Method
-from gcensor_core.methods.optimiser import Optimiser
 from gcensor_core.serving.bundle import Bundle, FitState, Weights
 from gcensor_core.spec.model import make_method
 from gcensor_core.spec.spec import Spec
-from gcensor_core.training.allocator import reusing_memory
 from gcensor_core.training.calibration import fit_temperature
 from gcensor_core.training.checkpoint import Checkpoint
 from gcensor_core.training.data import TrainingData, prepare_data
@@ -124,7 +123,7 @@ def _finished(progress: FitState, epochs: int, patience: int | None, probing: bo
 
 
 def _refresh(method: Method, data: TrainingData) -> Inference:
-    """For the validation nodes. Under a time split, the method is kept from their graph."""
+    """Returns the inference for validation, whose later graph a time split keeps from `method`."""
     inference, apart = Inference(method.eval(), data.loader), data.val_loader is not data.loader
     method.refresh(inference, data.train if apart else data.val)
     return Inference(method, data.val_loader) if apart else inference
@@ -140,7 +139,7 @@ def _validate(method: Method, data: TrainingData) -> Metrics:
 
 def train_epoch(
     method: Method,
-    optimiser: Optimiser,
+    optimiser: Optimizer,
     loader: Loader,
     nodes: np.ndarray,
     batch_size: int,
@@ -155,21 +154,20 @@ def train_epoch(
     figures, sizes = defaultdict(list), defaultdict(list)
     batches = np.split(rng.permutation(nodes), range(batch_size, len(nodes), batch_size))
     losses = _losses(method, step or method.step, loader, batches, rng)
-    # By `map`, no name holds a loss, and with it the kernels' arrays, during the next step.
-    learnt = map(partial(_learn, optimiser, parameters), losses)
-    # A step on the whole graph would leave gaps as large as itself, and so double its memory.
-    with reusing_memory(large=not method.config.probing):
-        for egos, found in zip(batches, learnt, strict=True):
-            for name, value in found.items():
-                figures[name].append(value)
-                sizes[name].append(len(egos))
+    # With `map`, no variable keeps a loss and its arrays alive during the next step.
+    for egos, found in zip(
+        batches, map(partial(_learn, optimiser, parameters), losses), strict=True
+    ):
+        for name, value in found.items():
+            figures[name].append(value)
+            sizes[name].append(len(egos))
     return {
         name: float(np.average(torch.stack(values).tolist(), weights=sizes[name]))
         for name, values in figures.items()
     }
 
 
-def _learn(optimiser: Optimiser, parameters: list[Parameter], loss: Loss) -> dict[str, Tensor]:
+def _learn(optimiser: Optimizer, parameters: list[Parameter], loss: Loss) -> dict[str, Tensor]:
     """Change the weights, and give the step's figures."""
     optimiser.zero_grad()
     loss.total.backward(inputs=parameters)  # naming them spares the gradient of the mask

@@ -12,7 +12,7 @@ from torch.utils._pytree import tree_leaves
 from gcensor_core import Bundle, Checkpoint, Graph, Predictor, fit
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.splits import rows_in
-from gcensor_core.ego import ops
+from gcensor_core.ego import ops, plain
 from gcensor_core.methods import METHODS
 from support import ENCODERS, built, needs_cuda, same_weights, small_graph, small_spec, without
 
@@ -54,12 +54,19 @@ def relabelled(rows):
 
 @learning
 @pytest.mark.parametrize("encoder", ENCODERS)
-def test_gradients_are_finite(variant, encoder):
-    for egos, layers in ([0, 3, 59], 4), ([0, 3, 59], 1), ([59], 2):  # 59 is isolated
+def test_gradients_are_finite_and_not_all_zero(variant, encoder):
+    for layers in 4, 1:
         spec = spec_of(variant, encoder__name=encoder, encoder__layers=layers)
-        found = gradients(spec, GRAPH, egos)
+        found = gradients(spec, GRAPH, [0, 3, 59])  # 59 is isolated
         assert all(gradient.isfinite().all() for gradient in found)
-        assert any(gradient.any() for gradient in found) or variant.startswith(("grace", "gca"))
+        assert any(gradient.any() for gradient in found)
+
+
+@learning
+@pytest.mark.parametrize("encoder", ENCODERS)
+def test_a_batch_of_one_isolated_node_gives_finite_gradients(variant, encoder):
+    found = gradients(spec_of(variant, encoder__name=encoder), GRAPH, [59])
+    assert found and all(gradient.isfinite().all() for gradient in found)
 
 
 @learning
@@ -69,8 +76,8 @@ def test_the_plain_torch_path_gives_the_same_step(variant, encoder, monkeypatch)
     with_kernels = [gradients(spec, graph, [0, 3, 59]) for graph in graphs]
     assert any(gradient.any() for gradient in with_kernels[0])
     monkeypatch.setattr(ops, "on", lambda tensor: plain)
-    plain = [gradients(spec, graph, [0, 3, 59]) for graph in graphs]
-    torch.testing.assert_close(plain, with_kernels, rtol=1e-3, atol=1e-4)
+    without_kernels = [gradients(spec, graph, [0, 3, 59]) for graph in graphs]
+    torch.testing.assert_close(without_kernels, with_kernels, rtol=1e-3, atol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,11 @@ import sys
 
 import pytest
 
+from gcensor_core import fit
+from gcensor_core.training import allocator
+from gcensor_core.training.cost import measured_fit
+from support import small_graph, small_spec
+
 SCRIPT = """
 import resource
 from gcensor_core.training.allocator import reusing_memory
@@ -24,3 +29,12 @@ with reusing_memory():
 def test_steps_reuse_the_memory_of_a_large_block():
     plain, reusing = map(int, subprocess.check_output([sys.executable, "-c", SCRIPT]).split())
     assert reusing < plain / 3
+
+
+def test_the_library_leaves_its_hosts_allocator_alone(monkeypatch):
+    calls = []
+    monkeypatch.setattr(allocator, "_set", calls.append)
+    fit(small_spec(), small_graph())
+    assert not calls
+    measured_fit(small_spec(), small_graph(), print, print)
+    assert calls
