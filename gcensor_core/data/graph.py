@@ -15,6 +15,7 @@ import scipy.sparse as sp
 from gcensor_core.base.errors import InputError, NotFoundError
 from gcensor_core.base.files import read_sealed, write_sealed
 from gcensor_core.data.features import FeatureTransform
+from gcensor_core.data.labels import class_numbers
 from gcensor_core.data.parts import NO_PART, PARTS
 
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from torch_geometric.data import Data
 
 FORMAT = 1
-UNLABELLED = -1
 SPARSE_BELOW = 0.15  # the feature density under which sparse products are the faster
 TABLE_FILE = "table.arrow"
 
@@ -65,12 +65,7 @@ class Graph:
         """
         x = _features(x) if table is None else _no_features(x, table, len(y))
         count = x.shape[0]
-        y = _per_node("y", y, count)
-        if y.max() < 0:
-            raise InputError("y", "No node has a label. Give class numbers from 0, or -1 for none.")
-        names = tuple(map(str, range(y.max() + 1) if classes is None else classes))
-        if y.min() < UNLABELLED or y.max() >= len(names):
-            raise InputError("y", f"Labels must run from 0 to {len(names) - 1}, or be -1 for none.")
+        y, names = class_numbers(y, classes, count)
         _require_distinct("classes", names)
         texts = None if ids is None else tuple(map(str, ids))
         if texts is not None:
@@ -286,13 +281,6 @@ def _integers(field: str, values: Any) -> np.ndarray:
     if array.size and array.dtype.kind not in "iub":
         raise InputError(field, f"Expected integers, not {array.dtype}. Convert them first.")
     return array.astype(np.int64)
-
-
-def _per_node(field: str, values: Any, count: int) -> np.ndarray:
-    array = _integers(field, values)
-    if array.shape != (count,):
-        raise InputError(field, f"Give one value for each of {count} nodes, not {array.shape}.")
-    return array
 
 
 def _require_distinct(field: str, names: Sequence[str]) -> None:

@@ -9,7 +9,8 @@ from pydantic import Field, field_validator, model_validator
 from gcensor_core.base.config import Config
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.algorithms.clusters import smaller_cluster
-from gcensor_core.data.graph import UNLABELLED, Graph
+from gcensor_core.data.graph import Graph
+from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.data.parts import NO_PART, PARTS
 
 

@@ -6,7 +6,7 @@ import torch
 from gcensor_core.answers.explanation import Explanation
 from gcensor_core.answers.results import Edge, FeaturesOnly, Node, Part, Prediction, View
 from gcensor_core.answers.rounding import rounded, verdicts
-from gcensor_core.data.graph import UNLABELLED
+from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.explain.effects import edge_effects, under_masks
 from gcensor_core.inference.edits import Edits

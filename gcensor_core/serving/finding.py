@@ -6,7 +6,7 @@ from itertools import islice
 
 from gcensor_core.answers.picks import FoundNode, FoundNodes
 from gcensor_core.base.errors import NotFoundError
-from gcensor_core.data.graph import UNLABELLED
+from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.data.parts import NO_PART, PARTS
 from gcensor_core.serving.predictor import Predictor
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gcensor_core.data.graph import UNLABELLED, Graph
+from gcensor_core.data.graph import Graph
+from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.data.parts import NO_PART, PARTS
 
 CAUSAL, SPURIOUS, NOISE = 3, 3, 4  # neighbours of each target

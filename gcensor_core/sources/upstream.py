@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse as sp
 
-from gcensor_core.data.graph import UNLABELLED, Graph
+from gcensor_core.data.graph import Graph
+from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.data.parts import MASKS, splits_from_masks
 
 

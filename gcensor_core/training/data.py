@@ -8,7 +8,8 @@ from torch import Tensor
 
 from gcensor_core.base.errors import InputError, suggest
 from gcensor_core.data.features import FeatureTransform
-from gcensor_core.data.graph import UNLABELLED, Graph
+from gcensor_core.data.graph import Graph
+from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.data.past import as_of
 from gcensor_core.data.splits import SplitConfig, check_split, make_split, settle_split
 from gcensor_core.ego.batch import Loader

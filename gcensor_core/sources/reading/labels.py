@@ -10,7 +10,7 @@ from gcensor_core.base.errors import InputError
 from gcensor_core.data.features import cells
 from gcensor_core.data.features.cells import distinct, quoted
 from gcensor_core.data.features.schema import fold
-from gcensor_core.data.graph import UNLABELLED
+from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.sources.reading import names
 from gcensor_core.sources.reading.ids import all_whole, plain_whole
 from gcensor_core.sources.reading.sheet import Sheet

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from gcensor_core.data.features.cells import floats, is_list, is_text, whole
-from gcensor_core.data.graph import UNLABELLED
+from gcensor_core.data.labels import UNLABELLED
 
 _FEWEST, _MOST_PER_CLASS = 12, 2000
 _LEAKS_FROM = 0.9  # of the way from chance to certainty

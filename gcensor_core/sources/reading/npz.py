@@ -13,7 +13,8 @@ import scipy.sparse as sp
 from gcensor_core.answers.profile import Profile, Roles
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.features.cells import as_text, quoted
-from gcensor_core.data.graph import UNLABELLED, Graph
+from gcensor_core.data.graph import Graph
+from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.data.parts import MASKS, NO_PART, PARTS, splits_from_masks
 from gcensor_core.sources.reading.labels import code_labels
 from gcensor_core.sources.reading.source import Source, counted, listing

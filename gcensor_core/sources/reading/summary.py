@@ -9,7 +9,8 @@ import scipy.sparse as sp
 from gcensor_core.answers.profile import FeatureColumn, Hub, LeftOut, Profile, Roles
 from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.features.cells import quoted
-from gcensor_core.data.graph import UNLABELLED, Graph
+from gcensor_core.data.graph import Graph
+from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.data.parts import PARTS
 from gcensor_core.sources.reading.edges import NO_NODE
 from gcensor_core.sources.reading.leaks import leaking_columns

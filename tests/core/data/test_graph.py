@@ -31,6 +31,8 @@ def test_edges_become_undirected_without_loops_or_repeats():
         ("y", [-1, -1, -1]),
         ("y", [0, 1, -2]),
         ("y", [0.5, 1, 0]),
+        ("y", [np.inf, 1, 0]),
+        ("y", [np.nan, -1, 0]),
         ("ids", ["a", "b", "a"]),
         ("ids", ["a"]),
         ("classes", ["same", "same"]),
@@ -46,6 +48,27 @@ def test_bad_arrays_are_refused_by_name(field, value):
     with pytest.raises(InputError) as caught:
         Graph.from_edges(**GOOD | {field: value})
     assert caught.value.field == field
+
+
+@pytest.mark.parametrize(
+    ("given", "y", "classes"),
+    [
+        ([1, -1, 1], [1, 0, 1], ("-1", "1")),
+        ([1, -1, np.nan], [1, 0, -1], ("-1", "1")),
+        ([7, 1, -1], [1, 0, -1], ("1", "7")),
+        ([2.0, np.nan, 0.0], [1, -1, 0], ("0", "2")),
+        ([True, False, True], [1, 0, 1], ("0", "1")),
+        ([10**15, 3, 3], [1, 0, 0], ("3", str(10**15))),
+    ],
+)
+def test_each_number_that_occurs_is_a_class(given, y, classes):
+    graph = Graph.from_edges(**GOOD | {"y": given})
+    assert (graph.y.tolist(), graph.classes) == (y, classes)
+
+
+def test_named_classes_keep_their_numbers():
+    graph = Graph.from_edges(**GOOD | {"y": [1, -1, 1]}, classes=["a", "b"])
+    assert graph.y.tolist() == [1, -1, 1]
 
 
 @pytest.mark.parametrize("node", ["007", "60", "-1", "1.0", " 1", "", "٣", "9" * 5000])
