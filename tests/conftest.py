@@ -5,9 +5,9 @@ import pytest
 import torch
 from hypothesis import settings
 
-from gcensor_service.node.quiet import go_quiet
+from gcensor_service.node.telemetry import disable_telemetry
 
-go_quiet()  # before any test imports Ray or MLflow
+disable_telemetry()  # before any test imports Ray or MLflow
 torch.set_num_threads(1)
 # Most of the tests' time goes into the imports of the processes that they start.
 _paths = [str(Path(__file__).with_name("startup")), os.environ.get("PYTHONPATH")]

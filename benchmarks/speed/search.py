@@ -20,7 +20,7 @@ from gcensor_core.training.data import checked_split
 from gcensor_core.training.loop import Epoch
 from gcensor_service import Client
 from gcensor_service.base.schemas import Job, Trial
-from gcensor_service.node.quiet import go_quiet
+from gcensor_service.node.telemetry import disable_telemetry
 
 SEARCH = {"name": "search-speed", "dataset": "cora_ml", "search": {"trials": 20}, "seeds": [0, 1]}
 
@@ -54,7 +54,7 @@ def measure(stack_url: str, cores: int, search: Mapping[str, Any] = SEARCH) -> d
 
 def _first_epoch_began(job: Job) -> float:
     """By the curves in MLflow, which hold when each epoch ended and how long it took."""
-    go_quiet()
+    disable_telemetry()
     from mlflow import MlflowClient
 
     url, _, page = str(job.mlflow_url).partition("/#/experiments/")

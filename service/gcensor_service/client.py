@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 Reply = TypeVar("Reply", bound=BaseModel)
 Listing = TypeVar("Listing", bound=schemas.Page)
 Pairs = Sequence[tuple[str | int, str | int]]
-Table: TypeAlias = "str | Path | pd.DataFrame"
+TableInput: TypeAlias = "str | Path | pd.DataFrame"
 JobOrId = schemas.Job | str
 
 RETRIES, LONGEST_PAUSE = 3, 30  # for a busy service; the pause is in seconds
@@ -85,8 +85,8 @@ class Client:
     def upload(
         self,
         name: str,
-        nodes: "Table | None" = None,
-        edges: "Table | None" = None,
+        nodes: "TableInput | None" = None,
+        edges: "TableInput | None" = None,
         graph: str | Path | None = None,
         **options: str | int | None,
     ) -> schemas.Dataset:
@@ -293,7 +293,7 @@ class Client:
         return ServiceError(message, response.status_code)
 
 
-def _opened(role: str, source: Table) -> IO[bytes]:
+def _opened(role: str, source: TableInput) -> IO[bytes]:
     """A DataFrame goes as Parquet, which keeps its types and ids such as 007."""
     if isinstance(source, str | PathLike):
         return Path(source).open("rb")

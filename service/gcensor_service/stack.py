@@ -15,7 +15,7 @@ from pydantic import SecretStr
 from gcensor_service.base.settings import HOST, Settings
 from gcensor_service.node.launcher import start_ray
 from gcensor_service.node.processes import Children, environment, listen, supervising
-from gcensor_service.node.quiet import go_quiet
+from gcensor_service.node.telemetry import disable_telemetry
 
 UNFINISHED = "unfinished"  # lies beside MLflow's database until its first start has ended
 
@@ -26,7 +26,7 @@ def running(settings: Settings) -> Iterator[Callable[[], None]]:
 
     Yields a check that raises if a part has died. A stop signal raises KeyboardInterrupt.
     """
-    go_quiet()
+    disable_telemetry()
     with supervising(settings.home) as children, _claim_ports(settings) as listener:
         if settings.ray_address is None:
             token = settings.ray_token or SecretStr(secrets.token_hex(32))

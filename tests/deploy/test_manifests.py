@@ -16,7 +16,7 @@ from deployment import COMPOSE_FILE, SECRETS, SERVICES, interpolate
 from gcensor_service.base.settings import Settings
 from gcensor_service.cli import app
 from gcensor_service.node.launcher import CHECKED_RAY
-from gcensor_service.node.quiet import NO_ROUTE_PROBE, QUIET
+from gcensor_service.node.telemetry import NO_ROUTE_PROBE, NO_TELEMETRY
 from live import program
 from support import ROOT
 
@@ -164,7 +164,9 @@ def test_kubernetes_runs_what_compose_runs(services, containers):
 def test_mlflow_contacts_no_one(services, containers):
     names = ["MLFLOW_DISABLE_TELEMETRY", "DO_NOT_TRACK", "MLFLOW_MODEL_CATALOG_URI"]
     for server in (services["mlflow"], containers["mlflow"]):
-        assert [server["environment"][name] for name in names] == [QUIET[name] for name in names]
+        assert [server["environment"][name] for name in names] == [
+            NO_TELEMETRY[name] for name in names
+        ]
 
 
 def test_the_objects_and_rays_pods_fit_the_kubernetes_schema(objects, cluster, groups, tmp_path):

@@ -17,7 +17,7 @@ from gcensor_core import Predictor, Spec, fit
 from gcensor_core.sources.options import ReadOptions
 from gcensor_service.api.services import Services
 from gcensor_service.base.settings import Settings
-from gcensor_service.storage.records import now
+from gcensor_service.storage.database import now
 
 home = Path(sys.argv[1]).resolve()
 api = Services(Settings(home=home, autoscaling=True))
@@ -26,16 +26,16 @@ files = {role: (f"{role}.csv", io.BytesIO(text.encode())) for role, text in tabl
 api.datasets.add("accounts", files, ReadOptions())
 method = {"scorer_heads": 1, "scorer_width": 4}
 spec = Spec(dataset="accounts", method=method, encoder={"hidden": 4}, train={"epochs": 30})
-cancelled, finished = (api.desk.submit(spec, key).id for key in ("one", None))
-api.desk.cancel(cancelled)
-api.records.change(finished, state="succeeded", seeds_done=1, finished_at=now())
+cancelled, finished = (api.jobs.submit(spec, key).id for key in ("one", None))
+api.jobs.cancel(cancelled)
+api.database.change(finished, state="succeeded", seeds_done=1, finished_at=now())
 
 graph = api.datasets.open("accounts")[1]
 bundle = fit(spec, graph, lambda epoch: epoch.checkpoint().save(home / "checkpoint.safetensors"))
 bundle.save(home / "storage/bundles" / finished / "cell0-seed0")
 predictor = Predictor(bundle, graph)
 expected = {
-    "jobs": [api.desk.get(job).model_dump(mode="json") for job in (cancelled, finished)],
+    "jobs": [api.jobs.get(job).model_dump(mode="json") for job in (cancelled, finished)],
     "dataset": api.datasets.get("accounts").model_dump(mode="json"),
     "predictions": {
         p.node: p.probabilities for p in predictor.predict(own_data.AWKWARD).predictions

@@ -19,7 +19,7 @@ import pandas as pd
 
 import own_data
 from gcensor_core import Graph, Predictor, Spec, fit, read_graph
-from gcensor_service.node.quiet import go_quiet
+from gcensor_service.node.telemetry import disable_telemetry
 from gcensor_service.storage.storage import Storage
 from stored.questions import answers
 from support import ENCODERS, small_graph
@@ -62,7 +62,7 @@ def graphs(scratch):
 
 
 def log_to_mlflow(bundle, graph, scratch, folder):
-    go_quiet()  # before MLflow is imported
+    disable_telemetry()  # before MLflow is imported
     import mlflow
 
     from gcensor_service.tracking.registry import Card, Registry

@@ -69,11 +69,11 @@ def test_the_mlflow_model_and_its_card_open(home):
 def test_the_jobs_the_dataset_and_the_model_open_whole(home):
     api, expected = Services(Settings(home=home)), json.loads((home / "expected.json").read_text())
     for job in expected["jobs"]:
-        assert list(differences(api.desk.get(job["id"]).model_dump(mode="json"), job)) == []
+        assert list(differences(api.jobs.get(job["id"]).model_dump(mode="json"), job)) == []
         assert api.storage.require(job["id"], "plan", Plan).cells[0].spec.encoder.hidden == 4
     profile = api.datasets.get("accounts").model_dump(mode="json")
     assert list(differences(profile, expected["dataset"])) == []
-    assert api.desk.retry(expected["jobs"][0]["id"], None).state == "queued"
+    assert api.jobs.retry(expected["jobs"][0]["id"], None).state == "queued"
 
     graph = api.datasets.open("accounts/1")[1]
     bundle = Bundle.load(api.storage.bundle(expected["jobs"][1]["id"], "cell0-seed0"))

@@ -71,4 +71,4 @@ def get_dataset(name: Name, use: Use) -> Dataset:
 @router.delete("/{name:path}", status_code=204)
 def remove_dataset(name: Name, use: Use) -> None:
     """Delete one version, or by default all. Refused while a model or a job needs any of them."""
-    delete_dataset(name, use.datasets, use.records, use.registry, use.storage)
+    delete_dataset(name, use.datasets, use.database, use.registry, use.storage)

@@ -55,7 +55,7 @@ def submit_job(
 
     The spec may be YAML, and each fault then has its `line`.
     """
-    job = use.desk.submit(spec, idempotency_key)
+    job = use.jobs.submit(spec, idempotency_key)
     response.headers["Location"] = f"/jobs/{job.id}"
     return job
 
@@ -73,36 +73,36 @@ router.add_api_route(  # the decorator takes no class
 
 @router.get("", responses=shown(examples.JOBS))
 def list_jobs(use: Use, page: Paged) -> Jobs:
-    return use.desk.newest_first(page)
+    return use.jobs.newest_first(page)
 
 
 @router.get("/{id}", responses=shown(examples.JOB))
 def get_job(id: str, use: Use) -> Job:
-    return use.desk.get(id)
+    return use.jobs.get(id)
 
 
 @router.post("/{id}/cancel", responses=shown(examples.JOB))
 def cancel_job(id: str, use: Use) -> Job:
     """A running job stays `running` for the few seconds that Ray needs to stop it."""
-    return use.desk.cancel(id)
+    return use.jobs.cancel(id)
 
 
 @router.post("/{id}/retry", status_code=202, responses=shown(examples.JOB, 202))
 def retry_job(id: str, use: Use, response: Response, idempotency_key: IdempotencyKey = None) -> Job:
     """Queue a new job that continues a failed or cancelled one from its checkpoints."""
-    job = use.desk.retry(id, idempotency_key)
+    job = use.jobs.retry(id, idempotency_key)
     response.headers["Location"] = f"/jobs/{job.id}"
     return job
 
 
 @router.get("/{id}/logs", response_class=PlainTextResponse)
 def get_logs(id: str, use: Use) -> str:
-    return use.desk.logs(id)
+    return use.jobs.logs(id)
 
 
 @router.get("/{id}/trials", responses=shown(examples.TRIALS))
 def get_trials(id: str, use: Use, page: Paged) -> TrialsPage:
-    found = use.desk.trials(id)
+    found = use.jobs.trials(id)
     following = page.next_offset(max(len(found.trials), len(found.seeds)))
     return TrialsPage(
         trials=page.of(found.trials), seeds=page.of(found.seeds), next_offset=following
@@ -114,7 +114,7 @@ def get_curves(
     id: str, use: Use, metric: CurveMetric = "val/accuracy", limit: Fits = 12
 ) -> JobCurves:
     """One metric by epoch for the latest fits, a few seconds behind a running job."""
-    return use.curves.read(use.desk.get(id), metric, limit)
+    return use.curves.read(use.jobs.get(id), metric, limit)
 
 
 @router.get(
@@ -130,7 +130,7 @@ def get_results(
     metric: Metric = "accuracy",
 ) -> ComparedResults | Response:
     """One cell for each combination of the grid, and how they compare, once the job has ended."""
-    results = use.desk.results(id, metric or "accuracy", baseline or None)
+    results = use.jobs.results(id, metric or "accuracy", baseline or None)
     if format == "json":
         return results
     render, kind = TABLES[format]
@@ -144,7 +144,7 @@ def get_results(
 )
 def get_output(id: str, use: Use) -> StreamingResponse:
     """The file of a batch job that has succeeded."""
-    chunks, name = use.desk.output(id)  # a model's name needs no escaping
+    chunks, name = use.jobs.output(id)  # a model's name needs no escaping
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return StreamingResponse(chunks, 200, headers, OUTPUT_TYPES[name.rpartition(".")[2]])
 
@@ -152,13 +152,13 @@ def get_output(id: str, use: Use) -> StreamingResponse:
 @router.get("/{id}/events", response_class=EventStream)
 def get_events(id: str, use: Use) -> EventStream:
     """Server-sent events: the job as JSON whenever it changes, until it ends."""
-    use.desk.get(id)  # an unknown id must fail before the stream starts
+    use.jobs.get(id)  # an unknown id must fail before the stream starts
 
     async def events() -> AsyncIterator[str]:
         sent = None
         while sent is None or sent.state in OPEN_STATES:
             await asyncio.sleep(0.5 if sent else 0)
-            job = await run_in_threadpool(use.desk.get, id)
+            job = await run_in_threadpool(use.jobs.get, id)
             yield ": waiting\n\n" if job == sent else f"data: {job.model_dump_json()}\n\n"
             sent = job
 

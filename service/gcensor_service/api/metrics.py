@@ -11,14 +11,14 @@ from prometheus_client.registry import Collector
 from gcensor_service.base.errors import UnavailableError
 from gcensor_service.base.schemas import State
 from gcensor_service.serving.model_cache import ModelCache
-from gcensor_service.storage.records import Records
+from gcensor_service.storage.database import Database
 
 SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120)
 
 
 class Metrics(Collector):
-    def __init__(self, records: Records, cache: ModelCache) -> None:
-        self._records, self._cache = records, cache
+    def __init__(self, database: Database, cache: ModelCache) -> None:
+        self._database, self._cache = database, cache
         self.registry = CollectorRegistry()
         self.registry.register(self)
         ProcessCollector(registry=self.registry)
@@ -42,7 +42,7 @@ class Metrics(Collector):
 
     def collect(self) -> Iterator[Metric]:
         with suppress(UnavailableError):  # the other figures matter most in an outage
-            counts = self._records.count_by_state()
+            counts = self._database.count_by_state()
             jobs = GaugeMetricFamily("gcensor_jobs", "Jobs of all replicas.", labels=["state"])
             for state in get_args(State):
                 jobs.add_metric([state], counts[state])

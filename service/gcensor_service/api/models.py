@@ -49,6 +49,6 @@ def score_every_node(
 ) -> Job:
     """Queue a job that scores every node. Its file is then at /jobs/{id}/output."""
     version = use.registry.resolve(name)
-    job = use.desk.submit_batch(version, request or BatchRequest(), idempotency_key)
+    job = use.jobs.submit_batch(version, request or BatchRequest(), idempotency_key)
     response.headers["Location"] = f"/jobs/{job.id}"
     return job

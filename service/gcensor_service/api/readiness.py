@@ -8,7 +8,7 @@ from gcensor_service.base.background import in_background
 
 logger = logging.getLogger(__name__)
 
-PATIENCE = 3.0  # seconds, for all parts together
+TIMEOUT_SECONDS = 3.0  # for all parts together
 
 
 class Readiness:
@@ -25,9 +25,9 @@ class Readiness:
             if part not in self._running or self._running[part].done():
                 self._running[part] = in_background(check)
         asked = dict(self._running)
-        await asyncio.wait(asked.values(), timeout=PATIENCE)
+        await asyncio.wait(asked.values(), timeout=TIMEOUT_SECONDS)
         causes = {
-            part: str(check.exception()) if check.done() else f"No answer in {PATIENCE:g} s."
+            part: str(check.exception()) if check.done() else f"No answer in {TIMEOUT_SECONDS:g} s."
             for part, check in asked.items()
             if not check.done() or check.exception()
         }

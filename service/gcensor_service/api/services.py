@@ -11,12 +11,12 @@ from gcensor_service.base.settings import Settings
 from gcensor_service.jobs.cluster import Cluster
 from gcensor_service.jobs.curves import CurveReader
 from gcensor_service.jobs.datasets import Datasets
-from gcensor_service.jobs.manager import JobDesk
+from gcensor_service.jobs.manager import JobManager
 from gcensor_service.jobs.reconciler import Reconciler
 from gcensor_service.serving.model_cache import ModelCache
 from gcensor_service.serving.resolver import RememberingRegistry, Resolver
 from gcensor_service.serving.serving import Serving
-from gcensor_service.storage.records import Records
+from gcensor_service.storage.database import Database
 from gcensor_service.storage.storage import Storage
 from gcensor_service.tracking.tracking import Tracking
 
@@ -24,22 +24,22 @@ from gcensor_service.tracking.tracking import Tracking
 class Services:
     def __init__(self, settings: Settings) -> None:
         settings.home.mkdir(parents=True, exist_ok=True)
-        self.records, self.cluster = Records(settings.database), Cluster(settings)
+        self.database, self.cluster = Database(settings.database), Cluster(settings)
         self.storage = Storage(settings.storage, settings.cache_dir)
         linked = without_passwords(settings.mlflow_public_url or settings.mlflow_url)
         self.tracking = Tracking(settings.mlflow_url, linked)
         self.curves = CurveReader(settings.mlflow_url)
-        self.datasets = Datasets(settings, self.records, self.storage)
-        parts = settings, self.records, self.storage, self.cluster, self.tracking
-        self.desk = JobDesk(self.datasets, *parts)
+        self.datasets = Datasets(settings, self.database, self.storage)
+        parts = settings, self.database, self.storage, self.cluster, self.tracking
+        self.jobs = JobManager(self.datasets, *parts)
         self.reconciler = Reconciler(*parts)
         self.registry = RememberingRegistry(settings.mlflow_url)
         cache = ModelCache(self.storage, settings.model_cache_bytes)
         self.serving = Serving(Resolver(self.registry), cache, settings.max_open_answers)
-        self.metrics = Metrics(self.records, cache)
+        self.metrics = Metrics(self.database, cache)
         self.readiness = Readiness(
             {
-                "The database": self.records.check,
+                "The database": self.database.check,
                 "The storage": self.storage.store.check,
                 "Ray": self.cluster.nodes,
                 "MLflow": self._check_mlflow,

@@ -178,7 +178,7 @@ def _open_dataset(name: str) -> tuple[str, "Graph"]:
         return name, load_dataset(name, settings)
 
     from gcensor_service.jobs.datasets import Datasets
-    from gcensor_service.storage.records import Records
+    from gcensor_service.storage.database import Database
     from gcensor_service.storage.storage import Storage
 
-    return Datasets(settings, Records(settings.database), Storage(settings.storage)).open(name)
+    return Datasets(settings, Database(settings.database), Storage(settings.storage)).open(name)

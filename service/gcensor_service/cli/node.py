@@ -74,13 +74,13 @@ def node(
             own, port = own or HOST, port or HEAD_PORT
             ports |= {"--port": port, "--ray-port": settings.ray_port}
             options += ["--head", f"--port={port}", f"--dashboard-port={settings.ray_port}"]
-            far, jobs_api = f"{own}:{port}", f"http://{own}:{settings.ray_port}"
-            news = f"Workers join at {far}; the Jobs API is {jobs_api}"
+            head_address, jobs_api = f"{own}:{port}", f"http://{own}:{settings.ray_port}"
+            message = f"Workers join at {head_address}; the Jobs API is {jobs_api}"
         else:
-            near, far = _reach(*join, wait)
-            own, jobs_api = own or near, None
-            options += [f"--address={far}"]
-            news = f"{own} has joined the head at {far}"
+            local, head_address = _reach(*join, wait)
+            own, jobs_api = own or local, None
+            options += [f"--address={head_address}"]
+            message = f"{own} has joined the head at {head_address}"
         for flag, number in ports.items():
             if number is not None:
                 listen(own, number, "Ray", flag).close()
@@ -91,7 +91,8 @@ def node(
         started.unlink(missing_ok=True)
         start_ray(children, own, [*(ray_options or []), *options], settings.ray_token, folder)
         children.wait_for("Ray", started.exists)
-        display.report(as_json, {"host": own, "head": far, "jobs_api": jobs_api}, f"Ready. {news}")
+        addresses = {"host": own, "head": head_address, "jobs_api": jobs_api}
+        display.report(as_json, addresses, f"Ready. {message}")
         _watch(children)
     display.note("Stopped.")
 
@@ -121,7 +122,7 @@ def _head(address: str) -> tuple[str, int]:
 
 def _reach(name: str, port: int, seconds: int) -> tuple[str, str]:
     """Our address and the head's, with its port, as a connection between them shows them."""
-    deadline, told = time.monotonic() + seconds, False
+    deadline, announced = time.monotonic() + seconds, False
     while True:
         try:
             with socket.socket() as link:
@@ -134,9 +135,9 @@ def _reach(name: str, port: int, seconds: int) -> tuple[str, str]:
                     f"No head answers at {name}:{port} ({error}). Start `gcensor node --head` "
                     "there, with a --host that this machine can reach, or raise --wait."
                 ) from None
-        if not told:
+        if not announced:
             display.note(f"Waiting up to {seconds} seconds for a head at {name}:{port} ...")
-            told = True
+            announced = True
         time.sleep(0.5)
 
 

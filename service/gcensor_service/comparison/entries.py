@@ -67,13 +67,13 @@ class Entry:
 def make_entries(outline: Outline, results: Sequence[CellResult]) -> list[Entry]:
     stated = [flatten(result.params) for result in results]
     varied = {k for own in stated for k in own if any(o.get(k, ...) != own[k] for o in stated)}
-    entries, draws = [], _Draws()
+    entries, draws = [], _SplitGroups()
     seen: Counter[tuple[object, ...]] = Counter()
     for index, (cell, result, own) in enumerate(zip(outline.cells, results, stated, strict=True)):
         spec = flatten(cell.spec)
         split = _split_name(cell.spec["split"])
         protocol = "searched" if "method.protocol" in cell.space else spec.get("method.protocol")
-        group = draws.place(protocol or "joint", split, spec["dataset"], result)
+        group = draws.group_of(protocol or "joint", split, spec["dataset"], result)
         encoder = spec["encoder.name"] if "encoder.name" in varied else None
         rest = {k: v for k, v in own.items() if k in varied and not within(k, NAMED_ELSEWHERE)}
         label = spec["method.name"] + (f" ({describe(rest)})" if rest else "")
@@ -100,12 +100,12 @@ def as_text(value: Any) -> str:
 
 
 @dataclass
-class _Draws:
-    """Parts the cells whose equal settings drew other nodes, as an uncached clustering can."""
+class _SplitGroups:
+    """Separates cells whose equal split settings gave different nodes, as clustering may."""
 
     known: dict[Group, list[dict[int, str]]] = field(default_factory=dict)
 
-    def place(self, protocol: str, split: str, dataset: str, result: CellResult) -> Group:
+    def group_of(self, protocol: str, split: str, dataset: str, result: CellResult) -> Group:
         own, draws = (
             _fingerprints(result),
             self.known.setdefault(Group(protocol, split, dataset), []),

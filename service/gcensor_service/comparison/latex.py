@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from gcensor_service.base.schemas import ComparedResults
-from gcensor_service.comparison.tables import Bold, Table, tables
+from gcensor_service.comparison.tables import Bold, TextTable, tables
 
 PREAMBLE = r"% Needs \usepackage{booktabs,graphicx}"
 ROWS_PER_FLOAT = 40  # a float cannot break across pages
@@ -38,7 +38,7 @@ def escape(text: str) -> str:
     return re.sub(r"-(?=-)", "-{}", signed)  # two hyphens would merge into a dash
 
 
-def _floats(table: Table) -> Iterator[str]:
+def _floats(table: TextTable) -> Iterator[str]:
     rows = [(place == 0, row) for block in table.blocks for place, row in enumerate(block)]
     columns = "l" * table.names + "r" * (len(table.header) - table.names)
     for start in range(0, len(rows), ROWS_PER_FLOAT):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from gcensor_service.base.schemas import ComparedResults
-from gcensor_service.comparison.tables import Bold, Table, tables
+from gcensor_service.comparison.tables import Bold, TextTable, tables
 
 # Markup, HTML, formulas and bare links. An underscore inside a word marks nothing up.
 SPECIAL = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.I)
@@ -18,7 +18,7 @@ def escape(text: str) -> str:
     return SPECIAL.sub(r"\\\g<0>", re.sub(r"[\s\x00-\x1f\x7f]+", " ", text))
 
 
-def _table(table: Table) -> str:
+def _table(table: TextTable) -> str:
     rule = "|" + "---|" * table.names + "--:|" * (len(table.header) - table.names)
     lines = [_row(table.header), rule, *(_row(row) for block in table.blocks for row in block)]
     return "\n\n".join([f"### {escape(table.title)}", "\n".join(lines), *map(escape, table.notes)])

@@ -22,7 +22,7 @@ class Row(BaseModel, frozen=True, extra="forbid"):
     metric: str | None = None
 
 
-class Source(BaseModel, frozen=True, extra="forbid"):
+class Publication(BaseModel, frozen=True, extra="forbid"):
     name: str
     metric: str
     unit: float
@@ -34,20 +34,20 @@ class Source(BaseModel, frozen=True, extra="forbid"):
 
 
 @cache
-def sources() -> list[Source]:
+def publications() -> list[Publication]:
     text = files(__package__).joinpath("published.yaml").read_text(encoding="utf-8")
-    return [Source.model_validate(source) for source in yaml.safe_load(text)]
+    return [Publication.model_validate(publication) for publication in yaml.safe_load(text)]
 
 
 def published(entry: Entry, metric: str) -> list[Published]:
     """An upload is pinned as `name/version`, so it never matches a benchmark of its name."""
     return [
-        _parse(text, source, entry)
-        for source in sources()
-        if _holds(source.when, entry)
-        for row in source.rows
-        if (row.metric or source.metric) == metric and _holds(row.when, entry)
-        for column, text in zip(source.columns, row.figures.split(), strict=True)
+        _parse(text, publication, entry)
+        for publication in publications()
+        if _holds(publication.when, entry)
+        for row in publication.rows
+        if (row.metric or publication.metric) == metric and _holds(row.when, entry)
+        for column, text in zip(publication.columns, row.figures.split(), strict=True)
         if _holds(column, entry)
     ]
 
@@ -60,21 +60,21 @@ def _any_of(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _parse(text: str, source: Source, entry: Entry) -> Published:
+def _parse(text: str, publication: Publication, entry: Entry) -> Published:
     numbers = [] if text in FAILURES else text.split("±")
-    mean, std, *_ = [*(round(float(n) * source.unit, 6) for n in numbers), None, None]
+    mean, std, *_ = [*(round(float(n) * publication.unit, 6) for n in numbers), None, None]
     return Published(
-        source=source.name,
+        source=publication.name,
         mean=mean,
         std=std,
         failure=FAILURES.get(text),
-        caveat=source.caveat,
-        differences=list(_differences(source, entry)),
+        caveat=publication.caveat,
+        differences=list(_differences(publication, entry)),
     )
 
 
-def _differences(source: Source, entry: Entry) -> Iterator[str]:
-    for key, stated in source.stated.items():
+def _differences(publication: Publication, entry: Entry) -> Iterator[str]:
+    for key, stated in publication.stated.items():
         there = as_text(_any_of(stated)[0])
         if within(key, entry.searched):
             yield f"{key} is searched here and {there} there"

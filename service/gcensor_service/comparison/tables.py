@@ -37,7 +37,7 @@ class Bold(str):
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     title: str
     header: list[str]
     names: int  # how many leading columns hold names rather than figures
@@ -45,7 +45,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
 
 
-def tables(results: ComparedResults) -> Iterator[Table]:
+def tables(results: ComparedResults) -> Iterator[TextTable]:
     """For each protocol and split: methods by datasets, the details, and any class mixes."""
     comparison, sections = results.comparison, defaultdict(list)
     for standing in comparison.standings:
@@ -65,7 +65,7 @@ def tables(results: ComparedResults) -> Iterator[Table]:
 
 def _overview(
     name: str, section: Sequence[Standing], shifts: dict[str, Shift], results: ComparedResults
-) -> Table:
+) -> TextTable:
     metric, encoders = results.comparison.metric, section[0].encoder is not None
     datasets = list(dict.fromkeys(standing.dataset for standing in section))
     found: dict[str | None, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
@@ -87,7 +87,7 @@ def _overview(
         blocks.append([[""] * encoders + row for row in rows])
         notes.append(SHIFT)
     header = [*["encoder"] * encoders, "method", *datasets]
-    return Table(f"{wording.heading(metric)}: {name}", header, 1 + encoders, blocks, notes)
+    return TextTable(f"{wording.heading(metric)}: {name}", header, 1 + encoders, blocks, notes)
 
 
 def _shift_rows(shifts: Sequence[Shift]) -> list[list[str]]:
@@ -105,7 +105,7 @@ def _shift_rows(shifts: Sequence[Shift]) -> list[list[str]]:
     ]
 
 
-def _details(name: str, section: Sequence[Standing], results: ComparedResults) -> Table:
+def _details(name: str, section: Sequence[Standing], results: ComparedResults) -> TextTable:
     metric, baseline = results.comparison.metric, results.comparison.baseline
     caveats = list(dict.fromkeys(wording.caveat(p) for s in section for p in s.published))
     rows = []
@@ -131,10 +131,10 @@ def _details(name: str, section: Sequence[Standing], results: ComparedResults) -
     notes = [f"Note {number}: {text}" for number, text in enumerate(caveats, 1)]
     if baseline:
         notes.insert(0, DIFFERENCE.format(f"cell {baseline}" if baseline.isdigit() else baseline))
-    return Table(f"Details: {name}", header, header.index("cell"), list(blocks.values()), notes)
+    return TextTable(f"Details: {name}", header, header.index("cell"), list(blocks.values()), notes)
 
 
-def _class_mix(name: str, shift: Shift, results: ComparedResults) -> Iterator[Table]:
+def _class_mix(name: str, shift: Shift, results: ComparedResults) -> Iterator[TextTable]:
     drawn = {s.fingerprint: s for cell in shift.cells for s in results.cells[cell].splits}
     header, sides = ["class"], []
     for split in drawn.values():
@@ -145,7 +145,7 @@ def _class_mix(name: str, shift: Shift, results: ComparedResults) -> Iterator[Ta
         shares = [[c, *(f"{100 * s[c] / s.total():.1f}" for s in sides)] for c in mix["test"]]
         sizes = [["nodes", *(str(side.total()) for side in sides)]]
         note = "Seen is the larger cluster, which trains and validates. Test is the smaller."
-        yield Table(f"Class mix (%): {name}", header, 1, [shares, sizes], [note])
+        yield TextTable(f"Class mix (%): {name}", header, 1, [shares, sizes], [note])
 
 
 def _score(standing: Standing, results: ComparedResults) -> str:

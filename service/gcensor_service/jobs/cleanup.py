@@ -7,7 +7,7 @@ from datetime import timedelta
 from gcensor_service.base.errors import UnavailableError
 from gcensor_service.base.schemas import State
 from gcensor_service.base.settings import Settings
-from gcensor_service.storage.records import JobRecord, Records, now
+from gcensor_service.storage.database import Database, JobRecord, now
 from gcensor_service.storage.storage import Storage, scratch_key
 from gcensor_service.tracking.tracking import Status, Tracking
 
@@ -15,13 +15,13 @@ INTERVAL_SECONDS = 5
 RUN_STATUS: dict[State, Status] = {"failed": "FAILED", "cancelled": "KILLED"}
 
 
-class Tidier:
+class Cleaner:
     """A job ends even while MLflow or the storage is down, and its record says what is left."""
 
     def __init__(
-        self, settings: Settings, records: Records, storage: Storage, tracking: Tracking
+        self, settings: Settings, database: Database, storage: Storage, tracking: Tracking
     ) -> None:
-        self._records, self._storage, self._tracking = records, storage, tracking
+        self._database, self._storage, self._tracking = database, storage, tracking
         self._keep = timedelta(days=settings.keep_checkpoints_days)
         self._looked = -float("inf")
 
@@ -37,11 +37,11 @@ class Tidier:
         if time.monotonic() - self._looked < INTERVAL_SECONDS:
             return
         self._looked = time.monotonic()
-        with self._records.locked("retries"):
-            for record in self._records.with_stale_scratch(now() - self._keep):
+        with self._database.locked("retries"):
+            for record in self._database.with_stale_scratch(now() - self._keep):
                 self._storage.store.delete(scratch_key(record.origin))
-                self._records.change(record.id, (record.state,), owns_scratch=False)
-        for record in self._records.with_open_runs():
+                self._database.change(record.id, (record.state,), owns_scratch=False)
+        for record in self._database.with_open_runs():
             if not self.close_runs(record, record.state):
                 break
-            self._records.change(record.id, (record.state,), runs_open=False)
+            self._database.change(record.id, (record.state,), runs_open=False)

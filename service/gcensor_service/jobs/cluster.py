@@ -12,7 +12,7 @@ import httpx
 from gcensor_service.base.errors import UnavailableError
 from gcensor_service.base.settings import Settings
 from gcensor_service.node import warm
-from gcensor_service.node.quiet import QUIET
+from gcensor_service.node.telemetry import NO_TELEMETRY
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Cluster:
         request = {
             "submission_id": _submission(job, attempt),
             "entrypoint": shlex.join([self._python, "-m", warm.__name__, "-m", module, *arguments]),
-            "runtime_env": {"env_vars": QUIET},
+            "runtime_env": {"env_vars": NO_TELEMETRY},
         }
         self._call("POST", "/api/jobs/", json=request)
 

@@ -8,7 +8,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Run
 
 from gcensor_service.base.schemas import Curve, Job, JobCurves
-from gcensor_service.tracking.tracking import FIT_TAG, JOB_TAG, reaching
+from gcensor_service.tracking.tracking import FIT_TAG, JOB_TAG, mlflow_errors
 
 MOST_POINTS = 500
 OF_A_WHOLE_FIT = re.compile("(best_val|test|cost|majority|features_only)_")
@@ -21,7 +21,7 @@ class CurveReader:
         self._closed_points = lru_cache(512)(self._points)
 
     def read(self, job: Job, metric: str, limit: int) -> JobCurves:
-        with reaching(self._uri):
+        with mlflow_errors(self._uri):
             runs = self._latest(job, limit)
             logged = {name for run in runs for name in run.data.metrics}
             names = sorted(name for name in logged if not OF_A_WHOLE_FIT.match(name))

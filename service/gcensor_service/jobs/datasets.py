@@ -16,16 +16,16 @@ from gcensor_core.sources.options import Limits, ReadOptions
 from gcensor_core.spec.spec import NAME_PATTERN, NAME_RULE
 from gcensor_service.base.schemas import Dataset
 from gcensor_service.base.settings import Settings
-from gcensor_service.storage.records import DatasetRecord, Records
+from gcensor_service.storage.database import Database, DatasetRecord
 from gcensor_service.storage.storage import Storage
-from gcensor_service.storage.stores.folder import on_disk
+from gcensor_service.storage.stores.folder import disk_errors
 
 Files = Mapping[str, tuple[str, BinaryIO]]  # by role: the user's name for it, and its content
 
 
 class Datasets:
-    def __init__(self, settings: Settings, records: Records, storage: Storage) -> None:
-        self._settings, self._records, self._storage = settings, records, storage
+    def __init__(self, settings: Settings, database: Database, storage: Storage) -> None:
+        self._settings, self._database, self._storage = settings, database, storage
         self._importing = threading.Lock()  # one at a time, as each may take gigabytes
 
     def add(self, name: str, files: Files, options: ReadOptions) -> Dataset:
@@ -38,7 +38,7 @@ class Datasets:
         with self._importing, TemporaryDirectory(prefix="gcensor-upload-") as scratch:
             paths = {role: Path(scratch, role) for role in files}
             for role, (_, content) in files.items():
-                with on_disk(scratch), paths[role].open("wb") as copy:
+                with disk_errors(scratch), paths[role].open("wb") as copy:
                     shutil.copyfileobj(content, copy)
             names = {role: shown for role, (shown, _) in files.items()}
             graph, profile = read_graph(
@@ -49,13 +49,13 @@ class Datasets:
                     f"In a spec, {name!r} now means this upload, not the built-in dataset."
                 )
             self._storage.pin(graph)  # the slow part, before the lock
-            with self._records.locked("datasets"):
+            with self._database.locked("datasets"):
                 fingerprint = self._storage.pin(graph)
-                stored = self._records.add_dataset(name, fingerprint, profile.model_dump())
+                stored = self._database.add_dataset(name, fingerprint, profile.model_dump())
         return _describe(stored)
 
     def latest_of_each(self) -> list[Dataset]:
-        latest = {record.name: record for record in self._records.datasets()}
+        latest = {record.name: record for record in self._database.datasets()}
         return [_describe(record) for record in latest.values()]
 
     def get(self, dataset: str) -> Dataset:
@@ -64,7 +64,7 @@ class Datasets:
     def versions(self, dataset: str) -> list[DatasetRecord]:
         """All those of `name`, oldest first, or the one that `name/version` is. Never none."""
         name, slash, wanted = dataset.partition("/")
-        everything = self._records.datasets()
+        everything = self._database.datasets()
         found = [record for record in everything if record.name == name]
         if not found and name in BUILT_IN:
             message = f"{name!r} is built in, not uploaded. A spec names it without a version."

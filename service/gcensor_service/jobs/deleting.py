@@ -3,30 +3,30 @@
 from gcensor_service.base.errors import ConflictError
 from gcensor_service.base.schemas import OPEN_STATES
 from gcensor_service.jobs.datasets import Datasets
-from gcensor_service.storage.records import Records
+from gcensor_service.storage.database import Database
 from gcensor_service.storage.storage import Storage
 from gcensor_service.tracking.registry import Registry
 
 
 def delete_dataset(
-    dataset: str, datasets: Datasets, records: Records, registry: Registry, storage: Storage
+    dataset: str, datasets: Datasets, database: Database, registry: Registry, storage: Storage
 ) -> None:
     """Every version of `name`, or the one that `name/version` is; or else none of them."""
-    with records.locked("datasets"):
-        doomed = datasets.versions(dataset)
+    with database.locked("datasets"):
+        versions = datasets.versions(dataset)
         # Jobs first: a job registers its models before it ends, so nothing slips between the two.
-        users = {f"job {job.id}": job.datasets for job in records.oldest_first(*OPEN_STATES)}
+        users = {f"job {job.id}": job.datasets for job in database.oldest_first(*OPEN_STATES)}
         users |= {f"model {v}": {v.card.dataset: v.card.fingerprint} for v in registry.versions()}
-        names = set(map(str, doomed))
+        names = set(map(str, versions))
         if needing := [user for user, pinned in users.items() if names & pinned.keys()]:
             raise ConflictError(
                 "dataset",
                 f"{dataset} is needed by {', '.join(needing)}. First cancel the jobs, and delete "
                 "the model versions in MLflow.",
             )
-        records.forget_datasets(doomed)
+        database.forget_datasets(versions)
         # The same content may stand under another name.
         kept = {fingerprint for pinned in users.values() for fingerprint in pinned.values()}
-        kept |= {record.fingerprint for record in records.datasets()}
-        for fingerprint in {record.fingerprint for record in doomed} - kept:
+        kept |= {record.fingerprint for record in database.datasets()}
+        for fingerprint in {record.fingerprint for record in versions} - kept:
             storage.delete_dataset(fingerprint)

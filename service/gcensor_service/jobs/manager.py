@@ -29,10 +29,10 @@ from gcensor_service.comparison.compare import compare
 from gcensor_service.comparison.entries import Outline
 from gcensor_service.jobs.cluster import Cluster
 from gcensor_service.jobs.datasets import Datasets
-from gcensor_service.protocol.capacity import require_room
-from gcensor_service.protocol.order import Order
+from gcensor_service.protocol.batch_plan import BatchPlan
+from gcensor_service.protocol.capacity import require_capacity
 from gcensor_service.protocol.plan import Plan, make_plan
-from gcensor_service.storage.records import JobRecord, Records, now
+from gcensor_service.storage.database import Database, JobRecord, now
 from gcensor_service.storage.storage import Storage, output_key
 from gcensor_service.tracking.registry import Version
 from gcensor_service.tracking.tracking import Tracking
@@ -40,17 +40,17 @@ from gcensor_service.tracking.tracking import Tracking
 logger = logging.getLogger(__name__)
 
 
-class JobDesk:
+class JobManager:
     def __init__(
         self,
         datasets: Datasets,
         settings: Settings,
-        records: Records,
+        database: Database,
         storage: Storage,
         cluster: Cluster,
         tracking: Tracking,
     ) -> None:
-        self._datasets, self._records, self._storage = datasets, records, storage
+        self._datasets, self._database, self._storage = datasets, database, storage
         self._settings, self._cluster, self._tracking = settings, cluster, tracking
 
     def submit(self, spec: Spec, idempotency_key: str | None) -> Job:
@@ -58,7 +58,7 @@ class JobDesk:
 
         def prepare(job: str) -> JobRecord:
             if not self._settings.autoscaling:
-                require_room(spec.resources, self._cluster.nodes())
+                require_capacity(spec.resources, self._cluster.nodes())
             most = self._settings.max_fits, self._settings.max_parameters
             plan = make_plan(spec, self._datasets.open, self._storage, *most)
             self._storage.write(job, "plan", plan)
@@ -79,12 +79,12 @@ class JobDesk:
 
         def prepare(job: str) -> JobRecord:
             nodes = Graph.load(self._storage.dataset(card.fingerprint)).num_nodes
-            order = Order(
+            plan = BatchPlan(
                 request=request,
                 nodes=nodes,
                 **card.model_dump(include={"job", "trial", "fingerprint"}),
             )
-            self._storage.write(job, "order", order)
+            self._storage.write(job, "order", plan)
             pinned = {card.dataset: card.fingerprint}
             return JobRecord(kind="batch", name=model.name, datasets=pinned, nodes_total=nodes)
 
@@ -98,31 +98,33 @@ class JobDesk:
             if earlier.state not in ("failed", "cancelled"):
                 cure = "Only a failed or cancelled job can be retried."
                 raise ConflictError("id", f"Job {job} is {earlier.state}. {cure}")
-            if later := self._records.retry_of(job):
+            if later := self._database.retry_of(job):
                 raise ConflictError("id", f"Job {later.id} already continues it. Follow that one.")
             if earlier.kind == "batch":
-                self._storage.write(new, "order", self._storage.require(job, "order", Order))
+                self._storage.write(new, "order", self._storage.require(job, "order", BatchPlan))
             else:
                 self._storage.write(new, "plan", self._storage.require(job, "plan", Plan))
             same = ("kind", "name", "datasets", "origin", "trials_total", "seeds_total")
             values = {name: getattr(earlier, name) for name in (*same, "nodes_total")}
             return JobRecord(retry_of=job, **values)
 
-        with self._records.locked("retries"):
+        with self._database.locked("retries"):
             return self._queue(earlier.spec, idempotency_key, prepare, job)
 
     def get(self, job: str) -> Job:
         return self._describe(self._record(job))
 
     def newest_first(self, page: Window) -> Jobs:
-        jobs = [self._describe(record) for record in self._records.newest_first(page)]
-        return Jobs(jobs=jobs, next_offset=page.next_offset(self._records.count_by_state().total()))
+        jobs = [self._describe(record) for record in self._database.newest_first(page)]
+        return Jobs(
+            jobs=jobs, next_offset=page.next_offset(self._database.count_by_state().total())
+        )
 
     def cancel(self, job: str) -> Job:
         """A queued job ends at once, and a running one when Ray has stopped it."""
         self._record(job)  # an id that Postgres cannot hold must not reach an update
-        if not self._records.change(job, ("queued",), state="cancelled", finished_at=now()):
-            self._records.change(job, cancel_requested=True)
+        if not self._database.change(job, ("queued",), state="cancelled", finished_at=now()):
+            self._database.change(job, cancel_requested=True)
         record = self._record(job)
         if record.state in ("succeeded", "failed"):
             raise ConflictError("id", f"Job {job} has already {record.state}: nothing is running.")
@@ -142,9 +144,9 @@ class JobDesk:
             return found
 
         def ended(trials: list[Trial]) -> list[Trial]:
-            """One that was still running shares the fate of its job."""
-            fate = {"state": "cancelled" if record.state == "cancelled" else "failed"}
-            return [t.model_copy(update=fate) if t.state == "running" else t for t in trials]
+            """One that was still running ended in the same way as its job."""
+            end = {"state": "cancelled" if record.state == "cancelled" else "failed"}
+            return [t.model_copy(update=end) if t.state == "running" else t for t in trials]
 
         return Trials(trials=ended(found.trials), seeds=ended(found.seeds))
 
@@ -175,7 +177,7 @@ class JobDesk:
         prepare: Callable[[str], JobRecord],
         retry_of: str | None = None,
     ) -> Job:
-        record = self._twin_or_room(key)
+        record = self._existing_or_check_queue(key)
         if record is None:
             job = secrets.token_hex(6)
             record = prepare(job)
@@ -188,7 +190,7 @@ class JobDesk:
                 raise
             if record.id == job:
                 logger.info("A job is queued", extra={"job": job})
-            else:  # a twin request was quicker
+            else:  # a request with the same key was quicker
                 self._storage.delete_job(job)
         if (record.spec, record.retry_of) != (stated, retry_of):
             raise ConflictError(
@@ -199,23 +201,25 @@ class JobDesk:
 
     def _admit(self, record: JobRecord) -> JobRecord:
         # Under the lock no dataset is deleted, and no other job takes the last place.
-        with self._records.locked("datasets"):
+        with self._database.locked("datasets"):
             for name, fingerprint in record.datasets.items():
                 if not self._storage.has_dataset(fingerprint):
                     cure = "Upload it, and submit anew."
                     raise ConflictError("dataset", f"{name} was deleted. {cure}")
-            return self._twin_or_room(record.idempotency_key) or self._records.add(record)
+            return self._existing_or_check_queue(record.idempotency_key) or self._database.add(
+                record
+            )
 
-    def _twin_or_room(self, key: str | None) -> JobRecord | None:
-        """The job that has this key. Without one, raise unless the queue has room."""
-        queued = self._records.count_by_state()["queued"]  # first, as it may count the twin
-        twin = self._records.with_key(key)
-        if twin is None and queued >= self._settings.max_queued_jobs:
+    def _existing_or_check_queue(self, key: str | None) -> JobRecord | None:
+        """The job that has this idempotency key. Without one, raise if the queue is full."""
+        queued = self._database.count_by_state()["queued"]  # first, as it may count that very job
+        existing = self._database.with_key(key)
+        if existing is None and queued >= self._settings.max_queued_jobs:
             raise QueueFullError(
                 f"The queue is full, with {queued} jobs. Submit it later, cancel one, or raise "
                 "GCENSOR_MAX_QUEUED_JOBS."
             )
-        return twin
+        return existing
 
     def _ended(self, job: str, kind: JobKind, otherwise: str) -> JobRecord:
         record = self._record(job)
@@ -226,7 +230,7 @@ class JobDesk:
         return record
 
     def _record(self, job: str) -> JobRecord:
-        if record := self._records.get(job):
+        if record := self._database.get(job):
             return record
         raise NotFoundError("id", f"There is no job {job!r}. GET /jobs lists them.")
 

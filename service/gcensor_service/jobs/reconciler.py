@@ -13,10 +13,15 @@ from gcensor_core.base.errors import GcensorError
 from gcensor_service.base.errors import StorageError
 from gcensor_service.base.schemas import OPEN_STATES, State
 from gcensor_service.base.settings import Settings
-from gcensor_service.jobs.cleanup import Tidier
+from gcensor_service.jobs.cleanup import Cleaner
 from gcensor_service.jobs.cluster import Cluster, RayJob
-from gcensor_service.protocol.attempt import Launch, Tally, our_version, reason_for_giving_up
-from gcensor_service.storage.records import JobRecord, Records, now
+from gcensor_service.protocol.attempt import (
+    Attempt,
+    DriverProgress,
+    our_version,
+    reason_for_giving_up,
+)
+from gcensor_service.storage.database import Database, JobRecord, now
 from gcensor_service.storage.storage import Storage
 from gcensor_service.tracking.tracking import Tracking
 
@@ -35,15 +40,15 @@ class Reconciler:
     def __init__(
         self,
         settings: Settings,
-        records: Records,
+        database: Database,
         storage: Storage,
         cluster: Cluster,
         tracking: Tracking,
     ) -> None:
-        self._settings, self._records, self._storage = settings, records, storage
+        self._settings, self._database, self._storage = settings, database, storage
         self._cluster = cluster
-        self._tidier = Tidier(settings, records, storage, tracking)
-        self._troubles: dict[str, str] = {}
+        self._cleaner = Cleaner(settings, database, storage, tracking)
+        self._errors: dict[str, str] = {}
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -51,7 +56,7 @@ class Reconciler:
 
         def loop() -> None:
             while not stop.wait(INTERVAL_SECONDS):
-                with self._surviving("Jobs are waiting"):
+                with self._logging_errors("Jobs are waiting"):
                     self.step()
 
         thread = threading.Thread(target=loop, name="reconciler", daemon=True)
@@ -63,24 +68,24 @@ class Reconciler:
             thread.join(5)
 
     def step(self) -> None:
-        with self._records.locked("reconciler"):
-            records = self._records.oldest_first(*OPEN_STATES)
+        with self._database.locked("reconciler"):
+            records = self._database.oldest_first(*OPEN_STATES)
             queued = [record for record in records if record.state == "queued"]
             running = [record for record in records if record.state == "running"]
             if starting := queued[: max(self._settings.max_running_jobs - len(running), 0)]:
                 for record in starting:
-                    self._records.change(record.id, ("queued",), state="running", started_at=now())
-                running = self._records.oldest_first("running")
+                    self._database.change(record.id, ("queued",), state="running", started_at=now())
+                running = self._database.oldest_first("running")
             for record in running:
-                with self._surviving("A job is waiting", record.id):
+                with self._logging_errors("A job is waiting", record.id):
                     self._advance(record)
-            with self._surviving("Ended jobs are not yet tidied"):
-                self._tidier.step()
+            with self._logging_errors("Ended jobs are not yet cleaned up"):
+                self._cleaner.step()
 
     def _advance(self, record: JobRecord) -> None:
         ray_job = self._cluster.job(record.id, record.attempt)
         if record.submitted:
-            self._copy_tally(record)
+            self._copy_progress(record)
         if ray_job is None and not record.submitted and not self._stop_reason(record):
             self._start(record)
         elif ray_job is None or ray_job.ended:
@@ -88,35 +93,35 @@ class Reconciler:
         elif self._stop_reason(record):
             self._cluster.stop(record.id, record.attempt)
         elif not record.submitted:  # the replica that submitted it died before it said so
-            self._records.change(record.id, submitted=True)
+            self._database.change(record.id, submitted=True)
 
     def _start(self, record: JobRecord) -> None:
-        launch = Launch(
+        attempt = Attempt(
             job=record.id,
-            attempt=record.attempt,
+            number=record.attempt,
             origin=record.origin,
             mlflow_uri=self._settings.mlflow_url,
             autoscaling=self._settings.autoscaling,
             checkpoint_seconds=self._settings.checkpoint_seconds,
         )
         try:
-            self._storage.write(record.id, "launch", launch)
+            self._storage.write(record.id, "launch", attempt)
         except StorageError as error:
             return self._finish(record, "failed", str(error))
         arguments = [our_version(), self._storage.url, record.id, str(record.attempt)]
         self._cluster.submit(record.id, record.attempt, DRIVERS[record.kind], arguments)
-        self._records.change(record.id, submitted=True, waiting=None)
+        self._database.change(record.id, submitted=True, waiting=None)
 
-    def _copy_tally(self, record: JobRecord) -> None:
+    def _copy_progress(self, record: JobRecord) -> None:
         with suppress(StorageError):  # the driver meets it too, and says so
-            tally = self._storage.read(record.id, "tally", Tally) or Tally()
-            values = tally.model_dump()
-            values["experiment_id"] = tally.experiment_id or record.experiment_id
-            if tally.epochs_done > record.epochs_done:
-                values["mishaps"] = record.mishaps = 0
-            values["epochs_done"] = max(tally.epochs_done, record.epochs_done)
-            if news := {key: new for key, new in values.items() if new != getattr(record, key)}:
-                self._records.change(record.id, **news)
+            progress = self._storage.read(record.id, "tally", DriverProgress) or DriverProgress()
+            values = progress.model_dump()
+            values["experiment_id"] = progress.experiment_id or record.experiment_id
+            if progress.epochs_done > record.epochs_done:
+                values["crashes"] = record.crashes = 0
+            values["epochs_done"] = max(progress.epochs_done, record.epochs_done)
+            if changes := {key: new for key, new in values.items() if new != getattr(record, key)}:
+                self._database.change(record.id, **changes)
 
     def _after_attempt(self, record: JobRecord, ray_job: RayJob | None) -> None:
         log = self._cluster.logs(record.id, record.attempt) if ray_job else ""
@@ -132,10 +137,10 @@ class Reconciler:
             self._finish(record, "cancelled")
         elif error := reason_for_giving_up(log):
             self._finish(record, "failed", error)
-        elif record.mishaps + 1 < TRIES:
+        elif record.crashes + 1 < TRIES:
             logger.warning("Starting a job again", extra={"job": record.id})
-            attempt, mishaps = record.attempt + 1, record.mishaps + 1
-            self._records.change(record.id, submitted=False, attempt=attempt, mishaps=mishaps)
+            attempt, crashes = record.attempt + 1, record.crashes + 1
+            self._database.change(record.id, submitted=False, attempt=attempt, crashes=crashes)
         else:
             cause = _cause(ray_job, log) if ray_job else LOST
             cure = f"See GET /jobs/{record.id}/logs, then retry it."
@@ -151,8 +156,8 @@ class Reconciler:
         return None
 
     def _finish(self, record: JobRecord, state: State, error: str | None = None) -> None:
-        runs_open = not self._tidier.close_runs(record, state)
-        self._records.change(
+        runs_open = not self._cleaner.close_runs(record, state)
+        self._database.change(
             record.id,
             state=state,
             error=error,
@@ -163,21 +168,21 @@ class Reconciler:
         logger.info("A job %s", state, extra={"job": record.id})
 
     @contextmanager
-    def _surviving(self, consequence: str, job: str | None = None) -> Iterator[None]:
+    def _logging_errors(self, consequence: str, job: str | None = None) -> Iterator[None]:
         """Whatever went wrong is tried again at the next step, and logged once."""
         try:
             yield
         except Exception as error:
-            if self._troubles.get(job or consequence) != str(error):
-                self._troubles[job or consequence] = str(error)
+            if self._errors.get(job or consequence) != str(error):
+                self._errors[job or consequence] = str(error)
                 unexpected = not isinstance(error, GcensorError)
                 logger.warning(
                     "%s: %s", consequence, error, exc_info=unexpected, extra={"job": job}
                 )
             if job is not None:
-                self._records.change(job, waiting=f"the service: {error}"[:1000])
+                self._database.change(job, waiting=f"the service: {error}"[:1000])
         else:
-            self._troubles.pop(job or consequence, None)
+            self._errors.pop(job or consequence, None)
 
 
 def _cause(ray_job: RayJob, log: str) -> str:

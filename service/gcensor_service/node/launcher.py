@@ -19,7 +19,7 @@ from pydantic import SecretStr
 
 from gcensor_service.node import agent_ports, warm
 from gcensor_service.node.processes import Children, environment
-from gcensor_service.node.quiet import NO_ROUTE_PROBE, go_quiet
+from gcensor_service.node.telemetry import NO_ROUTE_PROBE, disable_telemetry
 from gcensor_service.node.warm import server
 
 CHECKED_RAY = "2.61.0"
@@ -35,7 +35,7 @@ HEAD = [
 ]
 WORKER_OPTION = "--python_worker_command="
 # Defaults, which the environment overrides. Nothing of ours reads Ray's statistics.
-FRUGAL = {
+LOW_OVERHEAD = {
     "RAY_enable_worker_prestart": "0",  # a job's variables keep it from using those workers
     "RAY_prestart_worker_first_driver": "0",
     "RAY_enable_metrics_collection": "0",
@@ -55,9 +55,9 @@ def start_ray(
 
 def main(host: str, *options: str) -> None:
     gc.set_threshold(100_000)  # or imports spend a quarter of their time collecting
-    go_quiet()
+    disable_telemetry()
     os.environ.update(NO_ROUTE_PROBE, DASHBOARD_METRIC_PORT="0")
-    os.environ.update(FRUGAL | os.environ)
+    os.environ.update(LOW_OVERHEAD | os.environ)
     import ray
     from ray._private import ray_constants, services
     from ray.scripts import scripts

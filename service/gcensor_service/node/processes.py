@@ -24,8 +24,8 @@ from gcensor_core.base.errors import GcensorError
 START_SECONDS, GRACE_SECONDS, LEFTOVER_SECONDS = 180, 8, 60
 RESTARTS, RESTART_SECONDS = 3, 600
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-FOREIGN_RAY = ("RAY_ADDRESS", "RAY_API_SERVER", "RAY_AUTH", "RAY_REDIS")
-FOREIGN_MLFLOW = ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY", "MLFLOW_EXPERIMENT", "MLFLOW_RUN_ID")
+RAY_TARGETS = ("RAY_ADDRESS", "RAY_API_SERVER", "RAY_AUTH", "RAY_REDIS")
+MLFLOW_TARGETS = ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY", "MLFLOW_EXPERIMENT", "MLFLOW_RUN_ID")
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else lambda *arguments: 0
 
@@ -37,7 +37,7 @@ class Child:
     spawn: Callable[[], subprocess.Popen[bytes]]
     restarts: list[float] | None = None  # their times; None if it is not to be started again
 
-    def revive(self) -> bool:
+    def restart(self) -> bool:
         if self.restarts is None:
             return False
         recent = [when for when in self.restarts if time.monotonic() - when < RESTART_SECONDS]
@@ -86,7 +86,7 @@ class Children:
     def check(self) -> None:
         """Raise if a child has ended for good."""
         for name, child in self._children.items():
-            if child.process.poll() is not None and not child.revive():
+            if child.process.poll() is not None and not child.restart():
                 tail = "\n".join(child.log.read_text(errors="replace").splitlines()[-8:])
                 raise GcensorError(f"{name} stopped. Its log, {child.log}, ends:\n{tail}")
         ours = {child.process.pid for child in self._children.values()}
@@ -108,19 +108,19 @@ class Children:
 
     def stop(self) -> None:
         """Ask the children to end, then kill whatever is left below us."""
-        family = psutil.Process().children(recursive=True)
+        descendants = psutil.Process().children(recursive=True)
         for child in self._children.values():
             child.process.terminate()
         for child in self._children.values():
             with suppress(subprocess.TimeoutExpired):
                 child.process.wait(GRACE_SECONDS)
         for _ in range(5):  # one may start another as it dies
-            family = [*family, *psutil.Process().children(recursive=True)]
-            for process in family:
+            descendants = [*descendants, *psutil.Process().children(recursive=True)]
+            for process in descendants:
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
-            _, family = psutil.wait_procs(family, timeout=1)
-            if not family and not psutil.Process().children():
+            _, descendants = psutil.wait_procs(descendants, timeout=1)
+            if not descendants and not psutil.Process().children():
                 break
 
 
@@ -155,9 +155,9 @@ def end_with_parent(by: signal.Signals) -> None:
 
 
 def environment(**extra: str) -> dict[str, str]:
-    """Ours, less what would point a child at some other Ray or MLflow."""
-    foreign = (*FOREIGN_RAY, *FOREIGN_MLFLOW)
-    return {k: v for k, v in os.environ.items() if not k.startswith(foreign)} | extra
+    """Our variables, without those that would point a child at another Ray or MLflow."""
+    dropped = (*RAY_TARGETS, *MLFLOW_TARGETS)
+    return {k: v for k, v in os.environ.items() if not k.startswith(dropped)} | extra
 
 
 def listen(host: str, port: int, part: str, option: str) -> socket.socket:

@@ -12,17 +12,19 @@ from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from gcensor_core.base.errors import GcensorError
-from gcensor_service.storage.storage import Storage
+from gcensor_service.storage.storage import Storage, stored_keys
 
 GAVE_UP = "The job gave up: "  # in the log, which reaches the API even when the storage does not
 
 
-class Launch(BaseModel, frozen=True):
+class Attempt(BaseModel):
+    model_config = stored_keys(number="attempt") | ConfigDict(frozen=True)
+
     job: str
-    attempt: int
+    number: int
     origin: str  # the job whose scratch it uses: itself, or the first that it retries
     mlflow_uri: str
     autoscaling: bool
@@ -30,12 +32,12 @@ class Launch(BaseModel, frozen=True):
 
     def require_current(self, storage: Storage) -> None:
         """A driver that Ray has given up for dead must not work beside its successor."""
-        if storage.require(self.job, "launch", Launch).attempt != self.attempt:
+        if storage.require(self.job, "launch", Attempt).number != self.number:
             sys.exit("A later attempt has taken the job over.")
 
 
-class Tally(BaseModel, frozen=True):
-    """How a driver is getting on. The API copies it into the job's record."""
+class DriverProgress(BaseModel, frozen=True):
+    """The API copies this into the job's record."""
 
     trials_done: int = 0
     seeds_done: int = 0
@@ -58,15 +60,15 @@ def require_version(wanted: str) -> None:
         )
 
 
-def drive(run: Callable[[Launch, Storage], None]) -> None:
+def drive(run: Callable[[Attempt, Storage], None]) -> None:
     """A driver's `main`. An expected error ends the job; after any other, it is started again."""
-    wanted, url, job, attempt = sys.argv[1:]
+    wanted, url, job, number = sys.argv[1:]
     try:
         require_version(wanted)
         storage = Storage(url)
-        launch = storage.require(job, "launch", Launch).model_copy(update={"attempt": int(attempt)})
-        launch.require_current(storage)
-        run(launch, storage)
+        attempt = storage.require(job, "launch", Attempt).model_copy(update={"number": int(number)})
+        attempt.require_current(storage)
+        run(attempt, storage)
     except GcensorError as error:
         sys.exit(f"\n{GAVE_UP}{json.dumps(str(error))}")
 

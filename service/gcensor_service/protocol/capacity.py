@@ -11,7 +11,7 @@ def trial_slots(needs: Resources, nodes: Sequence[Mapping[str, float]]) -> int:
     return sum(_slots(needs, *size) for size in _sizes(nodes)) // needs.workers
 
 
-def require_room(needs: Resources, nodes: Sequence[Mapping[str, float]]) -> None:
+def require_capacity(needs: Resources, nodes: Sequence[Mapping[str, float]]) -> None:
     if trial_slots(needs, nodes):
         return
     sizes = _sizes(nodes)

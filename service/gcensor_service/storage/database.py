@@ -1,60 +1,191 @@
-"""What differs between SQLite and Postgres: connecting, and locks."""
+"""The database of jobs and dataset versions. Only the API writes to it."""
 
-import re
-import threading
-import zlib
-from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import Counter
+from datetime import UTC, datetime
+from typing import Any
 
-from filelock import FileLock
-from sqlalchemy import Engine, create_engine, event, func, make_url, select
-from sqlalchemy.engine import ExceptionContext
-from sqlalchemy.exc import ArgumentError, OperationalError
+from alembic import command
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import JSON, DateTime, String, Text, func, select, true, update
+from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, sessionmaker
 
-from gcensor_core.base.errors import GcensorError, InputError
-from gcensor_service.base.errors import UnavailableError
-
-
-def connect(url: str) -> Engine:
-    """`postgresql://` means psycopg, which is what the extra installs."""
-    try:
-        address = make_url(re.sub(r"^postgres(ql)?://", "postgresql+psycopg://", url))
-        if address.get_backend_name() not in ("sqlite", "postgresql"):
-            raise ArgumentError
-        patience = {"timeout": 30} if url.startswith("sqlite") else {"connect_timeout": 5}
-        engine = create_engine(address, pool_pre_ping=True, connect_args=patience)
-    except (ArgumentError, ValueError):
-        cure = "Give postgresql://user:password@host/database, or sqlite:///path."
-        raise InputError("GCENSOR_DATABASE_URL", cure) from None
-    except ModuleNotFoundError as error:
-        raise GcensorError("Postgres needs a driver. Install gcensor[postgres].") from error
-
-    @event.listens_for(engine, "handle_error")
-    def explain(context: ExceptionContext) -> None:
-        if isinstance(context.sqlalchemy_exception, OperationalError) and not context.is_pre_ping:
-            cause = str(context.original_exception).partition("\n")[0]
-            cure = "Check that it runs and has free space."
-            raise UnavailableError(f"The job database at {address} failed: {cause}. {cure}")
-
-    return engine
+from gcensor_core.base.errors import FormatError
+from gcensor_service.base.paging import Window
+from gcensor_service.base.schemas import OPEN_STATES, JobKind, State
+from gcensor_service.storage.connection import Locks, connect
 
 
-class Locks:
-    """Every replica of the API sees them, and a killed one lets go of its own."""
+def now() -> datetime:
+    """UTC without a zone, which SQLite would drop."""
+    return datetime.now(UTC).replace(tzinfo=None)
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._turns: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
-    @contextmanager
-    def held(self, name: str) -> Iterator[None]:
-        with self._turns[name]:  # threads wait here, where they hold no connection
-            if self._engine.dialect.name == "sqlite":
-                with FileLock(f"{self._engine.url.database}.{name}.lock"):
-                    yield
-                return
-            with self._engine.begin() as connection:
-                key = zlib.crc32(f"gcensor {name}".encode())
-                connection.execute(select(func.pg_advisory_xact_lock(key)))
-                yield
+def _storable(text: str) -> str:
+    """An error may quote anything, but Postgres holds no NUL, and neither a lone surrogate."""
+    return text.replace("\0", "\\0").encode(errors="backslashreplace").decode()
+
+
+class Base(DeclarativeBase):
+    pass
+
+
+class JobRecord(Base):
+    __tablename__ = "jobs"
+
+    id: Mapped[str] = mapped_column(String(32), primary_key=True)
+    kind: Mapped[JobKind] = mapped_column(String(16), default="train")
+    name: Mapped[str] = mapped_column(String(64))
+    datasets: Mapped[dict[str, str]] = mapped_column(JSON, default=dict)  # their fingerprints
+    spec: Mapped[dict[str, Any]] = mapped_column(JSON)
+    idempotency_key: Mapped[str | None] = mapped_column(String(255), unique=True)
+    state: Mapped[State] = mapped_column(String(16), default="queued", index=True)
+    error: Mapped[str | None] = mapped_column(Text)
+    cancel_requested: Mapped[bool] = mapped_column(default=False)
+    attempt: Mapped[int] = mapped_column(default=1)
+    submitted: Mapped[bool] = mapped_column(default=False)  # Ray has accepted this attempt
+    crashes: Mapped[int] = mapped_column("mishaps", default=0)  # of drivers, since any progress
+    waiting: Mapped[str | None] = mapped_column(Text)
+    retry_of: Mapped[str | None] = mapped_column(String(32), unique=True)
+    origin: Mapped[str] = mapped_column(String(32))  # the job whose scratch it uses
+    owns_scratch: Mapped[bool] = mapped_column(default=True, index=True)  # until deleted or retried
+    runs_open: Mapped[bool] = mapped_column(default=False, index=True)  # though it has ended
+    trials_done: Mapped[int] = mapped_column(default=0)
+    seeds_done: Mapped[int] = mapped_column(default=0)
+    nodes_done: Mapped[int] = mapped_column(default=0)
+    epochs_done: Mapped[int] = mapped_column(default=0)
+    trials_total: Mapped[int] = mapped_column(default=0)
+    seeds_total: Mapped[int] = mapped_column(default=0)
+    nodes_total: Mapped[int] = mapped_column(default=0)
+    experiment_id: Mapped[str | None] = mapped_column(String(64))  # in MLflow
+    created_at: Mapped[datetime] = mapped_column(DateTime, default=now, index=True)
+    started_at: Mapped[datetime | None] = mapped_column(DateTime)
+    finished_at: Mapped[datetime | None] = mapped_column(DateTime)
+
+
+class DatasetRecord(Base):
+    """A deleted version keeps its row, without a profile, so that its number is never reused."""
+
+    __tablename__ = "datasets"
+
+    name: Mapped[str] = mapped_column(String(64), primary_key=True)
+    version: Mapped[int] = mapped_column(primary_key=True)
+    fingerprint: Mapped[str] = mapped_column(String(64))
+    profile: Mapped[dict[str, Any]] = mapped_column(JSON(none_as_null=True), nullable=True)
+    created_at: Mapped[datetime] = mapped_column(DateTime, default=now)
+
+    def __str__(self) -> str:
+        return f"{self.name}/{self.version}"
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        """Open the database, and make or migrate its tables."""
+        self.engine = connect(url)
+        self.locked = Locks(self.engine).held
+        self._sessions = sessionmaker(self.engine, expire_on_commit=False)
+        config = Config()
+        config.set_main_option("script_location", f"{__package__}:migrations")
+        known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
+        with self.locked("migration"), self.engine.begin() as connection:
+            revision = MigrationContext.configure(connection).get_current_revision()
+            if revision is not None and revision not in known:
+                raise FormatError(
+                    f"The job database is at revision {revision}, which a newer gcensor wrote. "
+                    "Upgrade gcensor."
+                )
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+
+    def add(self, record: JobRecord) -> JobRecord:
+        """The new record, or the one that already holds its idempotency key."""
+        try:
+            with self._sessions.begin() as session:
+                session.add(record)
+                if record.retry_of is not None:
+                    retried = update(JobRecord).filter_by(id=record.retry_of)
+                    session.execute(retried.values(owns_scratch=False))
+        except IntegrityError:
+            if earlier := self.with_key(record.idempotency_key):
+                return earlier
+            raise
+        return record
+
+    def get(self, job: str) -> JobRecord | None:
+        with self._sessions() as session:  # Postgres raises on a text that it cannot hold
+            return session.get(JobRecord, job) if job.isprintable() else None
+
+    def retry_of(self, job: str) -> JobRecord | None:
+        return next(iter(self._where(JobRecord.retry_of == job)), None)
+
+    def with_open_runs(self) -> list[JobRecord]:
+        return self._where(JobRecord.runs_open)
+
+    def with_stale_scratch(self, ended_before: datetime) -> list[JobRecord]:
+        stale = (JobRecord.state == "succeeded") | (JobRecord.finished_at < ended_before)
+        return self._where(JobRecord.owns_scratch & stale)
+
+    def with_key(self, key: str | None) -> JobRecord | None:
+        if key is None:
+            return None
+        with self._sessions() as session:
+            return session.scalar(select(JobRecord).filter_by(idempotency_key=key))
+
+    def oldest_first(self, *states: State) -> list[JobRecord]:
+        """The jobs in any of `states`, or all."""
+        return self._where(JobRecord.state.in_(states) if states else true())
+
+    def newest_first(self, page: Window) -> list[JobRecord]:
+        query = select(JobRecord).order_by(JobRecord.created_at.desc(), JobRecord.id.desc())
+        with self._sessions() as session:
+            return list(session.scalars(query.offset(page.offset).limit(page.limit)))
+
+    def count_by_state(self) -> Counter[State]:
+        query = select(JobRecord.state, func.count()).group_by(JobRecord.state)
+        with self._sessions() as session:
+            return Counter(dict(session.execute(query).all()))
+
+    def check(self) -> None:
+        """Raise if the jobs cannot be read."""
+        with self._sessions() as session:
+            session.execute(select(JobRecord.id).limit(1))
+
+    def _where(self, condition: Any) -> list[JobRecord]:
+        query = select(JobRecord).where(condition).order_by(JobRecord.created_at, JobRecord.id)
+        with self._sessions() as session:
+            return list(session.scalars(query))
+
+    def change(self, job: str, only_in: tuple[State, ...] = OPEN_STATES, **values: Any) -> bool:
+        """Update a job if it is still in one of these states. So a final state never changes."""
+        values = {k: _storable(v) if isinstance(v, str) else v for k, v in values.items()}
+        statement = update(JobRecord).where(JobRecord.id == job, JobRecord.state.in_(only_in))
+        with self.engine.begin() as connection:
+            return connection.execute(statement.values(values)).rowcount == 1
+
+    def datasets(self) -> list[DatasetRecord]:
+        """By name, then oldest first."""
+        query = select(DatasetRecord).where(DatasetRecord.profile.is_not(None))
+        with self._sessions() as session:
+            return list(session.scalars(query.order_by(DatasetRecord.name, DatasetRecord.version)))
+
+    def add_dataset(self, name: str, fingerprint: str, profile: dict[str, Any]) -> DatasetRecord:
+        """The next version of `name`, or the latest if that holds the same."""
+        query = select(DatasetRecord).filter_by(name=name).order_by(DatasetRecord.version.desc())
+        with self._sessions.begin() as session:
+            last = session.scalars(query).first()
+            if last and (last.fingerprint, last.profile) == (fingerprint, profile):
+                return last
+            version = last.version + 1 if last else 1
+            record = DatasetRecord(
+                name=name, version=version, fingerprint=fingerprint, profile=profile
+            )
+            session.add(record)
+        return record
+
+    def forget_datasets(self, versions: list[DatasetRecord]) -> None:
+        with self._sessions.begin() as session:
+            for record in versions:
+                which = {"name": record.name, "version": record.version}
+                session.execute(update(DatasetRecord).filter_by(**which).values(profile=None))

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from gcensor_core.base.errors import GcensorError
 from gcensor_core.base.files import MANIFEST, check_format
@@ -15,7 +15,17 @@ from gcensor_service.storage.stores import open_store
 
 FORMAT = 1
 Document = TypeVar("Document", bound=BaseModel)
+# A job's files. "order" holds a BatchPlan, "launch" an Attempt and "tally" a DriverProgress.
 Kind = Literal["plan", "order", "launch", "tally", "trials", "results"]
+
+
+def stored_keys(**keys: str) -> ConfigDict:
+    """For a model whose JSON has another key than the field's name, given as `field="key"`."""
+    return ConfigDict(
+        alias_generator=lambda field: keys.get(field, field),
+        validate_by_name=True,
+        serialize_by_alias=True,
+    )
 
 
 class Storage:

@@ -20,7 +20,7 @@ from gcensor_core.evaluation.metrics import overall
 from gcensor_core.spec.spec import NAME_PATTERN
 from gcensor_service.base.schemas import Model, ModelVersion, Scorecard
 from gcensor_service.storage.storage import Storage
-from gcensor_service.tracking.tracking import JOB_TAG, reaching
+from gcensor_service.tracking.tracking import JOB_TAG, mlflow_errors
 
 CHAMPION = "champion"
 CARD_TAG, LONGEST_TAG = "gcensor.card", 8000
@@ -86,7 +86,7 @@ class Registry:
         if done := self._search(f"name = '{name}' AND run_id = '{run}'"):
             return f"{name}/{done[0].version}"
         mlflow.set_tracking_uri(self._uri)
-        with reaching(self._uri):
+        with mlflow_errors(self._uri):
             info = self._client.get_run(run).info
             with mlflow.start_run(run):
                 logged = mlflow.pyfunc.log_model(
@@ -145,7 +145,7 @@ class Registry:
             raise InputError(
                 "alias", "Use letters, digits, - and _. MLflow reserves 'latest' and 'v<number>'."
             )
-        with reaching(self._uri):
+        with mlflow_errors(self._uri):
             self._client.set_registered_model_alias(name, alias, str(number))
 
     def versions_of(self, name: str) -> list[Version]:
@@ -157,7 +157,7 @@ class Registry:
             raise NotFoundError(
                 "model", f"There is no model {name!r}. {_choices(name, self.names())}"
             )
-        with reaching(self._uri):
+        with mlflow_errors(self._uri):
             aliases = self._client.get_registered_model(name).aliases
         return [
             Version(
@@ -171,7 +171,7 @@ class Registry:
         ]
 
     def _search(self, condition: str) -> list[mlflow.entities.model_registry.ModelVersion]:
-        with reaching(self._uri):
+        with mlflow_errors(self._uri):
             page = self._client.search_model_versions(condition)
             found = list(page)
             while page.token:

@@ -34,7 +34,7 @@ class Run(NamedTuple):
 
 
 @contextmanager
-def reaching(uri: str) -> Iterator[None]:
+def mlflow_errors(uri: str) -> Iterator[None]:
     """Tell an MLflow that does not answer from one that refuses."""
     try:
         yield
@@ -75,7 +75,7 @@ class Tracking:
 
     def experiment(self, name: str) -> str:
         """The id of the experiment with this name, which is made if need be."""
-        with reaching(self.uri):
+        with mlflow_errors(self.uri):
             found = self._client.get_experiment_by_name(name)
             if found is None:
                 kind = {"mlflow.experimentKind": "custom_model_development"}  # opens on its runs
@@ -110,7 +110,7 @@ class Tracking:
             DatasetInput(Dataset(dataset, fingerprint, "code", json.dumps({"tags": {}})))
             for dataset, fingerprint in fingerprints.items()
         ]
-        with reaching(self.uri):
+        with mlflow_errors(self.uri):
             of_fit = f"{_of_job(job)} AND tags.`{FIT_TAG}` = '{fit}'"
             found = self._client.search_runs([experiment], of_fit, max_results=1)
             if found and found[0].info.status != "RUNNING":
@@ -126,19 +126,19 @@ class Tracking:
         return Run(run, resumed=bool(found), closed=False)
 
     def last_step(self, run: str, metric: str) -> int:
-        with reaching(self.uri):
+        with mlflow_errors(self.uri):
             return max((m.step for m in self._client.get_metric_history(run, metric)), default=0)
 
     def log(self, run: str, metrics: Sequence[Metric]) -> None:
-        with reaching(self.uri):
+        with mlflow_errors(self.uri):
             self._client.log_batch(run, metrics=metrics)
 
     def attach(self, run: str, name: str, text: str) -> None:
-        with reaching(self.uri):
+        with mlflow_errors(self.uri):
             self._client.log_text(run, text, name)
 
     def draw(self, run: str, name: str, figure: "Figure") -> None:
-        with reaching(self.uri):
+        with mlflow_errors(self.uri):
             self._client.log_figure(run, figure, name)
 
     def end_run(
@@ -149,14 +149,14 @@ class Tracking:
         ended: float | None = None,
         metrics: Sequence[Metric] = (),
     ) -> None:
-        with reaching(self.uri):
+        with mlflow_errors(self.uri):
             self._client.log_batch(run, metrics, tags=[RunTag(*tag) for tag in tags.items()])
             self._client.set_terminated(run, status, None if ended is None else int(ended * 1000))
 
     def close_job(self, name: str, job: str, status: Status) -> None:
         """End every run of the job that is still open, in the experiment of this name."""
         still_open = f"{_of_job(job)} AND attributes.status = 'RUNNING'"
-        with reaching(self.uri):
+        with mlflow_errors(self.uri):
             found = self._client.get_experiment_by_name(name)
             while found and (runs := self._client.search_runs([found.experiment_id], still_open)):
                 for run in runs:

@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from gcensor_core.sources.catalog import BUILT_IN
-from gcensor_service.comparison.published import sources
+from gcensor_service.comparison.published import publications
 from made_up import cell, compared
 from support import ROOT
 
@@ -14,7 +14,7 @@ def figures(metric="accuracy", **spec):
 
 
 def test_every_row_has_a_figure_for_each_built_in_dataset_of_its_source():
-    for source in sources():
+    for source in publications():
         assert {column["dataset"] for column in source.columns} <= set(BUILT_IN)
         assert {len(row.figures.split()) for row in source.rows} == {len(source.columns)}
 

@@ -31,7 +31,7 @@ def api(serve, monkeypatch):
     monkeypatch.setattr(benchmarks, "_download", offline)
     api = serve(max_running_jobs=1, max_queued_jobs=1000)
 
-    @event.listens_for(api.services.records.engine, "before_cursor_execute")
+    @event.listens_for(api.services.database.engine, "before_cursor_execute")
     def as_postgres(connection, cursor, statement, values, *_):
         for value in values:
             assert not (isinstance(value, str) and "\0" in value)
@@ -120,7 +120,7 @@ def send_everywhere(api, value):
     for path in ("/jobs?offset=", "/jobs?limit=", "/jobs/", "/datasets/", "/models/", "/predict/"):
         assert api.http.get(path + text).status_code < 500, path
     assert api.http.post(f"/jobs/{text}/cancel").status_code == 404
-    assert api.services.records.change(job, ("cancelled",), error=f"A log held {value}.")
+    assert api.services.database.change(job, ("cancelled",), error=f"A log held {value}.")
     assert api.get("/jobs")["jobs"][0]["error"].startswith("A log held")
 
 

@@ -30,7 +30,7 @@ def test_lists_come_in_pages_and_the_client_joins_them(serve, shelf, monkeypatch
         shelf.add(name, 1)
     names = ["a", "b", "tiny"]
     for name in names:
-        api.services.records.add_dataset(name, "f", profile)
+        api.services.database.add_dataset(name, "f", profile)
     trials = [examples.TRIALS.trials[0].model_copy(update={"id": name}) for name in names]
     shelf.storage.write(jobs[0], "trials", Trials(trials=trials, seeds=trials[:1]))
 
@@ -89,7 +89,7 @@ def test_log_lines_are_json_with_request_and_job_ids(serve, capsys, monkeypatch)
     made = api.http.get(f"/jobs/{job}", headers={"X-Request-ID": "x" * 129}).headers["X-Request-ID"]
     assert re.fullmatch("[0-9a-f]{16}", made)
     odd = api.http.get("/odd%0A%22%25s", headers={"Host": "other.example"}).headers["X-Request-ID"]
-    monkeypatch.setattr(api.services.desk, "logs", lambda _: 1 / 0)
+    monkeypatch.setattr(api.services.jobs, "logs", lambda _: 1 / 0)
     broken = api.http.get(f"/jobs/{job}/logs")
     assert broken.headers["X-Request-ID"] in refusal(broken, 500)
     until(lambda: "Ray" in (api.get(f"/jobs/{job}")["waiting"] or ""))
@@ -121,13 +121,13 @@ def test_readyz_names_each_part_that_is_down_and_no_address(serve, tmp_path, mon
         return re.findall(r"(\w+) does not answer", detail)
 
     assert down(serve()) == ["Ray"]
-    monkeypatch.setattr(readiness, "PATIENCE", 0.3)
+    monkeypatch.setattr(readiness, "TIMEOUT_SECONDS", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as mute:  # it accepts, and never answers
         url = f"http://user:hush@127.0.0.1:{mute.getsockname()[1]}"
         parts = {"ray_address": url, "mlflow_uri": url, "storage_url": str(tmp_path / "file")}
         api = serve(token="t", log_level="warning", **parts)
         (tmp_path / "file").touch()
-        with api.services.records.engine.begin() as connection:
+        with api.services.database.engine.begin() as connection:
             connection.execute(text("DROP TABLE jobs"))
         started = time.monotonic()
         assert down(api) == ["database", "storage", "Ray", "MLflow"]

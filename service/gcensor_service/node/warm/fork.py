@@ -21,7 +21,7 @@ def set_title(title: str) -> None:
     _raylet.setproctitle(title)  # type: ignore[attr-defined]
 
 
-def become(link: socket.socket) -> None:
+def take_over(link: socket.socket) -> None:
     """A command that this interpreter cannot run as it stands gets a new one."""
     loaded_with = _interpreter(sys.executable)
     request = _receive(link)
@@ -29,7 +29,7 @@ def become(link: socket.socket) -> None:
     os.chdir(request["folder"])
     os.environ.clear()
     os.environ.update(request["environment"])
-    _take_rank_of(request["pid"])
+    _copy_priority(request["pid"])
     np.random.seed()
     target = _unwrapped(arguments)
     if target is None or _interpreter(python) != loaded_with:
@@ -61,7 +61,7 @@ def _interpreter(python: str) -> tuple[Path, dict[str, str]]:
     return Path(python).parent, {name: os.environ.get(name, "") for name in paths}
 
 
-def _take_rank_of(pid: int) -> None:
+def _copy_priority(pid: int) -> None:
     """Ray has its workers yield the CPU, and be the first to die when memory runs out."""
     with suppress(OSError):
         os.setpriority(os.PRIO_PROCESS, 0, os.getpriority(os.PRIO_PROCESS, pid))

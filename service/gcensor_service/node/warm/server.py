@@ -64,7 +64,7 @@ def serve(listener: socket.socket) -> socket.socket:
                 os.kill(pid, signal.SIGKILL)
             ended, status = os.waitpid(pid, os.WNOHANG)
             if ended:
-                _tell(link, os.waitstatus_to_exitcode(status))
+                _send(link, os.waitstatus_to_exitcode(status))
                 events.unregister(link)
                 links.pop(pid).close()
         if listener.fileno() in ready:
@@ -77,10 +77,10 @@ def serve(listener: socket.socket) -> socket.socket:
                 return link
             links[pid] = link
             events.register(link, select.POLLHUP)
-            _tell(link, pid)
+            _send(link, pid)
 
 
-def _tell(link: socket.socket, number: int) -> None:
+def _send(link: socket.socket, number: int) -> None:
     with suppress(OSError):
         link.sendall(b"%d\n" % number)
 
@@ -91,7 +91,7 @@ def main(descriptor: str) -> None:
     while not (Path(RAY_IS_UP).exists() or select.select([listener], [], [], 0.1)[0]):
         pass
     gc.disable()
-    from gcensor_service.node.warm.fork import become, set_title
+    from gcensor_service.node.warm.fork import set_title, take_over
     from gcensor_service.protocol.attempt import our_version
 
     set_title("gcensor: warm process")
@@ -101,7 +101,7 @@ def main(descriptor: str) -> None:
     import_module("numba.core.registry").cpu_target.target_context.refresh()  # as before a kernel
     gc.freeze()  # a collection would copy every page that the forks share
     gc.enable()
-    become(serve(listener))
+    take_over(serve(listener))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Alembic's entry point. `Records` passes the connection."""
+"""Alembic's entry point. `Database` passes the connection."""
 
 from alembic import context
 

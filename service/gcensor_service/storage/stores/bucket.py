@@ -16,9 +16,9 @@ from filelock import FileLock
 
 from gcensor_core.base.files import MANIFEST, staged
 from gcensor_service.base.errors import StorageError
-from gcensor_service.storage.stores.folder import CHUNK_BYTES, on_disk
+from gcensor_service.storage.stores.folder import CHUNK_BYTES, disk_errors
 
-PATIENCE = Config(
+TIMEOUTS = Config(
     connect_timeout=5,
     read_timeout=30,
     retries={"mode": "standard", "total_max_attempts": 3},
@@ -32,8 +32,8 @@ class Bucket:
     def __init__(self, url: str, cache: Path) -> None:
         self.url = url.rstrip("/")
         self._bucket, _, self._prefix = f"{self.url}/".removeprefix("s3://").partition("/")
-        with self._reaching():
-            self._s3 = boto3.Session().client("s3", config=PATIENCE)
+        with self._s3_errors():
+            self._s3 = boto3.Session().client("s3", config=TIMEOUTS)
         place = f"{self._s3.meta.endpoint_url} {self.url}".encode()
         self._cache = cache / "s3" / hashlib.sha256(place).hexdigest()[:16]
 
@@ -45,25 +45,25 @@ class Bucket:
             if path.is_dir():
                 ordered = sorted(path.iterdir(), key=lambda file: file.name == MANIFEST)
                 files = {f"{key}/{file.name}": file for file in ordered}
-            with self._reaching():
+            with self._s3_errors():
                 for name, file in files.items():
                     self._s3.upload_file(str(file), self._bucket, self._prefix + name)
 
     def write_once(self, key: str, content: bytes) -> None:
-        with self._reaching(tolerated=(409, 412)):
+        with self._s3_errors(tolerated=(409, 412)):
             self._s3.put_object(**self._at(key), Body=content, IfNoneMatch="*")
 
     def read(self, key: str) -> bytes | None:
-        with self._reaching(tolerated=(404,)):
+        with self._s3_errors(tolerated=(404,)):
             return self._s3.get_object(**self._at(key))["Body"].read()
         return None
 
     def chunks(self, key: str) -> Iterator[bytes]:
-        with self._reaching():
+        with self._s3_errors():
             yield from self._s3.get_object(**self._at(key))["Body"].iter_chunks(CHUNK_BYTES)
 
     def exists(self, key: str) -> bool:
-        with self._reaching(tolerated=(404,)):
+        with self._s3_errors(tolerated=(404,)):
             return bool(self._s3.head_object(**self._at(key)))
         return False
 
@@ -73,7 +73,7 @@ class Bucket:
     def folder(self, key: str) -> Path:
         path = self._cache / key
         if not path.exists():
-            with on_disk(self._cache):
+            with disk_errors(self._cache):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 with FileLock(path.with_name(f".{path.name}.lock")):
                     if not path.exists():
@@ -87,13 +87,13 @@ class Bucket:
 
     def delete(self, key: str) -> None:
         names = sorted(self._under(key), key=lambda name: not name.endswith(MANIFEST))
-        with self._reaching():
-            for doomed in [f"{key}/{name}" for name in names] or [key]:
-                self._s3.delete_object(**self._at(doomed))
+        with self._s3_errors():
+            for name in [f"{key}/{name}" for name in names] or [key]:
+                self._s3.delete_object(**self._at(name))
         shutil.rmtree(self._cache / key, ignore_errors=True)
 
     def check(self) -> None:
-        with self._reaching():
+        with self._s3_errors():
             self._s3.head_bucket(Bucket=self._bucket)
 
     def _fetch(self, key: str, folder: Path) -> None:
@@ -101,13 +101,13 @@ class Bucket:
         if MANIFEST not in names:
             raise StorageError(f"{self.url}/{key} is gone. Restore it from a backup.")
         folder.mkdir()
-        with self._reaching():
+        with self._s3_errors():
             for name in names:
                 self._s3.download_file(**self._at(f"{key}/{name}"), Filename=str(folder / name))
 
     def _under(self, key: str) -> list[str]:
         start = f"{self._prefix}{key}/"
-        with self._reaching():
+        with self._s3_errors():
             pages = self._s3.get_paginator("list_objects_v2").paginate(
                 Bucket=self._bucket, Prefix=start
             )
@@ -120,13 +120,13 @@ class Bucket:
     @contextmanager
     def _scratch(self) -> Iterator[Path]:
         """Beside the cache, because the system's temporary folder may be held in memory."""
-        with on_disk(self._cache):
+        with disk_errors(self._cache):
             self._cache.mkdir(parents=True, exist_ok=True)
             with TemporaryDirectory(".partial", ".", self._cache) as folder:
                 yield Path(folder, "content")
 
     @contextmanager
-    def _reaching(self, tolerated: tuple[int, ...] = ()) -> Iterator[None]:
+    def _s3_errors(self, tolerated: tuple[int, ...] = ()) -> Iterator[None]:
         try:
             yield
         except (BotoCoreError, Boto3Error, ClientError) as error:

@@ -14,7 +14,7 @@ CHUNK_BYTES = 2**20
 
 
 @contextmanager
-def on_disk(place: Path | str) -> Iterator[None]:
+def disk_errors(place: Path | str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -31,7 +31,7 @@ class Folder:
     @contextmanager
     def writing(self, key: str) -> Iterator[Path]:
         path = self._root / key
-        with on_disk(self._root):
+        with disk_errors(self._root):
             try:
                 with staged(path) as scratch:
                     yield scratch
@@ -47,20 +47,20 @@ class Folder:
         self.delete(f"{key}.offer")
 
     def read(self, key: str) -> bytes | None:
-        with on_disk(self._root), suppress(FileNotFoundError):
+        with disk_errors(self._root), suppress(FileNotFoundError):
             return (self._root / key).read_bytes()
         return None
 
     def chunks(self, key: str) -> Iterator[bytes]:
-        with on_disk(self._root), (self._root / key).open("rb") as file:
+        with disk_errors(self._root), (self._root / key).open("rb") as file:
             yield from iter(lambda: file.read(CHUNK_BYTES), b"")
 
     def exists(self, key: str) -> bool:
-        with on_disk(self._root):
+        with disk_errors(self._root):
             return (self._root / key).exists()
 
     def names(self, key: str) -> list[str]:
-        with on_disk(self._root):
+        with disk_errors(self._root):
             return sorted(path.name for path in (self._root / key).glob("[!.]*") if path.is_file())
 
     def folder(self, key: str) -> Path:
@@ -72,14 +72,14 @@ class Folder:
 
     def delete(self, key: str) -> None:
         path = self._root / key
-        with on_disk(self._root), suppress(FileNotFoundError):
+        with disk_errors(self._root), suppress(FileNotFoundError):
             if path.is_dir():  # out of sight first, so that no half of it is ever found
                 shutil.rmtree(path.replace(path.with_name(f".{uuid.uuid4().hex}.deleted")))
             else:
                 path.unlink()
 
     def check(self) -> None:
-        with on_disk(self._root):
+        with disk_errors(self._root):
             self._root.mkdir(parents=True, exist_ok=True)
 
 

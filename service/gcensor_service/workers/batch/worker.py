@@ -6,23 +6,23 @@ import pyarrow as pa
 
 import gcensor_core
 from gcensor_service.protocol.attempt import require_version
-from gcensor_service.protocol.order import Order
+from gcensor_service.protocol.batch_plan import BatchPlan
 from gcensor_service.storage.storage import storage_at
 from gcensor_service.workers.batch.table import score_rows
 
 
-def score_chunk(version: str, url: str, order: Order, rows: range) -> pa.Table:
+def score_chunk(version: str, url: str, plan: BatchPlan, rows: range) -> pa.Table:
     require_version(version)
-    return score_rows(_predictor(url, order), rows, order.request)
+    return score_rows(_predictor(url, plan), rows, plan.request)
 
 
 @lru_cache(maxsize=1)
-def _predictor(url: str, order: Order) -> "gcensor_core.Predictor":
+def _predictor(url: str, plan: BatchPlan) -> "gcensor_core.Predictor":
     """Only here is torch imported, so the driver can start without it."""
     import torch
 
     torch.set_num_threads(1)  # a task has one CPU
     storage = storage_at(url)
-    bundle = gcensor_core.Bundle.load(storage.bundle(order.job, order.trial))
-    graph = gcensor_core.Graph.load(storage.dataset(order.fingerprint))
+    bundle = gcensor_core.Bundle.load(storage.bundle(plan.job, plan.trial))
+    graph = gcensor_core.Graph.load(storage.dataset(plan.fingerprint))
     return gcensor_core.Predictor(bundle, graph)

@@ -14,7 +14,7 @@ from gcensor_service.workers.tuning.messages import Assignment, Report, Step
 REPORT_SECONDS = 1  # a report stops the fit until the driver has answered
 
 
-class Curves(BaseModel, frozen=True):
+class StoredSteps(BaseModel, frozen=True):
     steps: list[Step]
 
 
@@ -22,17 +22,17 @@ class History:
     """The epochs of one fit, with those before its checkpoint."""
 
     def __init__(self, assignment: Assignment) -> None:
-        self._assignment, self._storage = assignment, storage_at(assignment.site.storage)
+        self._assignment, self._storage = assignment, storage_at(assignment.context.storage)
         self._weights, self._curves = (
-            f"{assignment.place}/{name}" for name in ("checkpoint.safetensors", "curves.json")
+            f"{assignment.folder}/{name}" for name in ("checkpoint.safetensors", "curves.json")
         )
         self._saved, self._reported = time.monotonic(), -float("inf")
         self.checkpoint, self.steps = self._load()
         self._best = self.checkpoint.progress.best if self.checkpoint else {}
-        self._told = 0  # how many of the steps
+        self._reported_steps = 0
 
-    def news(self) -> Report:
-        steps, self._told = self.steps[self._told :], len(self.steps)
+    def next_report(self) -> Report:
+        steps, self._reported_steps = self.steps[self._reported_steps :], len(self.steps)
         self._reported = time.monotonic()
         return Report(epoch=len(self.steps), steps=steps, val=self._best)
 
@@ -45,24 +45,25 @@ class History:
 
     def report_is_due(self, probing: bool) -> bool:
         """At once where the trial may be pruned. A probe meets a rung at any epoch that scores."""
-        site, task = self._assignment.site, self._assignment.task
-        at_rung = probing or len(self.steps) in site.rungs
+        context, task = self._assignment.context, self._assignment.task
+        at_rung = probing or len(self.steps) in context.rungs
         judged = at_rung and not task.final and self.steps[-1].score is not None
         return judged or self._save_is_due() or time.monotonic() - self._reported >= REPORT_SECONDS
 
     def save_if_due(self, epoch: Epoch) -> None:
         if self._save_is_due():
-            self._storage.put(self._curves, "curves", Curves(steps=self.steps))  # never behind
+            # First, so that a checkpoint always has the curves of its epochs.
+            self._storage.put(self._curves, "curves", StoredSteps(steps=self.steps))
             with self._storage.store.writing(self._weights) as file:
                 epoch.checkpoint().save(file)
             self._saved = time.monotonic()
 
     def _save_is_due(self) -> bool:
-        return time.monotonic() - self._saved >= self._assignment.site.checkpoint_seconds
+        return time.monotonic() - self._saved >= self._assignment.context.checkpoint_seconds
 
     def _load(self) -> tuple[Checkpoint | None, list[Step]]:
         content = self._storage.store.read(self._weights)
-        curves = content and self._storage.get(self._curves, "curves", Curves)
+        curves = content and self._storage.get(self._curves, "curves", StoredSteps)
         if not (content and curves):
             return None, []
         try:

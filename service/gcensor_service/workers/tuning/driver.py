@@ -12,45 +12,45 @@ from ray import tune
 from gcensor_core.base.errors import GcensorError
 from gcensor_core.spec.resources import MAX_PARALLEL, Resources
 from gcensor_service.base.schemas import Results
-from gcensor_service.protocol.attempt import Launch, drive, our_version
+from gcensor_service.protocol.attempt import Attempt, drive, our_version
 from gcensor_service.protocol.plan import Plan
 from gcensor_service.storage.storage import Storage
 from gcensor_service.tracking.tracking import Tracking
 from gcensor_service.workers.plots.sensitivity import sensitivity_figures
-from gcensor_service.workers.tuning.deaths import survive_evictions
+from gcensor_service.workers.tuning.concurrency import Concurrency
+from gcensor_service.workers.tuning.crashes import survive_evictions
 from gcensor_service.workers.tuning.ledger import Ledger
-from gcensor_service.workers.tuning.messages import Site
+from gcensor_service.workers.tuning.messages import FitContext
 from gcensor_service.workers.tuning.pruning import StudyPruner, rungs
 from gcensor_service.workers.tuning.publish import publish
 from gcensor_service.workers.tuning.recorder import Recorder
-from gcensor_service.workers.tuning.room import Room
 from gcensor_service.workers.tuning.runs import Runs
 from gcensor_service.workers.tuning.searcher import JobSearcher
 from gcensor_service.workers.tuning.trial import run_trial
 
 
-def run_job(launch: Launch, storage: Storage) -> None:
-    job, tracking = launch.job, Tracking(launch.mlflow_uri)
+def run_job(attempt: Attempt, storage: Storage) -> None:
+    job, tracking = attempt.job, Tracking(attempt.mlflow_uri)
     plan = storage.require(job, "plan", Plan)
-    site = Site(
+    context = FitContext(
         version=our_version(),
         storage=storage.url,
-        origin=launch.origin,
-        checkpoint_seconds=launch.checkpoint_seconds,
+        origin=attempt.origin,
+        checkpoint_seconds=attempt.checkpoint_seconds,
         rungs=rungs(plan.search.min_epochs),
     )
-    ledger, runs = Ledger(job, site, storage), Runs(tracking, job, plan)
+    ledger, runs = Ledger(job, context, storage), Runs(tracking, job, plan)
     for fit in ledger.fits.values():
-        runs.notice(fit)
-    room = Room(plan.spec.resources, launch.autoscaling)
-    recorder = Recorder(launch, plan, ledger, runs, room)
-    _tune(plan, ledger, room, recorder)
-    while not runs.drained(1):
+        runs.enqueue(fit)
+    concurrency = Concurrency(plan.spec.resources, attempt.autoscaling)
+    recorder = Recorder(attempt, plan, ledger, runs, concurrency)
+    _tune(plan, ledger, concurrency, recorder)
+    while not runs.flushed(1):
         recorder.save()
 
     def finish() -> Results:
         recorder.save()
-        launch.require_current(storage)
+        attempt.require_current(storage)
         results = publish(job, plan, ledger, runs)
         storage.write(job, "results", results)
         tracking.attach(runs.parent, "results.json", results.model_dump_json(indent=2))
@@ -58,13 +58,13 @@ def run_job(launch: Launch, storage: Storage) -> None:
             tracking.draw(runs.parent, f"sensitivity/{name}.png", figure)
         return results
 
-    cells = runs.patiently(finish, recorder.save).cells
+    cells = runs.retrying(finish, recorder.save).cells
     if not any(cell.model for cell in cells):
         raise GcensorError(f"No fit succeeded. {cells[0].error}")
-    runs.patiently(lambda: tracking.close_job(plan.name, job, "FINISHED"), recorder.save)
+    runs.retrying(lambda: tracking.close_job(plan.name, job, "FINISHED"), recorder.save)
 
 
-def _tune(plan: Plan, ledger: Ledger, room: Room, recorder: Recorder) -> None:
+def _tune(plan: Plan, ledger: Ledger, concurrency: Concurrency, recorder: Recorder) -> None:
     # Joins the cluster that runs this job; it never starts one. Without the variable, Ray Train
     # looks for a cluster among the machine's processes, and gives up if it finds two.
     ours = {"RAY_ADDRESS": os.environ["RAY_ADDRESS"]}
@@ -74,7 +74,7 @@ def _tune(plan: Plan, ledger: Ledger, room: Room, recorder: Recorder) -> None:
         tune.Tuner(
             _trainable(plan.spec.resources),
             tune_config=tune.TuneConfig(
-                search_alg=JobSearcher(plan, ledger, room.most_at_once),
+                search_alg=JobSearcher(plan, ledger, concurrency.most_at_once),
                 scheduler=StudyPruner(plan.search.min_epochs, ledger),
                 num_samples=-1,  # the searcher says when it is done
                 max_concurrent_trials=MAX_PARALLEL,  # and how many run at once

@@ -10,24 +10,26 @@ from pydantic import BaseModel, Field
 
 from gcensor_service.base.schemas import Trial
 from gcensor_service.protocol.plan import Plan
-from gcensor_service.storage.storage import Storage, scratch_key
-from gcensor_service.workers.tuning.messages import Assignment, Report, Site, Step, Task
+from gcensor_service.storage.storage import Storage, scratch_key, stored_keys
+from gcensor_service.workers.tuning.messages import Assignment, FitContext, FitTask, Report, Step
 
 TRIES = 3  # in a row, without getting further
 
 
 class Fit(BaseModel):
-    task: Task
+    model_config = stored_keys(crashes="mishaps", crash_epoch="mishap_epoch")
+
+    task: FitTask
     number: int  # in the order of issue
     job: str  # that last issued it
     started: float = Field(default_factory=time.time)
     ended: float | None = None
     last: Report = Report()
     steps: list[Step] = []
-    mishaps: int = 0
-    mishap_epoch: int = 0  # the furthest that one came in
+    crashes: int = 0
+    crash_epoch: int = 0  # the latest epoch in which it crashed
 
-    def hear(self, report: Report) -> None:
+    def record(self, report: Report) -> None:
         if report.steps:
             self.steps[report.epoch - len(report.steps) :] = report.steps
         self.last = report.model_copy(update={"steps": []})
@@ -48,27 +50,27 @@ class Fit(BaseModel):
 class Ledger:
     """A fit is stored before it starts and when it ends. Its checkpoint holds what lies between."""
 
-    def __init__(self, job: str, site: Site, storage: Storage) -> None:
-        self._job, self.site, self.storage = job, site, storage
-        self._key = f"{scratch_key(site.origin)}/fits"
+    def __init__(self, job: str, context: FitContext, storage: Storage) -> None:
+        self._job, self.context, self.storage = job, context, storage
+        self._key = f"{scratch_key(context.origin)}/fits"
         names = storage.store.names(self._key)
         stored = filter(None, (storage.get(f"{self._key}/{name}", "fit", Fit) for name in names))
         self.fits = {fit.task.id: fit for fit in sorted(stored, key=lambda fit: fit.number)}
         for fit in self.fits.values():
             if fit.last.error and fit.job != job:  # a retry gives each failed fit a new chance
-                storage.store.delete(self.assignment(fit).last_words)
+                storage.store.delete(self.assignment(fit).failure_key)
                 self._save(Fit(task=fit.task, number=fit.number, job=job))
         self.idle = [fit for fit in self.fits.values() if not fit.ended]  # they need an actor
         self.active: set[str] = set()
 
     def assignment(self, fit: Fit) -> Assignment:
-        return Assignment(site=self.site, task=fit.task)
+        return Assignment(context=self.context, task=fit.task)
 
     def fit_of(self, config: dict[str, Any]) -> Fit:
         """By the config of its Tune trial."""
         return self.fits[config["fit"]]
 
-    def add(self, task: Task) -> None:
+    def add(self, task: FitTask) -> None:
         self.idle.append(self._save(Fit(task=task, number=len(self.fits), job=self._job)))
 
     def take(self) -> Assignment:
@@ -76,20 +78,20 @@ class Ledger:
         self.active.add(fit.task.id)
         return self.assignment(fit)
 
-    def settle(self, fit: Fit) -> None:
-        """Its actor is done with it. It ends, or after a mishap waits for another."""
+    def release(self, fit: Fit) -> None:
+        """Its actor has stopped. The fit ends, or after a transient error waits to resume."""
         self.active.discard(fit.task.id)
-        if fit.last.mishap:
-            fit.mishaps = 1 if fit.last.epoch > fit.mishap_epoch else fit.mishaps + 1
-            fit.mishap_epoch = max(fit.mishap_epoch, fit.last.epoch)
-        if fit.last.mishap and fit.mishaps < TRIES:
+        if fit.last.transient:
+            fit.crashes = 1 if fit.last.epoch > fit.crash_epoch else fit.crashes + 1
+            fit.crash_epoch = max(fit.crash_epoch, fit.last.epoch)
+        if fit.last.transient and fit.crashes < TRIES:
             fit.last = Report(epoch=fit.last.epoch)
             self.idle.append(fit)
         else:
             fit.ended, fit.job = time.time(), self._job
         self._save(fit)
         if fit.ended and not fit.last.error:
-            self.storage.store.delete(self.assignment(fit).place)
+            self.storage.store.delete(self.assignment(fit).folder)
 
     def _save(self, fit: Fit) -> Fit:
         self.storage.put(f"{self._key}/{fit.task.id}.json", "fit", fit)

@@ -1,21 +1,21 @@
-"""What a driver and its trials tell each other.
+"""What a driver and its trials send each other.
 
 Each travels as one JSON string, because Tune flattens and rewrites nested dictionaries.
 """
 
 from typing import Any, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from gcensor_core.answers.quality import Quality
 from gcensor_core.evaluation.diagnostics import Diagnostics
 from gcensor_core.evaluation.metrics import MetricName, Metrics
 from gcensor_core.spec.resources import Failure, FailureKind
 from gcensor_service.base.schemas import DrawnSplit, Params
-from gcensor_service.storage.storage import scratch_key
+from gcensor_service.storage.storage import scratch_key, stored_keys
 
 
-class Site(BaseModel, frozen=True):
+class FitContext(BaseModel, frozen=True):
     """What is the same for all fits of one attempt."""
 
     version: str
@@ -25,7 +25,7 @@ class Site(BaseModel, frozen=True):
     rungs: tuple[int, ...] = ()  # the epochs at which a trial may be pruned
 
 
-class Task(BaseModel, frozen=True):
+class FitTask(BaseModel, frozen=True):
     """One fit: a trial of a search, or a final fit of its winner."""
 
     id: str
@@ -40,23 +40,23 @@ class Task(BaseModel, frozen=True):
 
 
 class Assignment(BaseModel, frozen=True):
-    site: Site
-    task: Task
+    context: FitContext
+    task: FitTask
 
     @property
-    def place(self) -> str:
-        """The key of its checkpoint and its last words."""
-        return f"{scratch_key(self.site.origin)}/running/{self.task.id}"
+    def folder(self) -> str:
+        """The key under which its checkpoint lies."""
+        return f"{scratch_key(self.context.origin)}/running/{self.task.id}"
 
     @property
-    def last_words(self) -> str:
-        """The key under which it says why it ends its own process."""
-        return f"{self.place}/last_words.json"
+    def failure_key(self) -> str:
+        """Where a fit that ends its own process leaves the cause."""
+        return f"{self.folder}/failure.json"
 
     @property
     def candidate(self) -> str:
         """The key of a final fit's bundle, until it is known whether it is its cell's best."""
-        return f"{scratch_key(self.site.origin)}/bundles/{self.task.id}"
+        return f"{scratch_key(self.context.origin)}/bundles/{self.task.id}"
 
     def to_config(self) -> dict[str, str]:
         return {"fit": self.task.id, "assignment": self.model_dump_json()}
@@ -74,11 +74,13 @@ class Step(BaseModel, frozen=True):
     score: float | None  # the best so far, to prune by; None if the epoch did not measure it
 
 
-class Report(BaseModel, frozen=True):
+class Report(BaseModel):
     """A fit sends one now and then, and at last one that is `finished`."""
 
+    model_config = stored_keys(transient="mishap") | ConfigDict(frozen=True)
+
     epoch: int = 0
-    steps: list[Step] = []  # those up to `epoch` that are news: after a checkpoint, all
+    steps: list[Step] = []  # those up to `epoch` that are new; after resuming, all
     val: Metrics = {}  # of the best epoch so far, if any; when finished, also of the explanations
     test: Metrics = {}  # only from a finished final fit, as are the next four
     baselines: dict[str, Metrics] = {}
@@ -89,11 +91,11 @@ class Report(BaseModel, frozen=True):
     finished: bool = False
     error: str | None = None
     failure: FailureKind | None = None
-    mishap: bool = False  # the error is not the fit's own doing, so another try may succeed
+    transient: bool = False  # the fit did not cause the error, so another try may succeed
 
-    def failed(self, cause: Failure, mishap: bool = False) -> "Report":
+    def failed(self, cause: Failure, transient: bool = False) -> "Report":
         """The last report of a fit that got as far as this one."""
-        ending = {"error": cause.message, "failure": cause.kind, "mishap": mishap}
+        ending = {"error": cause.message, "failure": cause.kind, "transient": transient}
         return Report(epoch=self.epoch, steps=self.steps, finished=True).model_copy(update=ending)
 
     def to_result(self) -> dict[str, Any]:

@@ -1,35 +1,35 @@
-"""ASHA for a job of many studies."""
+"""Asynchronous successive halving (ASHA; Li et al., 2020) for a job of many studies.
 
-from itertools import count, takewhile
-from types import SimpleNamespace
+Tune's own scheduler would let all of a job's trials compete, and forget them with the driver.
+"""
+
+from bisect import bisect_right
+from collections import defaultdict
 from typing import Any
 
+import numpy as np
 from ray.tune.experiment import Trial
-from ray.tune.schedulers import ASHAScheduler, FIFOScheduler
+from ray.tune.schedulers import FIFOScheduler
 
 from gcensor_core.spec.spec import MAX_EPOCHS
 from gcensor_service.workers.tuning.ledger import Ledger
-from gcensor_service.workers.tuning.messages import Report, Step, Task
+from gcensor_service.workers.tuning.messages import FitTask, Report, Step
 
 REDUCTION = 3  # a third go on from each rung: at `min_epochs`, three times that, and so on
 
 
 def rungs(min_epochs: int) -> tuple[int, ...]:
-    epochs = (min(min_epochs, MAX_EPOCHS) * REDUCTION**rung for rung in count())
-    return tuple(takewhile(lambda epoch: epoch <= MAX_EPOCHS, epochs))
+    epochs = (min_epochs * REDUCTION**rung for rung in range(MAX_EPOCHS.bit_length()))
+    return tuple(epoch for epoch in epochs if epoch <= MAX_EPOCHS)
 
 
 class StudyPruner(FIFOScheduler):
-    """A trial competes only with those of its own study. Final fits are never pruned.
-
-    ASHA knows a trial by its fit's id, so one that resumes is judged only once at each rung.
-    """
+    """A trial competes with those of its own study, once at each rung. Final fits never do."""
 
     def __init__(self, min_epochs: int, ledger: Ledger) -> None:
         super().__init__()
-        self._min_epochs, self._ledger = min(min_epochs, MAX_EPOCHS), ledger
-        self._ashas: dict[int, ASHAScheduler] = {}
-        self._judged: dict[str, int] = {}  # up to which epoch
+        self._rungs, self._ledger = rungs(min_epochs), ledger
+        self._scores: dict[tuple[int, int], dict[str, float]] = defaultdict(dict)  # by study, rung
         for fit in ledger.fits.values():
             self.judge(fit.task, fit.steps, len(fit.steps))
 
@@ -40,22 +40,14 @@ class StudyPruner(FIFOScheduler):
         report = Report.from_result(result)
         return self.judge(self._ledger.fit_of(trial.config).task, report.steps, report.epoch)
 
-    def judge(self, task: Task, steps: list[Step], epoch: int) -> str:
+    def judge(self, task: FitTask, steps: list[Step], epoch: int) -> str:
         """The verdict on the last of `steps`, which end at `epoch`. Earlier ones have passed."""
-        if task.final:
-            return self.CONTINUE
-        if task.study not in self._ashas:
-            self._ashas[task.study] = ASHAScheduler(
-                "epoch", "score", "max", MAX_EPOCHS + 1, self._min_epochs, REDUCTION
-            )
-        asha, verdict = self._ashas[task.study], self.CONTINUE
-        trial: Any = SimpleNamespace(trial_id=task.id)
-        no_controller: Any = None
-        if task.id not in self._judged:
-            asha.on_trial_add(no_controller, trial)
+        stop = False
         for number, step in enumerate(steps, epoch - len(steps) + 1):
-            if step.score is not None and number > self._judged.get(task.id, 0):
-                result = {"epoch": number, "score": step.score}
-                verdict = asha.on_trial_result(no_controller, trial, result)
-        self._judged[task.id] = max(epoch, self._judged.get(task.id, 0))
-        return verdict
+            rung = bisect_right(self._rungs, number)
+            scores, stop = self._scores[task.study, rung], False
+            if rung and not task.final and step.score is not None and task.id not in scores:
+                rivals = list(scores.values()) or [step.score]
+                stop = step.score < float(np.quantile(rivals, 1 - 1 / REDUCTION))
+                scores[task.id] = step.score
+        return self.STOP if stop else self.CONTINUE

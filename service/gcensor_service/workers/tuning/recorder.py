@@ -7,45 +7,47 @@ from ray import tune
 from ray.tune.experiment import Trial as TuneTrial
 
 from gcensor_service.base.schemas import Trials
-from gcensor_service.protocol.attempt import Launch, Tally
+from gcensor_service.protocol.attempt import Attempt, DriverProgress
 from gcensor_service.protocol.plan import Plan
-from gcensor_service.workers.tuning.deaths import last_report
+from gcensor_service.workers.tuning.concurrency import Concurrency
+from gcensor_service.workers.tuning.crashes import last_report
 from gcensor_service.workers.tuning.ledger import Fit, Ledger
 from gcensor_service.workers.tuning.messages import Report
-from gcensor_service.workers.tuning.room import Room
 from gcensor_service.workers.tuning.runs import Runs
 
 SAVE_SECONDS = 0.5
 
 
 class Recorder(tune.Callback):
-    def __init__(self, launch: Launch, plan: Plan, ledger: Ledger, runs: Runs, room: Room) -> None:
-        self._launch, self._plan, self._ledger = launch, plan, ledger
-        self._runs, self._room = runs, room
-        self._training: set[str] = set()  # the fits that an actor has been heard from about
-        self._saved, self._changed, self._tally = 0.0, True, Tally()
+    def __init__(
+        self, attempt: Attempt, plan: Plan, ledger: Ledger, runs: Runs, concurrency: Concurrency
+    ) -> None:
+        self._attempt, self._plan, self._ledger = attempt, plan, ledger
+        self._runs, self._concurrency = runs, concurrency
+        self._training: set[str] = set()  # the fits that have sent a report
+        self._saved, self._changed, self._progress = 0.0, True, DriverProgress()
 
     def __getstate__(self) -> dict[str, Any]:
         return {}  # Tune pickles its callbacks beside the experiment, and ours holds a thread
 
     def on_trial_start(self, iteration: int, trials: Any, trial: TuneTrial, **info: Any) -> None:
-        self._runs.notice(self._fit(trial))
+        self._runs.enqueue(self._fit(trial))
 
     def on_trial_result(
         self, iteration: int, trials: Any, trial: TuneTrial, result: dict[str, Any], **info: Any
     ) -> None:
         fit = self._fit(trial)
-        fit.hear(Report.from_result(result))
+        fit.record(Report.from_result(result))
         self._training.add(fit.task.id)
-        self._runs.notice(fit)
+        self._runs.enqueue(fit)
 
     def on_trial_complete(self, iteration: int, trials: Any, trial: TuneTrial, **info: Any) -> None:
-        self._settle(self._fit(trial))
+        self._release(self._fit(trial))
 
     def on_trial_error(self, iteration: int, trials: Any, trial: TuneTrial, **info: Any) -> None:
         fit = self._fit(trial)
         fit.last = last_report(self._ledger.assignment(fit), fit.last, trial.error_file)
-        self._settle(fit)
+        self._release(fit)
 
     def on_step_end(self, iteration: int, trials: Any, **info: Any) -> None:
         if time.monotonic() - self._saved > SAVE_SECONDS:
@@ -54,20 +56,20 @@ class Recorder(tune.Callback):
     def save(self) -> None:
         """Tell the API what has changed."""
         self._runs.raise_refusal()
-        storage, job, fits = self._ledger.storage, self._launch.job, self._ledger.fits.values()
+        storage, job, fits = self._ledger.storage, self._attempt.job, self._ledger.fits.values()
         stalled = bool(self._ledger.active) and not self._training
-        tally = Tally(
+        progress = DriverProgress(
             trials_done=sum(bool(fit.ended) and not fit.task.final for fit in fits),
             seeds_done=sum(bool(fit.ended) and fit.task.final for fit in fits),
             epochs_done=sum(fit.last.epoch for fit in fits),
-            waiting=self._room.waiting() if stalled else self._runs.waiting,
+            waiting=self._concurrency.waiting() if stalled else self._runs.waiting,
             experiment_id=self._runs.experiment,
         )
-        if self._changed or tally != self._tally:
-            self._launch.require_current(storage)
+        if self._changed or progress != self._progress:
+            self._attempt.require_current(storage)
             storage.write(job, "trials", self.trials())
-            storage.write(job, "tally", tally)
-        self._saved, self._changed, self._tally = time.monotonic(), False, tally
+            storage.write(job, "tally", progress)
+        self._saved, self._changed, self._progress = time.monotonic(), False, progress
 
     def trials(self) -> Trials:
         fits = self._ledger.fits.values()
@@ -78,15 +80,15 @@ class Recorder(tune.Callback):
         return Trials(trials=trials, seeds=seeds)
 
     def _fit(self, trial: TuneTrial) -> Fit:
-        """The record of a trial that has news."""
+        """The fit of a trial that has changed."""
         self._changed = True
         return self._ledger.fit_of(trial.config)
 
-    def _settle(self, fit: Fit) -> None:
+    def _release(self, fit: Fit) -> None:
         self._training.discard(fit.task.id)
         error = fit.last.error
-        self._ledger.settle(fit)
-        self._runs.notice(fit)
+        self._ledger.release(fit)
+        self._runs.enqueue(fit)
         trial, metric = fit.describe(self._plan), fit.task.metric
         state = trial.state if fit.ended else "will resume, after it stopped"
         outcome = error or f"validation {metric} {trial.val.get(metric, 0):.4f}"

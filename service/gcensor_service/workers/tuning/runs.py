@@ -1,4 +1,4 @@
-"""A job's runs in MLflow. A thread brings them level with the ledger, so no trial waits for it.
+"""A job's runs in MLflow. A thread copies the ledger there, so no trial waits for it.
 
 Every write may be repeated, and what MLflow lacks is sent when it answers again.
 """
@@ -32,20 +32,20 @@ class Runs:
         self.tracking, self._job, self._plan = tracking, job, plan
         self.experiment: str | None = None
         self.parent = ""
-        self.children: dict[str, Run] = {}  # by fit; complete once `drained`
+        self.children: dict[str, Run] = {}  # by fit; complete once `flushed`
         self.waiting: str | None = None
         self._sent: dict[str, int] = {}  # epochs
-        self._news: dict[str, Fit] = {}
+        self._queued: dict[str, Fit] = {}
         self._refusal: Exception | None = None
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._write, name="mlflow", daemon=True)
         self._thread.start()
 
-    def notice(self, fit: Fit) -> None:
-        self._news[fit.task.id] = fit
+    def enqueue(self, fit: Fit) -> None:
+        self._queued[fit.task.id] = fit
 
-    def drained(self, seconds: float) -> bool:
-        """Whether all is written, after at most this long. Nothing may be noticed afterwards."""
+    def flushed(self, seconds: float) -> bool:
+        """Whether all is written, after at most this long. Enqueue nothing afterwards."""
         self._closing.set()
         self._thread.join(seconds)
         self.raise_refusal()
@@ -55,7 +55,7 @@ class Runs:
         if self._refusal is not None:
             raise self._refusal
 
-    def patiently(
+    def retrying(
         self, call: Callable[[], Result], meanwhile: Callable[[], None] = lambda: None
     ) -> Result:
         while True:
@@ -69,12 +69,12 @@ class Runs:
 
     def _write(self) -> None:
         try:
-            self.patiently(self._open_parent)
+            self.retrying(self._open_parent)
             closing = False
             while not closing:
                 closing = self._closing.wait(FLUSH_SECONDS)
-                for name in list(self._news):
-                    self._send(self._news.pop(name))
+                for name in list(self._queued):
+                    self._send(self._queued.pop(name))
         except Exception as error:
             self._refusal = error
 
@@ -89,7 +89,7 @@ class Runs:
         ended, last, steps = fit.ended, fit.last, list(fit.steps)  # in this order: it may change
         name, tracking = fit.task.id, self.tracking
         if name not in self.children:
-            self.patiently(lambda: self._open(fit))
+            self.retrying(lambda: self._open(fit))
         run = self.children[name]
         if run.closed:
             return
@@ -99,10 +99,10 @@ class Runs:
             for metric in metrics_at(_in_order(step.curves), epoch, step.time)
         ]
         if ended:
-            self.patiently(lambda: self._close(run.id, fit, last, ended, metrics))
+            self.retrying(lambda: self._close(run.id, fit, last, ended, metrics))
             self.children[name] = Run(run.id, resumed=True, closed=True)
         elif metrics:
-            self.patiently(lambda: tracking.log(run.id, metrics))
+            self.retrying(lambda: tracking.log(run.id, metrics))
             self._sent[name] = len(steps)
 
     def _open(self, fit: Fit) -> None:

@@ -11,7 +11,7 @@ from gcensor_core.spec.search import Distribution
 from gcensor_service.base.schemas import Params
 from gcensor_service.protocol.plan import Plan
 from gcensor_service.workers.tuning.ledger import Fit, Ledger
-from gcensor_service.workers.tuning.messages import Task
+from gcensor_service.workers.tuning.messages import FitTask
 
 
 class StudyState:
@@ -26,9 +26,9 @@ class StudyState:
         issued = {task.seed for task in earlier if task.final}
         self.seeds = [seed for seed in self._study.seeds if seed not in issued]
         self._optuna: optuna.Study | None = None
-        self._untold: dict[str, optuna.Trial] = {}
+        self._unreported: dict[str, optuna.Trial] = {}
 
-    def next_task(self) -> Task | None:
+    def next_task(self) -> FitTask | None:
         if len(self._trials) < self._study.trials:
             return self._next_trial()
         trials = [self._ledger.fits[name] for name in self._trials] if self.seeds else []
@@ -46,13 +46,13 @@ class StudyState:
         whole = [fit for fit in scored if fit.last.finished] or scored
         return self._plan.search.choose(whole, lambda fit: fit.last.val).task.chosen
 
-    def _next_trial(self) -> Task:
+    def _next_trial(self) -> FitTask:
         search = self._optuna = self._optuna or self._restored()
-        for name in [name for name in self._untold if self._ledger.fits[name].ended]:
+        for name in [name for name in self._unreported if self._ledger.fits[name].ended]:
             if val := self._ledger.fits[name].last.val:
-                search.tell(self._untold.pop(name), merit(val, self._plan.search.metric)[0])
+                search.tell(self._unreported.pop(name), merit(val, self._plan.search.metric)[0])
             else:
-                search.tell(self._untold.pop(name), state=optuna.trial.TrialState.FAIL)
+                search.tell(self._unreported.pop(name), state=optuna.trial.TrialState.FAIL)
         asked, seed = self._ask(search), self._study.seeds[0]
         chosen = {
             key: choice[asked.params[key]] if (choice := space.choice) else asked.params[key]
@@ -61,7 +61,7 @@ class StudyState:
         split = "" if self._study.seeds == self._plan.spec.seeds else f"split{seed}-"
         task = self._task(f"{split}trial{len(self._trials) + 1}", seed, chosen, False)
         self._trials.append(task.id)
-        self._untold[task.id] = asked
+        self._unreported[task.id] = asked
         return task
 
     def _restored(self) -> optuna.Study:
@@ -78,15 +78,15 @@ class StudyState:
                     for key, space in self._space.items()
                 }
             )
-            self._untold[name] = self._ask(search)
+            self._unreported[name] = self._ask(search)
         return search
 
     def _ask(self, search: optuna.Study) -> optuna.Trial:
         return search.ask({key: _for_optuna(space) for key, space in self._space.items()})
 
-    def _task(self, name: str, seed: int, chosen: Params, final: bool) -> Task:
+    def _task(self, name: str, seed: int, chosen: Params, final: bool) -> FitTask:
         spec = self._plan.cells[self._study.cell].spec
-        return Task(
+        return FitTask(
             id=f"cell{self._study.cell}-{name}",
             study=self._index,
             cell=self._study.cell,

@@ -4,7 +4,7 @@ from gcensor_core import Graph, Spec
 from gcensor_core.base.files import staged
 from gcensor_core.data.algorithms.clusters import cache_file, smaller_cluster
 from gcensor_service.storage.storage import Storage
-from gcensor_service.storage.stores.folder import on_disk
+from gcensor_service.storage.stores.folder import disk_errors
 
 
 def share_split(spec: Spec, graph: Graph, storage: Storage) -> None:
@@ -14,7 +14,7 @@ def share_split(spec: Spec, graph: Graph, storage: Storage) -> None:
     seed = spec.seeds[0] if spec.split.seed == "per_seed" else spec.split.seed
     path = cache_file(graph, seed)
     key = f"clusters/{path.name}"
-    with on_disk(path.parent):
+    with disk_errors(path.parent):
         if not storage.store.exists(key):
             smaller_cluster(graph, seed)
             storage.store.write_once(key, path.read_bytes())

@@ -20,7 +20,7 @@ from gcensor_service.protocol.attempt import require_version
 from gcensor_service.storage.storage import storage_at
 from gcensor_service.workers.class_mix import describe_split
 from gcensor_service.workers.tuning.checkpoints import History
-from gcensor_service.workers.tuning.deaths import give_up
+from gcensor_service.workers.tuning.crashes import abort
 from gcensor_service.workers.tuning.messages import Assignment, Report
 from gcensor_service.workers.tuning.splits import share_split
 
@@ -36,29 +36,29 @@ def run_trial(config: dict[str, Any]) -> None:
 
 
 def run_fit(
-    assignment: Assignment, tell: Callable[[Report], None], workers: WorkerGroup = SINGLE_WORKER
+    assignment: Assignment, send: Callable[[Report], None], workers: WorkerGroup = SINGLE_WORKER
 ) -> None:
     """Train from the checkpoint, if there is one. Only the leader stores and tests."""
-    site, task = assignment.site, assignment.task
+    context, task = assignment.context, assignment.task
     history: History | None = None
-    on_breach = partial(give_up, assignment)
+    on_breach = partial(abort, assignment)
 
     def on_epoch(epoch: Epoch) -> None:
         assert history is not None
         history.add(epoch)
         if workers.broadcast(history.report_is_due(spec.method.probing)):
-            tell(history.news())
-            if workers.is_leader:  # after the telling, so that no checkpoint is past a pruning
+            send(history.next_report())
+            if workers.is_leader:  # after the report, so that a pruned trial saves nothing
                 history.save_if_due(epoch)
 
     try:
-        require_version(site.version)
+        require_version(context.version)
         spec = Spec.parse(task.spec).with_values(task.chosen)
-        graph, history = _graph(site.storage, task.fingerprint), History(assignment)
+        graph, history = _graph(context.storage, task.fingerprint), History(assignment)
         torch.set_num_threads(spec.resources.cpus)
-        share_split(spec, graph, storage_at(site.storage))
+        share_split(spec, graph, storage_at(context.storage))
         if history.steps:
-            tell(history.news())
+            send(history.next_report())
         # Ray shows a trial only its own GPU. A node may declare GPUs that torch cannot use.
         device = "cuda" if spec.resources.gpus and torch.cuda.is_available() else "cpu"
         earlier = [step.curves["seconds"] for step in history.steps]
@@ -69,21 +69,21 @@ def run_fit(
             return
         with Watch(spec.resources.untimed(), on_breach):
             found = _assess(assignment, bundle, graph, device)
-        last = history.news().model_copy(update={"cost": cost, "finished": True, **found})
+        last = history.next_report().model_copy(update={"cost": cost, "finished": True, **found})
     except Exception as error:  # reported rather than raised, which would cost the warm actor
         failure = _failure(error)
         if isinstance(error, torch.AcceleratorError):  # it would recur in this process's next fit
-            give_up(assignment, failure)
-        mishap = isinstance(error, StorageError) or workers.lost_peer(error)
-        last = (history.news() if history else Report()).failed(failure, mishap)
-    tell(last)
+            abort(assignment, failure)
+        transient = isinstance(error, StorageError) or workers.lost_peer(error)
+        last = (history.next_report() if history else Report()).failed(failure, transient)
+    send(last)
 
 
 def _assess(assignment: Assignment, bundle: Bundle, graph: Graph, device: str) -> dict[str, Any]:
     """The fields of a finished report. Only a final fit is tested."""
     if not assignment.task.final:
         return {"val": Predictor(bundle, graph).validate()}
-    store = storage_at(assignment.site.storage).store
+    store = storage_at(assignment.context.storage).store
     store.delete(assignment.candidate)  # of a try that died while it was tested
     with store.writing(assignment.candidate) as folder:
         bundle.save(folder)

@@ -19,7 +19,7 @@ from ray.util.queue import Queue
 
 from gcensor_core.spec.resources import Resources
 from gcensor_core.training.distributed import WorkerGroup
-from gcensor_service.workers.tuning.deaths import last_report
+from gcensor_service.workers.tuning.crashes import last_report
 from gcensor_service.workers.tuning.messages import Assignment, Report
 from gcensor_service.workers.tuning.trial import run_fit
 
@@ -53,10 +53,10 @@ def run_on_workers(config: dict[str, Any]) -> None:
     finally:
         verdicts.put(False)
         thread.join()
-    if not last.finished or last.mishap:
+    if not last.finished or last.transient:
         print(*faults, flush=True)
         death = last_report(assignment, last)
-        last = last if last.finished and death.mishap else death
+        last = last if last.finished and death.transient else death
     tune.report(last.to_result())
 
 
@@ -86,7 +86,7 @@ def _work(assignment: Assignment, reports: Queue, verdicts: Queue) -> None:
         torch.cuda.set_device(train.torch.get_device())
     workers = WorkerGroup.joined(nccl=on_gpu and gpus >= 1)  # NCCL refuses two workers on one GPU
 
-    def tell(report: Report) -> None:
+    def send(report: Report) -> None:
         if workers.is_leader or report.error:
             reports.put(report.to_result())  # as text, so the queue imports nothing of ours
         if not report.finished and not workers.broadcast(
@@ -95,4 +95,4 @@ def _work(assignment: Assignment, reports: Queue, verdicts: Queue) -> None:
             raise Pruned
 
     with suppress(Pruned):
-        run_fit(assignment, tell, workers)
+        run_fit(assignment, send, workers)

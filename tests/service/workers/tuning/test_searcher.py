@@ -1,5 +1,6 @@
 """The order in which a job's fits are handed out, also after a driver has died."""
 
+import json
 from itertools import accumulate
 
 import pytest
@@ -12,7 +13,7 @@ from gcensor_service.protocol.plan import make_plan
 from gcensor_service.storage.storage import Storage
 from gcensor_service.workers.tuning import checkpoints
 from gcensor_service.workers.tuning.ledger import TRIES, Ledger
-from gcensor_service.workers.tuning.messages import Assignment, Report, Site, Step
+from gcensor_service.workers.tuning.messages import Assignment, FitContext, Report, Step
 from gcensor_service.workers.tuning.pruning import StudyPruner, rungs
 from gcensor_service.workers.tuning.searcher import JobSearcher
 from gcensor_service.workers.tuning.trial import run_fit
@@ -22,8 +23,10 @@ class Driver:
     def __init__(self, folder, job="job", **spec):
         storage, spec = Storage(folder), Spec.parse({"dataset": "planted"} | spec)
         plan = make_plan(spec, lambda name: (name, load_dataset(name)), storage)
-        site = Site(version=our_version(), storage=storage.url, origin="job", checkpoint_seconds=0)
-        self.ledger = Ledger(job, site, storage)
+        context = FitContext(
+            version=our_version(), storage=storage.url, origin="job", checkpoint_seconds=0
+        )
+        self.ledger = Ledger(job, context, storage)
         self.searcher = JobSearcher(plan, self.ledger, lambda: 4)
 
     def next(self):
@@ -33,15 +36,15 @@ class Driver:
         return [Assignment.from_config(self.next()).task for _ in range(count)]
 
     def end(self, task, report):
-        self.ledger.fits[task.id].hear(report)
-        self.ledger.settle(self.ledger.fits[task.id])
+        self.ledger.fits[task.id].record(report)
+        self.ledger.release(self.ledger.fits[task.id])
 
     def finish(self, task, accuracy, finished=True, **val):
         val = {"accuracy": accuracy, "loss": 1.0} | val
         self.end(task, Report(epoch=1, val=val, finished=finished))
 
-    def fail(self, task, epoch=0, mishap=False):
-        self.end(task, Report(epoch=epoch).failed(Failure(message="no"), mishap))
+    def fail(self, task, epoch=0, transient=False):
+        self.end(task, Report(epoch=epoch).failed(Failure(message="no"), transient))
 
 
 def test_seeds_wait_for_the_whole_search_and_take_its_winner(tmp_path):
@@ -112,9 +115,19 @@ def test_a_later_driver_resumes_what_was_open_and_draws_only_the_rest(tmp_path):
 def test_a_fit_that_keeps_dying_in_one_place_fails_and_only_a_retry_revives_it(tmp_path):
     driver = Driver(tmp_path)
     for epoch in [1, 2, *[3] * TRIES]:
-        driver.fail(*driver.take(1), epoch, mishap=True)
+        driver.fail(*driver.take(1), epoch, transient=True)
     assert driver.next() == Driver(tmp_path).next() == Searcher.FINISHED
     assert Driver(tmp_path, job="retry").take(1)[0].id == "cell0-seed0"
+
+
+def test_a_fit_is_stored_under_the_keys_of_format_1(tmp_path):
+    driver = Driver(tmp_path)
+    for _ in range(TRIES):
+        driver.fail(*driver.take(1), 4, transient=True)
+    stored = json.loads((tmp_path / "jobs/job/scratch/fits/cell0-seed0.json").read_text())
+    fit = stored["content"]
+    assert (stored["format"], fit["mishaps"], fit["mishap_epoch"]) == (1, TRIES, 4)
+    assert fit["last"]["mishap"] and Driver(tmp_path).ledger.fits == driver.ledger.fits
 
 
 def test_pruning_remembers_the_trials_of_an_earlier_driver(tmp_path):
@@ -130,20 +143,20 @@ def test_pruning_remembers_the_trials_of_an_earlier_driver(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("fault", "words", "mishap"), [("version", "same version", False), ("disk", "storage", True)]
+    ("fault", "words", "transient"), [("version", "same version", False), ("disk", "storage", True)]
 )
-def test_a_fit_names_another_version_or_a_failing_disk(tmp_path, fault, words, mishap):
+def test_a_fit_names_another_version_or_a_failing_disk(tmp_path, fault, words, transient):
     assignment, reports = (
         Assignment.from_config(Driver(tmp_path, method={"name": "mlp"}).next()),
         [],
     )
     if fault == "disk":
-        (tmp_path / assignment.place / "curves.json").mkdir(parents=True)
+        (tmp_path / assignment.folder / "curves.json").mkdir(parents=True)
     else:
-        site = assignment.site.model_copy(update={"version": "0.0.1"})
-        assignment = assignment.model_copy(update={"site": site})
+        context = assignment.context.model_copy(update={"version": "0.0.1"})
+        assignment = assignment.model_copy(update={"context": context})
     run_fit(assignment, reports.append)
-    assert words in reports[-1].error and reports[-1].mishap == mishap
+    assert words in reports[-1].error and reports[-1].transient == transient
 
 
 @pytest.mark.parametrize(
@@ -158,7 +171,7 @@ def test_a_quick_trial_reports_only_where_it_may_be_pruned_and_loses_no_epoch(
     train = {"epochs": 7, "patience": None, "probe_every": 3, "batch_size": 100_000}
     spec = {"method": method, "encoder": {"hidden": 4}, "train": train, "search": {"trials": 1}}
     assignment, reports = Assignment.from_config(Driver(tmp_path, **spec).next()), []
-    site = assignment.site.model_copy(update={"checkpoint_seconds": 1e9, "rungs": rungs(2)})
-    run_fit(assignment.model_copy(update={"site": site}), reports.append)
+    context = assignment.context.model_copy(update={"checkpoint_seconds": 1e9, "rungs": rungs(2)})
+    run_fit(assignment.model_copy(update={"context": context}), reports.append)
     assert [report.epoch for report in reports] == epochs
     assert list(accumulate(len(report.steps) for report in reports)) == epochs

@@ -19,21 +19,21 @@ EVICTED = Failure(
 UNKNOWN = Failure(message="Its process died, and left no cause. See the job's logs.")
 
 
-def give_up(assignment: Assignment, failure: Failure) -> NoReturn:
+def abort(assignment: Assignment, failure: Failure) -> NoReturn:
     """End this trial's process from any thread, and leave the cause for the driver."""
     try:
-        storage_at(assignment.site.storage).put(assignment.last_words, "failure", failure)
+        storage_at(assignment.context.storage).put(assignment.failure_key, "failure", failure)
     finally:
         os._exit(1)
 
 
 def last_report(assignment: Assignment, last: Report, error_file: str | None = None) -> Report:
-    """For a fit whose process died. It is a mishap unless the fit gave up."""
-    storage = storage_at(assignment.site.storage)
-    if failure := storage.get(assignment.last_words, "failure", Failure):
+    """For a fit whose process died. The error is transient unless the fit called `abort`."""
+    storage = storage_at(assignment.context.storage)
+    if failure := storage.get(assignment.failure_key, "failure", Failure):
         return last.failed(failure)
-    told = Path(error_file).read_text(errors="replace") if error_file else ""
-    return last.failed(EVICTED if EVICTED.message in told else UNKNOWN, mishap=True)
+    logged = Path(error_file).read_text(errors="replace") if error_file else ""
+    return last.failed(EVICTED if EVICTED.message in logged else UNKNOWN, transient=True)
 
 
 def survive_evictions() -> None:

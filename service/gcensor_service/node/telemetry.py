@@ -2,7 +2,7 @@
 
 import os
 
-QUIET = {
+NO_TELEMETRY = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "AWS_EC2_METADATA_DISABLED": "true",
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -21,8 +21,8 @@ QUIET = {
 NO_ROUTE_PROBE = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
 
-def go_quiet() -> None:
-    os.environ.update(QUIET)
+def disable_telemetry() -> None:
+    os.environ.update(NO_TELEMETRY)
     exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or ""
     if exempt != "*" and "127.0.0.1" not in exempt.split(","):
         exempt = f"127.0.0.1,localhost,{exempt}".rstrip(",")

@@ -11,7 +11,7 @@ LOOK_SECONDS = 2
 AUTOSCALING_FITS = 8  # asked for even where there is no room, so that the cluster grows
 
 
-class Room:
+class Concurrency:
     def __init__(self, needs: Resources, autoscaling: bool) -> None:
         self._needs, self._autoscaling = needs, autoscaling
         self._slots, self._looked = 0, -float("inf")

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from gcensor_service.base.schemas import BatchRequest
 
 
-class Order(BaseModel, frozen=True):
+class BatchPlan(BaseModel, frozen=True):
     request: BatchRequest
     job: str  # with `trial`, where the bundle is
     trial: str
