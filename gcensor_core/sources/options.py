@@ -40,7 +40,7 @@ class ReadOptions(Config):
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     """The order in dates such as 01/02/03: dmy, mdy or ymd."""
     encoding: str | None = None
-    """The encoding of text that is not Unicode, such as cp1251."""
+    """The encoding of text files that are not UTF-8, such as cp1252 or utf-16."""
     delimiter: str | None = None
     """What separates cells: tab, space, comma, semicolon, pipe or one character."""
     nodes_header: int | None = Field(None, ge=0, le=1000)

@@ -10,7 +10,6 @@ from gcensor_core.data.features.cells import quoted
 from gcensor_core.data.graph import Graph
 from gcensor_core.sources.reading import edges as edge_table
 from gcensor_core.sources.reading.columns import feature_table
-from gcensor_core.sources.reading.document import Document
 from gcensor_core.sources.reading.headers import settle_edge_header, settle_node_header
 from gcensor_core.sources.reading.ids import better_id, find_id, id_text, one_row_each
 from gcensor_core.sources.reading.kinds import Formats
@@ -30,9 +29,8 @@ def graph_from_tables(nodes: Sheet, edges: Sheet) -> tuple[Graph, Profile]:
     return _assemble(nodes, find_id(nodes, ends), edges, places, ends, directed)
 
 
-def graph_from_document(document: Document) -> tuple[Graph, Profile]:
-    nodes, edges = document.nodes.sheet(), document.edges.sheet()
-    return _assemble(nodes, 0, edges, (0, 1), edges.columns[:2], document.directed)
+def graph_from_network(nodes: Sheet, edges: Sheet, directed: bool) -> tuple[Graph, Profile]:
+    return _assemble(nodes, 0, edges, (0, 1), edges.columns[:2], directed)
 
 
 def _assemble(
@@ -45,7 +43,7 @@ def _assemble(
 ) -> tuple[Graph, Profile]:
     """The edges name nodes by the column `key`. In a graph file, another may give their ids."""
     if not len(nodes):
-        raise nodes.source.error(f"{nodes.source.name} has no nodes. Export it again.")
+        raise nodes.file.error(f"{nodes.file.name} has no nodes. Export it again.")
     ignored = set(nodes.stated_many("ignore_columns"))
     nodes = one_row_each(nodes, key, ends, ignored | ({0} if nodes.has_index else set()))
     listed, ids = edge_table.link(edges, ends, id_text(nodes, key, "id_column"))
@@ -70,7 +68,7 @@ def _assemble(
     graph = Graph.from_edges(listed[:, joined], None, y, classes=classes, **extras)
     used = {role: nodes.names[place] for role, place in roles.items()}
     columns = Roles(**used, source=edges.names[places[0]], target=edges.names[places[1]])
-    return graph, summarise(nodes.source, graph, listed, directed, columns, left_out)
+    return graph, summarise(nodes.file, graph, listed, directed, columns, left_out)
 
 
 def _roles(nodes: Sheet, id_place: int, skip: set[int], formats: Formats) -> dict[str, int]:
@@ -81,7 +79,7 @@ def _roles(nodes: Sheet, id_place: int, skip: set[int], formats: Formats) -> dic
     found = {"id": id_place, "split": find_split(nodes, taken)}
     # In a table of ids and one more column, that is the label, whatever its name.
     spare = label is not None or len(nodes.columns) - len(taken) > 1
-    if spare or nodes.source.options.time_column:
+    if spare or nodes.file.options.time_column:
         found["time"] = find_time(nodes, taken, formats)
     roles = {role: place for role, place in found.items() if place is not None}
     roles["label"] = find_label(nodes, taken | set(roles.values()))

@@ -15,9 +15,9 @@ from gcensor_core.data.features.encoding import MOST_TOKENS
 from gcensor_core.data.features.parsing import parse
 from gcensor_core.data.features.schema import Format, unused_metadata
 from gcensor_core.sources.reading import names
+from gcensor_core.sources.reading.input_file import counted, listing
 from gcensor_core.sources.reading.kinds import Formats
 from gcensor_core.sources.reading.sheet import Sheet
-from gcensor_core.sources.reading.source import counted, listing
 
 _CODES = ("id", "uuid", "guid", "zip", "zipcode", "postcode", "code", "phone", "ssn", "iban")
 _SERIALS = ("index", "idx", "number", "num", "no", "nr", "key", "ref", "row", "serial")
@@ -48,7 +48,7 @@ def feature_table(
             arrays.append(found[0])
     for reason, columns in reasons.items():
         if reason in _WARNINGS:
-            nodes.source.warn(_WARNINGS[reason].format(listing(columns, 8)))
+            nodes.file.warn(_WARNINGS[reason].format(listing(columns, 8)))
     used = {field.name for field in fields}
     unused = [name for name in nodes.names if name not in used]
     unused += [""] if nodes.has_index else []
@@ -75,7 +75,7 @@ def _column(
         values, bad = parse(raw, form)
     if bad.any():
         row = int(bad.argmax())
-        raise nodes.source.error(
+        raise nodes.file.error(
             f"The column {quoted(name)} holds {form.kind}s, but {nodes.where(row)} has "
             f"{quoted(raw[row])}. Correct it, put that text in missing_values, or name the column "
             "in category_columns or ignore_columns."
@@ -94,7 +94,7 @@ def _column(
     elif form.kind in ("number", "boolean", "date"):
         doubts = _number_doubts(name, raw, values, form)
     for doubt in doubts:
-        nodes.source.warn(f"The column {quoted(name)} {doubt}")
+        nodes.file.warn(f"The column {quoted(name)} {doubt}")
     return values, form
 
 
@@ -109,7 +109,7 @@ def _is_mixed(nodes: Sheet, place: int, form: Format, bad: np.ndarray) -> bool:
     if codes and pc.match_substring_regex(odd, r"^[-+\d.,\p{Sc}% ]+$").true_count > len(odd) / 2:
         return False  # numbers in two notations, or in two currencies
     if levels or codes:
-        nodes.source.warn(
+        nodes.file.warn(
             f"The column {quoted(nodes.names[place])} mixes numbers with texts such as "
             f"{quoted(odd[0])}, so it was not read as numbers. If those are blanks, put them in "
             "missing_values."
@@ -139,12 +139,12 @@ def _require_even(nodes: Sheet, place: int, vectors: pa.Array) -> None:
     lengths = pc.list_value_length(vectors).fill_null(0).to_numpy()
     usual = np.bincount(lengths)[1:].argmax() + 1
     if (odd := (lengths != usual) & (lengths > 0)).any():
-        raise nodes.source.error(
+        raise nodes.file.error(
             f"The column {quoted(nodes.names[place])} holds lists of {usual} numbers, but "
             f"{nodes.where(odd.argmax())} has {lengths[odd.argmax()]}. Make them equal, or name "
             "it in ignore_columns."
         )
-    nodes.source.require_cells(len(vectors) * int(usual), 1)
+    nodes.file.require_cells(len(vectors) * int(usual), 1)
 
 
 def _category_doubts(raw: pa.Array, values: pa.Array) -> Iterator[str]:

@@ -6,112 +6,119 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from gcensor_core.base.errors import InputError
 from gcensor_core.data.features.cells import TEXT, as_text, quoted
-from gcensor_core.sources.reading import dialect
-from gcensor_core.sources.reading.layout import first_row, is_numeric, stated_header
+from gcensor_core.sources.reading.headers import first_row, usual_width
+from gcensor_core.sources.reading.input_file import InputFile, counted
 from gcensor_core.sources.reading.names import is_telling
 from gcensor_core.sources.reading.sheet import Sheet
-from gcensor_core.sources.reading.source import Source, counted
 
-_HEAD_LINES, _HEAD_BYTES = 120, 2**23
-_COMMENT = re.compile(r"\s*(?:[#%]+(?:\s|$)|%%|```)")
-_SEP_LINE = re.compile(r'"?sep=(.)"?\s*', re.I)
-_EDGE_DATA = re.compile(rb"^(\S+ \S+) (\{.*\})$", re.M)  # as NetworkX writes an edge list
+_DELIMITERS = ("\t", ";", "|", ",", " ")  # the likelier to stand inside a cell, the later
+_COMMENTS = re.compile(r'(?:(?:[#%]+(?:[ \t].*)?|%%.*|```.*|"?sep=.*| *)\n)*+')
+_QUOTED = r'"(?:[^"]++|"")*+"'
 
 
-def read_delimited(source: Source, data: bytes) -> Sheet:
-    if _EDGE_DATA.match(data[:_HEAD_BYTES]):
-        data = _EDGE_DATA.sub(lambda m: b'%b "%b"' % (m[1], m[2].replace(b'"', b"'")), data)
-        data = data.replace(b' "{}"\n', b' ""\n')
-    head = data[:_HEAD_BYTES].split(b"\n", _HEAD_LINES + (stated_header(source) or 0))
-    if len(head) > 1 and (len(head) > _HEAD_LINES or len(data) > _HEAD_BYTES):
-        head.pop()  # the rest, or a part of a line
-    lines, delimiter = _without_comments(source, [line.decode(errors="replace") for line in head])
-    rows, ends = dialect.split_lines(lines, delimiter)
-    start = first_row(source, rows, dialect.usual_width(rows))
+def read_delimited(file: InputFile, data: bytes) -> Sheet:
+    text = file.text(data) + "\n"
+    if re.match(r"\S+ \S+ \{.*\}\n", text):  # NetworkX writes an edge's attributes in braces
+        text = re.sub(r"(?m) (\{.*\})$", lambda m: ' "{}"'.format(m[1].replace('"', "'")), text)
+        text = text.replace(' "{}"\n', ' ""\n')
+    text = _without_comments(text)
+    head = _head(text, 120 + (file.header_row or 0))
+    mark = _delimiter(file, head)
+    if mark == " ":
+        text = re.sub(r"[ \t]{2,}|\t", " ", text).replace("\n ", "\n").replace(" \n", "\n")
+        text = text.lstrip(" ")
+    elif f'{mark} "' in head or f'" {mark}' in head:  # Arrow wants quotes next to the separator
+        text = re.sub(rf"(?<![^{re.escape(mark)}\n]) *+({_QUOTED}) *+", r"\1", text)
+    rows = _rows(head, mark)
+    start = first_row(file, rows)
+    text, width = text.split("\n", start)[-1], len(rows[start])
     below = [row for row in rows[start + 1 :] if any(row)]
-    first, width = _aligned(source, rows[start], below)
-    source.require_cells(data.count(b"\n"), width)
+    if below and all(len(row) == width + 1 for row in below):
+        # The rows end with a separator, or they start with R's row names, which have no title.
+        trailing = not any(row[-1] for row in below)
+        text, width = text.replace("\n", mark + "\n", 1) if trailing else mark + text, width + 1
+    file.require_cells(text.count("\n"), width)
+    return _parse(file, text, mark, width, start)
 
-    offset = sum(len(line) + 1 for line in head[: ends[start]])
-    begins = ends[start - 1] if start else 0
-    if ends[start] > begins + 1:  # a stray quote in the first row would hide those below
-        dialect.repair_quotes(
-            source, "\n".join(lines[begins : ends[start]]).encode(), delimiter, begins
+
+def _head(text: str, lines: int) -> str:
+    return "\n".join(text[: 2**23].split("\n", lines)[:-1])
+
+
+def _without_comments(text: str) -> str:
+    """Blanks the comments at the top. The last is kept if it is the only line to name columns."""
+    comments = _COMMENTS.match(text)[0]  # type: ignore[index]
+    if not comments:
+        return text
+    body, last = text[len(comments) :], comments.split("\n")[-2].lstrip("#% ")
+    a, b = (re.split(r"[\s,;|]+", line.strip()) for line in (last, body.partition("\n")[0]))
+    named = len(a) == len(b) and any(map(is_telling, a)) and not any(map(is_telling, b))
+    return "\n" * (comments.count("\n") - 1) + (last if named else "") + "\n" + body
+
+
+def _rows(head: str, mark: str) -> list[list[str]]:
+    """The cells, closely enough to choose the separator and the header."""
+    cell = rf"(?<![^{re.escape(mark)}\n ]){_QUOTED}"
+    lines = re.sub(cell, lambda m: re.sub(r"[^\w.:]", "_", m[0][1:-1]) or "_", head).split("\n")
+    return [[c.strip() for c in line.split(None if mark == " " else mark)] for line in lines]
+
+
+def _delimiter(file: InputFile, head: str) -> str:
+    stated = file.options.delimiter
+    if stated and stated in head:  # the option covers two files, and only one may need it
+        return stated
+
+    def fit(mark: str) -> tuple[float, ...]:
+        rows = [row for row in _rows(head, mark) if any(row)]
+        if (width := usual_width(rows)) == 1:
+            return (0,)
+        even = [place for place, row in enumerate(rows) if len(row) == width]
+        share = len(even) / (len(rows) - min(even[0], 10, len(rows) // 2))  # titles apart
+        first, last = rows[even[0]], rows[even[-1]]
+        if mark == " " and any(cell[-1:] in (",", ";", "|") for cell in last):
+            share /= 2  # the spaces only follow the real separator
+        # A list in each row is as regular as the real separator, but leaves more in the id's cell.
+        whole_id = mark == "\t" or not re.search(r",\S|^\d+ [-\d.]+$", last[0][:200])
+        return share >= 0.8, any(map(is_telling, first[:50])), share, whole_id, mark != " "
+
+    best = max(_DELIMITERS, key=fit)
+    if not any(fit(best)):
+        raise InputError(
+            "delimiter",
+            f"{file.name} has one column only. Nodes need an id and a label, and edges two "
+            "ends. If something else separates its cells, set delimiter.",
         )
-    body = dialect.single_spaces(data[offset:]) if delimiter == " " else data[offset:]
-    body, quoting = dialect.repair_quotes(source, body, delimiter, ends[start])
-    from_r = quoting and _is_from_r(lines[begins:], delimiter)
-    columns, numbers = _parse(source, body, delimiter, width, start + 1, quoting, from_r)
-    del body
-    for place, cell in enumerate(first):
-        columns[place] = as_text(pa.concat_arrays([pa.array([cell], TEXT), *columns[place].chunks]))
-    return Sheet.from_grid(source, columns, np.append(start + 1, numbers), delimiter)
+    return best
 
 
-def _without_comments(source: Source, lines: list[str]) -> tuple[list[str], str]:
-    """Blanks the comments at the top, except one that is the header. Also gives the delimiter."""
-    stated = _SEP_LINE.fullmatch(lines[0])
-    lines = ["" if stated else lines[0], *lines[1:]]
-    top = next(
-        (place for place, line in enumerate(lines) if line.strip() and not _COMMENT.match(line)),
-        len(lines),
-    )
-    if lines[0].startswith("%%MatrixMarket"):
-        top += 1  # its first row gives sizes
-    delimiter = stated[1] if stated else dialect.find_delimiter(source, lines[top:] or lines)
-    bare = [line.lstrip("#% ") for line in lines[:top]]
-    kept = [""] * len(bare)
-    header = stated_header(source)
-    if header and header <= len(bare):
-        kept[header - 1] = bare[header - 1]
-    elif top and header is None:
-        names = dialect.split_lines(bare[-1:], delimiter)[0][0]
-        rows = dialect.split_lines(lines[top : top + 5], delimiter)[0]
-        # A sentence also falls into cells at its spaces.
-        telling = sum(map(is_telling, names)) > (delimiter == " ")
-        if rows and telling and len(names) == len(rows[0]) and not any(map(is_telling, rows[0])):
-            kept[-1] = bare[-1]
-    return kept + lines[top:], delimiter
+def _open_quote(text: str, mark: str) -> int | None:
+    """Where a quotation mark opens a cell and does not end it. Arrow would swallow the rows."""
+    ends = re.escape(mark) + r"\n"
+    one_row = r'(?!"[^"\n]*\t[^"\n]*\n)' if mark == "\t" else ""
+    closed = re.compile(rf'(?:[^"]++|(?<=[^{ends}])"|{one_row}{_QUOTED}(?= *[{ends}])){{1,50000}}')
+    place = 0
+    while found := closed.match(text, place):  # in steps, so that other threads get a turn
+        place = found.end()
+    return place if place < len(text) else None
 
 
-def _aligned(source: Source, first: list[str], below: list[list[str]]) -> tuple[list[str], int]:
-    """The first row at the width of those below it, if it is a header that is off by one."""
-    width = dialect.usual_width(below)
-    if len(first) == width + 1 and not first[-1]:
-        first = first[:-1]
-    elif len(first) == width - 1 and not any(len(row) == len(first) for row in below):
-        trailing = not any(row[-1] for row in below if len(row) == width)
-        first = [*first, ""] if trailing else ["", *first]
-        if not trailing:
-            source.warn(
-                f"The header of {source.name} is one name short, so the first column was taken "
-                "for row names. If that is wrong, complete the header."
-            )
-    return first, len(first)
-
-
-def _is_from_r(lines: list[str], delimiter: str) -> bool:
-    """R quotes every text, so its bare NA is a blank."""
-    header, *others = (re.sub(r'"[^"]*"', "", line).split(delimiter) for line in lines[:20])
-    bare = {cell for row in others for cell in row} - {"", "NA", "TRUE", "FALSE", "Inf", "NaN"}
-    return not any(header) and all(map(is_numeric, bare))
-
-
-def _parse(
-    source: Source, body: bytes, delimiter: str, width: int, above: int, quoting: bool, from_r: bool
-) -> tuple[list[pa.ChunkedArray], np.ndarray]:
-    """The columns, and each row's number in the file."""
-    if not body:
-        return [pa.chunked_array([], TEXT)] * width, np.zeros(0, np.int64)
-    skipped: list[int] = []
-    comments: list[str] = []
-    ragged = []
+def _parse(file: InputFile, text: str, mark: str, width: int, above: int) -> Sheet:
+    fault = _open_quote(text, mark)
+    if fault is not None and '\\"' in text:  # as Spark and MySQL write a quote inside a cell
+        text = text.replace('\\"', '""')
+        fault = _open_quote(text, mark)
+    if fault is not None and mark != "\t":  # many programs write TSV with quotes as plain text
+        line = above + text.count("\n", 0, fault) + 1
+        raise file.error(
+            f"Line {line} of {file.name} has a quotation mark that does not enclose its cell. "
+            'Put the cell in quotes and double those inside it, as in "5"" disk".'
+        )
+    skipped, ragged = [], []
 
     def on_ragged(row: pyarrow.csv.InvalidRow) -> str:
-        if row.text.startswith("#"):
-            comments.append(row.text)
-        elif row.text.strip(f' \t"`{delimiter}'):
+        if row.text.strip(f' \t"`{mark}') and not row.text.startswith("#"):
             ragged.append(row)
             return "error"
         skipped.append(row.number - 1)
@@ -120,34 +127,33 @@ def _parse(
     names = [str(place) for place in range(width)]
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(body),
+            pa.BufferReader(text.encode()),
             # Arrow numbers the rows only when it reads on one thread.
             pyarrow.csv.ReadOptions(use_threads=False, block_size=2**24, column_names=names),
             pyarrow.csv.ParseOptions(
-                delimiter=delimiter,
-                quote_char='"' if quoting else False,
-                newlines_in_values=quoting,
+                delimiter=mark,
+                quote_char='"' if fault is None else False,
+                newlines_in_values=True,
                 ignore_empty_lines=False,
                 invalid_row_handler=on_ragged,
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, TEXT),
-                null_values=["NA"],
-                strings_can_be_null=from_r,
+                null_values=["NA"],  # R quotes every text, so its bare NA is a blank
+                strings_can_be_null=bool(re.match(r'.?".*"\n.*"', text)),
                 quoted_strings_can_be_null=False,
             ),
         )
     except pa.ArrowInvalid:
         if not ragged:
             raise
-        raise source.error(
-            f"Row {above + ragged[0].number} of {source.name} has "
+        raise file.error(
+            f"Row {above + ragged[0].number} of {file.name} has "
             f"{counted(ragged[0].actual_columns, 'cell')}, not {width}: {quoted(ragged[0].text)}. "
-            f"Complete or remove it, and put quotes around a cell that holds {delimiter!r}. If "
-            "that is not the separator, set delimiter."
+            f"Complete or remove it, and put quotes around a cell that holds {mark!r}. If that is "
+            "not the separator, set delimiter."
         ) from None
-    if comments:
-        lines = counted(len(comments), "comment line")
-        source.warn(f"Skipped {lines} in {source.name}, beginning {quoted(comments[0])}.")
-    numbers = np.delete(np.arange(table.num_rows + len(skipped)), skipped)
-    return table.columns, numbers + above + 1
+    numbers = np.delete(np.arange(table.num_rows + len(skipped)), skipped) + above + 1
+    return Sheet.from_grid(
+        file, [as_text(c.combine_chunks()) for c in table.columns], numbers, mark
+    )

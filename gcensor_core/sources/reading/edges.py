@@ -11,8 +11,8 @@ from gcensor_core.data.features.cells import is_list, per_value, quoted
 from gcensor_core.data.features.schema import fold
 from gcensor_core.sources.reading import names
 from gcensor_core.sources.reading.ids import all_whole, plain_whole
+from gcensor_core.sources.reading.input_file import counted, listing
 from gcensor_core.sources.reading.sheet import Sheet
-from gcensor_core.sources.reading.source import counted, listing
 
 NO_NODE = -1
 _SAMPLE = 10_000
@@ -66,11 +66,11 @@ def _timed(edges: Sheet) -> bool:
 
 def refuse_matrix(edges: Sheet, nodes: int) -> None:
     """Its first two columns would pass for edges between the nodes 0 and 1."""
-    width, stated = len(edges.columns), edges.source.options.source_column
+    width, stated = len(edges.columns), edges.file.options.source_column
     square = nodes > 4 and width - nodes in (0, 1) and abs(len(edges) - nodes) <= 1
     if (square or (len(edges) == 2 and width > 8)) and not (stated or _usual_ends(edges)):
-        raise edges.source.error(
-            f"{edges.source.name} looks like a matrix, with {len(edges)} rows and {width} columns. "
+        raise edges.file.error(
+            f"{edges.file.name} looks like a matrix, with {len(edges)} rows and {width} columns. "
             "List one edge in each row; if it does, set source_column and target_column."
         )
 
@@ -87,7 +87,7 @@ def link(edges: Sheet, ends: Sequence[pa.Array], ids: pa.Array) -> tuple[np.ndar
         if (found != NO_NODE).any() and pc.count_distinct(plain).as_py() == len(ids):
             rows[lost] = found
             ids = plain
-            edges.source.warn("Ids such as 7.0 and 7 were taken as one, since the files differ so.")
+            edges.file.warn("Ids such as 7.0 and 7 were taken as one, since the files differ so.")
     return rows, ids
 
 
@@ -104,12 +104,12 @@ def report_dangling(
     examples = listing((text or "" for text in strays.unique()[:3].to_pylist()), 3)
     hint = hint or _near_miss(strays.drop_null().unique(), ids)
     if dangling.all():
-        raise edges.source.error(
-            f"No edge of {edges.source.name} joins two nodes: it names {examples}, and the ids "
+        raise edges.file.error(
+            f"No edge of {edges.file.name} joins two nodes: it names {examples}, and the ids "
             f"begin {listing(ids[:3].to_pylist())}."
             + (hint or " Check id_column, source_column and target_column.")
         )
-    edges.source.warn(
+    edges.file.warn(
         f"Left out {counted(int(dangling.sum()), 'dangling edge')} of {len(edges):,}, with an end "
         f"that is not a node, such as {examples}. The first is {edges.where(dangling.argmax())}."
         + hint
@@ -137,7 +137,7 @@ def report_unused(edges: Sheet, places: tuple[int, int]) -> None:
         and names.key(name) not in names.EDGE_ID
     ]
     if unused:
-        edges.source.warn(
+        edges.file.warn(
             f"Edge weights, types and other attributes are not used: {listing(unused, 8)}. Every "
             "edge counts the same."
         )

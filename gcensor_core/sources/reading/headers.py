@@ -1,19 +1,63 @@
-"""Whether a table's first row names its columns. Each table is evidence about the other."""
+"""Where a table starts, and whether its first row names its columns."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from gcensor_core.base.errors import InputError
-from gcensor_core.data.features.cells import distinct, is_text, quoted
-from gcensor_core.data.features.parsing import NO_VALUE
+from gcensor_core.data.features.cells import is_text, quoted
 from gcensor_core.data.features.schema import fold
 from gcensor_core.sources.reading import names
-from gcensor_core.sources.reading.layout import is_numeric, stated_header
+from gcensor_core.sources.reading.input_file import InputFile, counted
 from gcensor_core.sources.reading.sheet import Sheet
 
-_SAMPLE = 200
+Rows = Sequence[Sequence[str]]
+_MOST_TITLE_ROWS = 30
+_is_numeric = re.compile(r"[-+($€£ ]*[.,]?\d[-+\d.,:/ eETZ]*[%)$€£]?").fullmatch  # dates too
+
+
+def usual_width(rows: Rows) -> int:
+    """The commonest number of cells above one. In a tie, the later rows decide."""
+    widths = Counter(len(row) for row in reversed(rows) if any(row) and len(row) > 1)
+    return widths.most_common(1)[0][0] if widths else 1
+
+
+def first_row(file: InputFile, rows: Rows) -> int:
+    """The place of the header, or else of the first data, below any title or export details."""
+    if stated := file.header_row:
+        if stated > len(rows) or not any(rows[stated - 1]):
+            message = f"Row {stated} of {file.name} is empty. Count rows from 1, blank ones too."
+            raise InputError(f"{file.field}_header", message)
+        return stated - 1
+    live = [place for place, row in enumerate(rows) if any(row)][:_MOST_TITLE_ROWS]
+    if not live:
+        raise file.error(f"{file.name} has no rows. Export it again.")
+    filled = {place: sum(map(bool, rows[place])) for place in live}
+
+    def usual_names(place: int) -> int:
+        """One is enough only below rows that are shorter or stand apart."""
+        below = {cell for row in rows[place + 1 :] for cell in row[:50]}
+        count = sum(names.is_telling(cell) for cell in set(rows[place]) - below)
+        titles = all(filled.get(up, 0) < filled[place] for up in range(place))
+        return count if count > 1 or titles or not any(rows[place - 1]) else 0
+
+    width = usual_width(rows)
+    fitting = [p for p in live if filled[p] > 1 and len(rows[p]) >= width - 1] or live
+    start = max(fitting, key=usual_names)
+    if not usual_names(start):
+        start = next((p for p in fitting if 2 * filled[p] > min(width, 4)), live[0])
+    if stated == 0:
+        return live[0]
+    if start != live[0]:
+        file.warn(
+            f"Skipped {counted(live.index(start), 'row')} above the table in {file.name}, "
+            f"beginning {quoted(' '.join(filter(None, rows[live[0]])))}. If that is wrong, set "
+            f"{file.field}_header."
+        )
+    return start
 
 
 def settle_edge_header(edges: Sheet, nodes: Sheet) -> Sheet:
@@ -31,7 +75,7 @@ def settle_edge_header(edges: Sheet, nodes: Sheet) -> Sheet:
     if not all(known) and any(map(names.is_telling, first)):
         return edges.with_header(True)
     others = [column[1:] for column in edges.columns[:2]]
-    data = any(known) or any(is_numeric(cell) or _occurs(cell, others) for cell in first[:2])
+    data = any(known) or any(_is_numeric(cell) or _occurs(cell, others) for cell in first[:2])
     return edges.with_header(not data)
 
 
@@ -44,9 +88,9 @@ def settle_node_header(nodes: Sheet, ends: Sequence[pa.Array]) -> Sheet:
 
 def _stated(sheet: Sheet, options: Sequence[str]) -> bool | None:
     """What the caller says, outright or by naming a column."""
-    if (row := stated_header(sheet.source)) is not None:
+    if (row := sheet.file.header_row) is not None:
         return row > 0
-    wanted = {fold(getattr(sheet.source.options, option) or "") for option in options}
+    wanted = {fold(getattr(sheet.file.options, option) or "") for option in options}
     cells = {fold(cell) for cell in sheet.first_cells() if cell and not cell.isdigit()}
     return True if (wanted - {"none"}) & cells else None
 
@@ -58,27 +102,19 @@ def _nodes_have_header(nodes: Sheet, ends: Sequence[pa.Array]) -> bool:
         return True
     if _occurs(first[0], ends):
         return False
-    header = data = 0
     pairs = list(zip(first, nodes.columns, strict=True))
-    for place, (cell, column) in enumerate(pairs):
-        if 50 <= place < len(pairs) - 5 or not cell or fold(cell) in NO_VALUE:
-            continue
-        below = column[1 : _SAMPLE + 1].drop_null()
-        numbers = [is_numeric(v) for v in below.to_pylist() if fold(v) not in NO_VALUE]
-        recurs = _occurs(cell, [column[1:]])
-        if names.is_telling(cell) and not recurs:
-            return True
-        if recurs or is_numeric(cell):
-            data += 1
-        elif numbers and (all(numbers) or 3 * distinct(below) <= len(below)):
-            header += 1
-    if header and data:
+    pairs = [(cell, column[1:]) for cell, column in pairs[:50] + pairs[50:][-5:] if cell]
+    new = [(cell, below) for cell, below in pairs if not _occurs(cell, [below])]
+    if any(names.is_telling(cell) for cell, _ in new):
+        return True
+    words = [below[:200].drop_null().to_pylist() for cell, below in new if not _is_numeric(cell)]
+    if len(words) < len(pairs) and any(all(map(_is_numeric, below)) for below in words[1:]):
         raise InputError(
             "nodes_header",
             f"It is unclear whether {nodes.where(0)}, {quoted(', '.join(first))}, is a header. "
-            f"Set nodes_header to {nodes.rows[0]} if it does, or to 0 if it is a node.",
+            f"Set nodes_header to {nodes.rows[0]} if it is, or to 0 if it is a node.",
         )
-    return not data
+    return len(words) == len(pairs)
 
 
 def _id_candidates(nodes: Sheet) -> list[pa.Array]:

@@ -16,8 +16,8 @@ from gcensor_core.data.features.cells import (
     quoted,
 )
 from gcensor_core.sources.reading import names
+from gcensor_core.sources.reading.input_file import counted
 from gcensor_core.sources.reading.sheet import Sheet
-from gcensor_core.sources.reading.source import counted
 
 _TOTAL = r"(?i)^(grand |sub)?(totals?|sum|summe|gesamt):?$"
 _WHOLE = r"^(-?\d{1,15})(\.0+|,00?)$"  # longer ones may have been rounded
@@ -31,15 +31,15 @@ def id_text(sheet: Sheet, place: int, option: str) -> pa.Array:
     if pa.types.is_floating(column.type):
         exact = 2.0 ** (53 if pa.types.is_float64(column.type) else 24)
         if (np.abs(floats(column)) >= exact).any():
-            raise sheet.source.error(
-                f"The ids in the column {quoted(sheet.names[place])} of {sheet.source.name} are "
+            raise sheet.file.error(
+                f"The ids in the column {quoted(sheet.names[place])} of {sheet.file.name} are "
                 "floating-point numbers too long to be exact. Export them as text or integers."
             )
     text = sheet.text(place, option)
     rounded = text[:_SAMPLE].filter(pc.match_substring_regex(text[:_SAMPLE], _ROUNDED))
     if len(rounded):
-        sheet.source.warn(
-            f"A spreadsheet may have rounded ids in {sheet.source.name}, such as "
+        sheet.file.warn(
+            f"A spreadsheet may have rounded ids in {sheet.file.name}, such as "
             f"{quoted(rounded[0])}. Export long ids as text."
         )
     return text
@@ -93,15 +93,15 @@ def better_id(nodes: Sheet, place: int, ends: Sequence[pa.Array]) -> str:
 
 def one_row_each(nodes: Sheet, place: int, ends: Sequence[pa.Array], skip: set[int]) -> Sheet:
     """Without a row of totals and exact repeats. The columns `skip` may differ between repeats."""
-    ids, source = id_text(nodes, place, "id_column"), nodes.source
+    ids, file = id_text(nodes, place, "id_column"), nodes.file
     last = ids[-1:]
     totals = nodes.noun == "row" and pc.match_substring_regex(last, _TOTAL).true_count
     if totals and not any(pc.is_in(end, last).true_count for end in ends) and len(ids) > 1:
-        source.warn(f"Skipped {nodes.where(-1)}, {quoted(last[0])}, as a row of totals.")
+        file.warn(f"Skipped {nodes.where(-1)}, {quoted(last[0])}, as a row of totals.")
         nodes, ids = nodes.keep(np.arange(len(ids)) < len(ids) - 1), ids[:-1]
     column = f"the column {quoted(nodes.names[place])}"
     if ids.null_count:
-        raise source.error(
+        raise file.error(
             f"There is no id in {column} in {nodes.where(int(flags(ids.is_null()).argmax()))}. "
             f"Fill it in, remove it if it holds only units or notes, or set id_column."
             + better_id(nodes, place, ends)
@@ -115,13 +115,13 @@ def one_row_each(nodes: Sheet, place: int, ends: Sequence[pa.Array], skip: set[i
         differ = _differ(values.take(repeats), values.take(first[repeats]))
         if differ.any():
             row = repeats[differ.argmax()]
-            raise source.error(
+            raise file.error(
                 f"The id {quoted(ids[row])} is in {nodes.noun}s {nodes.rows[first[row]]} and "
-                f"{nodes.rows[row]} of {source.name}, which disagree on "
+                f"{nodes.rows[row]} of {file.name}, which disagree on "
                 f"{quoted(nodes.names[other])}. Keep one, or set id_column if {column} does not "
                 f"hold the ids.{better_id(nodes, place, ends)}"
             )
-    source.warn(
+    file.warn(
         f"Skipped {counted(len(repeats), 'exact repeat')} of a node, such as "
         f"{quoted(ids[repeats[0]])} in {nodes.where(repeats[0])}."
     )

@@ -24,7 +24,7 @@ class Formats:
     def __init__(self, nodes: Sheet, skip: set[int]) -> None:
         """The columns `skip` are no evidence about the others."""
         self.nodes, self.skip = nodes, skip
-        self.blanks = stated_blanks(nodes.source)
+        self.blanks = stated_blanks(nodes.file)
         kinds: tuple[Kind, ...] = ("number", "category", "text")
         self.stated = {
             place: kind for kind in kinds for place in nodes.stated_many(f"{kind}_columns")
@@ -53,7 +53,7 @@ class Formats:
                 self.nodes.text(place, f"{stated}_columns")  # refuses lists
                 found = self._as_numbers(place) if stated == "number" else [Format(kind=stated)]
             elif cells.is_text(column.type):
-                found = guess(self._values(place), self.nodes.source.options.date_order)
+                found = guess(self._values(place), self.nodes.file.options.date_order)
             else:
                 found = [Format(kind=_typed_kind(column))]
             self._guesses[place] = found
@@ -66,7 +66,7 @@ class Formats:
     def _choose(self, place: int, forms: list[Format]) -> Format:
         option = "date_order" if forms[0].kind == "date" else "decimal"
         choices = {getattr(form, option): form for form in forms}
-        if (stated := getattr(self.nodes.source.options, option)) in choices:
+        if (stated := getattr(self.nodes.file.options, option)) in choices:
             return choices[stated]
         values = self._values(place)
         a, b = (scalars(values, form)[0] for form in forms[:2])
@@ -81,7 +81,7 @@ class Formats:
         raise InputError(
             option,
             f"{quoted(example)} in the column {quoted(self.nodes.names[place])} of "
-            f"{self.nodes.source.name} can be read in two ways. {_CURES[option]}",
+            f"{self.nodes.file.name} can be read in two ways. {_CURES[option]}",
         )
 
     def _habit(self, option: str) -> set[str]:

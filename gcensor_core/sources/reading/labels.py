@@ -13,8 +13,8 @@ from gcensor_core.data.features.schema import fold
 from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.sources.reading import names
 from gcensor_core.sources.reading.ids import all_whole, plain_whole
+from gcensor_core.sources.reading.input_file import InputFile, counted, listing
 from gcensor_core.sources.reading.sheet import Sheet
-from gcensor_core.sources.reading.source import Source, counted, listing
 
 MOST_CLASSES = 1000
 _NUMBER = r"^[-+]?\d*[.,]?\d+([eE][-+]?\d+)?$"
@@ -34,7 +34,7 @@ def find_label(nodes: Sheet, taken: set[int]) -> int:
     if named:
         fitting = [place for place in named if _has_classes(nodes, place)] or named
         if len(fitting) > 1:
-            nodes.source.warn(
+            nodes.file.warn(
                 f"The label is the column {quoted(nodes.names[fitting[0]])}, but could be "
                 f"{quoted(nodes.names[fitting[1]])}. If so, set label_column."
             )
@@ -44,11 +44,11 @@ def find_label(nodes: Sheet, taken: set[int]) -> int:
         why = f"The column {quoted(nodes.names[usual[0]])} holds no classes" if usual else ""
         raise InputError(
             "label_column",
-            f"{why or nodes.source.name + ' has no column for the label'}. Add a column of "
+            f"{why or nodes.file.name + ' has no column for the label'}. Add a column of "
             "classes, or name one with label_column.",
         )
     if any(nodes.header or ()) and len(nodes.columns) - len(taken) > 1:
-        nodes.source.warn(
+        nodes.file.warn(
             f"No column has both a usual name and classes, so the label is the last, "
             f"{quoted(nodes.names[others[-1]])}. If that is wrong, set label_column."
         )
@@ -75,11 +75,11 @@ def _is_caption(nodes: Sheet, place: int) -> bool:
 
 
 def read_labels(nodes: Sheet, place: int) -> tuple[np.ndarray, list[str]]:
-    source, column = nodes.source, f"column {quoted(nodes.names[place])}"
-    y, classes = code_labels(source, nodes.text(place, "label_column"), column)
+    file, column = nodes.file, f"column {quoted(nodes.names[place])}"
+    y, classes = code_labels(file, nodes.text(place, "label_column"), column)
     fractions = [name for name in classes if _value(name) % 1 > 0]
     labelled = int((y != UNLABELLED).sum())
-    guessed = source.options.label_column is None
+    guessed = file.options.label_column is None
     crowded = len(classes) > max(0.5 * labelled, 10 if guessed else 50)
     if crowded or (guessed and len(fractions) > 10):
         raise InputError(
@@ -90,9 +90,9 @@ def read_labels(nodes: Sheet, place: int) -> tuple[np.ndarray, list[str]]:
     return y, classes
 
 
-def code_labels(source: Source, text: pa.Array, where: str) -> tuple[np.ndarray, list[str]]:
+def code_labels(file: InputFile, text: pa.Array, where: str) -> tuple[np.ndarray, list[str]]:
     """Each node's class or UNLABELLED, and the classes in order."""
-    text = _blanked(source, text)
+    text = _blanked(file, text)
     if text.null_count == len(text):
         cure = "Fill some in, or set label_column."
         raise InputError("label_column", f"No node has a label in the {where}. {cure}")
@@ -109,47 +109,47 @@ def code_labels(source: Source, text: pa.Array, where: str) -> tuple[np.ndarray,
     if len(spellings) > 2 and cells.among(spellings, _BOOLEAN).false_count == 0:
         text = pc.utf8_lower(text)
     classes = sorted(text.unique().drop_null().to_pylist(), key=_order)
-    _report_doubts(source, classes)
+    _report_doubts(file, classes)
     return pc.index_in(text, pa.array(classes)).fill_null(UNLABELLED).to_numpy(), classes
 
 
-def stated_blanks(source: Source) -> tuple[str, ...]:
-    words = (source.options.missing_values or "").split(",")
+def stated_blanks(file: InputFile) -> tuple[str, ...]:
+    words = (file.options.missing_values or "").split(",")
     return tuple(word.strip() for word in words if word.strip())
 
 
-def _blanked(source: Source, text: pa.Array) -> pa.Array:
-    if source.options.missing_values is not None:
-        return cells.without(text, stated_blanks(source))
+def _blanked(file: InputFile, text: pa.Array) -> pa.Array:
+    if file.options.missing_values is not None:
+        return cells.without(text, stated_blanks(file))
     rest = cells.without(text.unique(), (*cells.NULLS, *cells.WORDS_FOR_NONE)).drop_null()
     coded = pc.or_(pc.match_substring_regex(rest, _NUMBER), cells.among(rest, _BOOLEAN))
     # Among numbers NA can only be a blank. Among words it may be North America.
     words = ("na", "n.a.", "none", ".", "-") if len(rest) and not coded.false_count else ()
     blank = cells.among(text, (*cells.NULLS, *words))
     if blank.true_count:
-        source.warn(
+        file.warn(
             f"Took the label {listing(text.filter(blank).unique().to_pylist())} as blank, in "
             f"{counted(blank.true_count, 'node')}. To choose such texts, set missing_values."
         )
     return pc.if_else(blank, cells.NO_TEXT, text)
 
 
-def _report_doubts(source: Source, classes: list[str]) -> None:
+def _report_doubts(file: InputFile, classes: list[str]) -> None:
     doubtful = [
         name
         for name in classes
         if fold(name) in (*cells.WORDS_FOR_NONE, "unlabelled", "unlabeled")
         or (name == "-1" and "0" in classes)
     ]
-    if doubtful and source.options.missing_values is None:
-        source.warn(
+    if doubtful and file.options.missing_values is None:
+        file.warn(
             f"The label {listing(doubtful)} was read as a class. If it means unlabelled, put it "
             "in missing_values."
         )
     loose = {name: fold(name).rstrip(".") for name in classes}
     counts = Counter(loose.values())
     if alike := [name for name in classes if counts[loose[name]] > 1]:
-        source.warn(f"The labels {listing(alike)} are separate classes. If not, spell them alike.")
+        file.warn(f"The labels {listing(alike)} are separate classes. If not, spell them alike.")
 
 
 def _value(name: str) -> float:

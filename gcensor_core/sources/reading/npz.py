@@ -1,8 +1,6 @@
 """NumPy archives, under the array names that PyG, SciPy and the public benchmarks use."""
 
 import io
-import math
-import zipfile
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,8 +14,8 @@ from gcensor_core.data.features.cells import as_text, quoted
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.data.parts import MASKS, NO_PART, PARTS, splits_from_masks
+from gcensor_core.sources.reading.input_file import InputFile, counted, listing
 from gcensor_core.sources.reading.labels import code_labels
-from gcensor_core.sources.reading.source import Source, counted, listing
 from gcensor_core.sources.reading.summary import summarise
 
 _FEATURES = ("x", "features", "node_features", "node_feat", "feat", "attr_matrix", "attr")
@@ -32,20 +30,27 @@ _MOST_FEATURES = 2**20
 class Arrays:
     """An archive's arrays by name in any letter case, noting which have been used."""
 
-    def __init__(self, source: Source, data: bytes) -> None:
-        self.source, self.archive = source, zipfile.ZipFile(io.BytesIO(data))
-        files = [name for name in self.archive.namelist() if name.endswith(".npy")]
-        self.files = {name.removesuffix(".npy").lower(): name for name in files}
+    def __init__(self, file: InputFile, data: bytes) -> None:
+        self.file, self.archive = file, np.load(io.BytesIO(data), allow_pickle=False)
+        self.files = {name.lower(): name for name in self.archive}
         self.unused = dict.fromkeys(self.files)
-        source.require_bytes(sum(map(self._size, files)))
 
     def __getitem__(self, name: str) -> np.ndarray:
         self.unused.pop(name, None)
-        with self.archive.open(self.files[name]) as file:
-            return np.lib.format.read_array(file, allow_pickle=False)
+        try:
+            array = self.archive[self.files[name]]
+        except ValueError as error:
+            if "pickle" not in str(error):
+                raise
+            raise self.file.error(
+                f"The array {quoted(name)} of {self.file.name} holds pickled objects, which could "
+                "run code. Save numbers, or text with .astype(str)."
+            ) from None
+        self.file.require_bytes(4 * array.size)  # features become float32
+        return array
 
     def find(self, usual: Sequence[str], option: str = "") -> str | None:
-        wanted = getattr(self.source.options, option, None)
+        wanted = getattr(self.file.options, option, None)
         if wanted is None:
             return next((name for name in usual if name in self.files), None)
         if wanted.lower() in self.files:
@@ -67,24 +72,11 @@ class Arrays:
         return None
 
     def contents(self) -> str:
-        return f"{self.source.name} holds {listing(self.files, 12)}."
-
-    def _size(self, name: str) -> int:
-        with self.archive.open(name) as file:
-            if np.lib.format.read_magic(file) == (1, 0):
-                shape, _, dtype = np.lib.format.read_array_header_1_0(file)
-            else:
-                shape, _, dtype = np.lib.format.read_array_header_2_0(file)
-        if dtype.hasobject:
-            raise self.source.error(
-                f"The array {quoted(name.removesuffix('.npy'))} of {self.source.name} holds "
-                "pickled objects, which could run code. Save numbers, or text with .astype(str)."
-            )
-        return abs(math.prod(shape)) * max(dtype.itemsize, 4)  # features become float32
+        return f"{self.file.name} holds {listing(self.files, 12)}."
 
 
-def read_npz(source: Source, data: bytes) -> tuple[Graph, Profile]:
-    arrays = Arrays(source, data)
+def read_npz(file: InputFile, data: bytes) -> tuple[Graph, Profile]:
+    arrays = Arrays(file, data)
     label = arrays.find(_LABELS, "label_column")
     if label is None:
         raise InputError("label_column", f"No array is called y or labels. {arrays.contents()}")
@@ -92,7 +84,7 @@ def read_npz(source: Source, data: bytes) -> tuple[Graph, Profile]:
     id_name, time = arrays.find(_IDS, "id_column"), arrays.find(_TIMES, "time_column")
     listed = _edges(arrays, len(y))
     split_name, split = _split(arrays, len(y))
-    split = None if split is None else _kept(source, split)
+    split = None if split is None else _kept(file, split)
     x = arrays.matrix(_FEATURES)
     if x is not None:
         x = x[:, None] if x.ndim == 1 else x
@@ -102,8 +94,8 @@ def read_npz(source: Source, data: bytes) -> tuple[Graph, Profile]:
             or x.shape[1] > _MOST_FEATURES
             or x.dtype.kind not in "biuf"
         ):
-            raise source.error(
-                f"The features of {source.name} are {x.dtype} of the shape {x.shape}. Give a row "
+            raise file.error(
+                f"The features of {file.name} are {x.dtype} of the shape {x.shape}. Give a row "
                 f"of numbers for each of the {len(y):,} labels."
             )
     extras = {
@@ -114,13 +106,13 @@ def read_npz(source: Source, data: bytes) -> tuple[Graph, Profile]:
     try:
         graph = Graph.from_edges(listed, x, y, classes=classes, split=split, **extras)
     except InputError as error:
-        raise source.error(f"In {source.name}, {error}") from None
-    if source.options.ignore_columns:
+        raise file.error(f"In {file.name}, {error}") from None
+    if file.options.ignore_columns:
         raise InputError("ignore_columns", "An npz has no named columns. Remove them in the array.")
     if arrays.unused:
-        source.warn(f"These arrays of {source.name} were not used: {listing(arrays.unused, 8)}.")
+        file.warn(f"These arrays of {file.name} were not used: {listing(arrays.unused, 8)}.")
     roles = Roles(id=id_name, label=label, split=split_name, time=time)
-    return graph, summarise(source, graph, listed, False, roles)
+    return graph, summarise(file, graph, listed, False, roles)
 
 
 def _text(values: np.ndarray) -> pa.Array:
@@ -141,33 +133,33 @@ def _labels(arrays: Arrays, name: str) -> tuple[np.ndarray, list[str]]:
         if set(np.unique(labels)) != {-1, 1}:  # which are two classes
             text = _text(np.where(labels == UNLABELLED, np.nan, labels))
         else:
-            arrays.source.warn("The labels -1 and 1 were read as two classes.")
-    y, classes = code_labels(arrays.source, text, f"array {quoted(name)}")
+            arrays.file.warn("The labels -1 and 1 were read as two classes.")
+    y, classes = code_labels(arrays.file, text, f"array {quoted(name)}")
     titles = arrays.find(("class_names", "classes"))
     if titles is not None and all(number.isdecimal() for number in classes):
         known = _text(arrays[titles]).to_pylist()
         if int(classes[-1]) >= len(known):
-            raise arrays.source.error(f"{titles} has no name for the class {classes[-1]}. Add one.")
+            raise arrays.file.error(f"{titles} has no name for the class {classes[-1]}. Add one.")
         classes = [known[int(number)] or number for number in classes]
     return y, classes
 
 
 def _edges(arrays: Arrays, count: int) -> np.ndarray:
-    source, name = arrays.source, arrays.find(_EDGES)
+    file, name = arrays.file, arrays.find(_EDGES)
     if name is None:
         adjacency = arrays.matrix(_ADJACENCY)
         if adjacency is None or adjacency.shape != (count, count):
-            raise source.error(
+            raise file.error(
                 f"Found neither edge_index, nor edges, nor an adj of {count:,} rows and columns. "
                 + arrays.contents()
             )
         matrix = sp.coo_array(adjacency)
         if not np.isin(matrix.data, (0, 1)).all():
-            source.warn("Edge weights are not used. Every edge counts the same.")
+            file.warn("Edge weights are not used. Every edge counts the same.")
         return np.stack(matrix.nonzero())
     ends = arrays[name]
     if ends.ndim != 2 or 2 not in ends.shape or ends.dtype.kind not in "iuf" or (ends % 1).any():
-        raise source.error(
+        raise file.error(
             f"The array {quoted(name)} is {ends.dtype} of the shape {ends.shape}. Give row numbers "
             "in the shape [2, edges] or [edges, 2]."
         )
@@ -175,7 +167,7 @@ def _edges(arrays: Arrays, count: int) -> np.ndarray:
     inside = (ends >= 0) & (ends < count)
     if not inside.all():
         # Unlike a stray id, this casts doubt on all the others: they may count from 1.
-        raise source.error(
+        raise file.error(
             f"{quoted(name)} has {counted(int((~inside).sum()), 'end')} outside the nodes, such as "
             f"{ends[~inside][0]}. Give row numbers from 0 to {count - 1}."
         )
@@ -183,7 +175,7 @@ def _edges(arrays: Arrays, count: int) -> np.ndarray:
 
 
 def _split(arrays: Arrays, count: int) -> tuple[str | None, np.ndarray | None]:
-    options = arrays.source.options
+    options = arrays.file.options
     if name := arrays.find(("split",), "split_column"):
         values = arrays[name]
         if values.dtype.kind in "US":
@@ -200,22 +192,22 @@ def _split(arrays: Arrays, count: int) -> tuple[str | None, np.ndarray | None]:
     try:
         splits = splits_from_masks(masks, count)
     except InputError as error:
-        raise arrays.source.error(f"{names[error.field]}: {error.message}") from None
+        raise arrays.file.error(f"{names[error.field]}: {error.message}") from None
     if names and splits is None:  # empty masks are kept, for the profile to warn of
         splits = np.full(count, NO_PART)
     return ", ".join(names.values()) or None, splits
 
 
-def _kept(source: Source, split: np.ndarray) -> np.ndarray:
+def _kept(file: InputFile, split: np.ndarray) -> np.ndarray:
     """All the stored splits, unless `stored_split` names one."""
-    splits, wanted = np.atleast_2d(split), source.options.stored_split
+    splits, wanted = np.atleast_2d(split), file.options.stored_split
     if wanted is not None:
         if wanted > len(splits):
             stored = counted(len(splits), "split")
-            raise InputError("stored_split", f"{source.name} has {stored}. Count from 1.")
+            raise InputError("stored_split", f"{file.name} has {stored}. Count from 1.")
         return splits[wanted - 1]
     if len(splits) > 1:
-        source.warn(
+        file.warn(
             f"Of {len(splits)} stored splits the first is the default. In a spec, the split kind "
             f"'given' with a seed from 0 to {len(splits) - 1} picks one."
         )
@@ -227,8 +219,8 @@ def _mask(arrays: Arrays, name: str, count: int) -> np.ndarray:
     values = arrays[name]
     if "idx" in name:
         if values.ndim != 1 or not np.isin(values, np.arange(count)).all():
-            raise arrays.source.error(f"{name} must list row numbers from 0 to {count - 1}.")
+            raise arrays.file.error(f"{name} must list row numbers from 0 to {count - 1}.")
         values = np.isin(np.arange(count), values)
     if values.ndim not in (1, 2) or count not in values.shape:
-        raise arrays.source.error(f"{name} has the shape {values.shape}. Give one flag per node.")
+        raise arrays.file.error(f"{name} has the shape {values.shape}. Give one flag per node.")
     return values.T if values.shape[-1] == count else values

@@ -6,29 +6,29 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from gcensor_core.data.features import cells
+from gcensor_core.sources.reading.input_file import InputFile
 from gcensor_core.sources.reading.sheet import Sheet
-from gcensor_core.sources.reading.source import Source
 
 
-def read_parquet(source: Source, data: bytes) -> Sheet:
+def read_parquet(file: InputFile, data: bytes) -> Sheet:
     meta = pq.read_metadata(pa.BufferReader(data))
-    source.require_cells(meta.num_rows, meta.num_columns)
+    file.require_cells(meta.num_rows, meta.num_columns)
     leaves = [meta.schema.column(place) for place in range(meta.num_columns)]
     groups = [meta.row_group(group) for group in range(meta.num_row_groups)]
     chunks = [(leaf, group.column(place)) for group in groups for place, leaf in enumerate(leaves)]
-    source.require_bytes(sum(chunk.total_uncompressed_size for _, chunk in chunks))
+    file.require_bytes(sum(chunk.total_uncompressed_size for _, chunk in chunks))
     # A run of equal values takes a few bytes in the file, whatever its length.
-    source.require_bytes(sum(chunk.num_values * _width(leaf) for leaf, chunk in chunks))
+    file.require_bytes(sum(chunk.num_values * _width(leaf) for leaf, chunk in chunks))
     # So does a long text that is repeated: it stays coded, or comes in steps, until measured.
     deltas = {leaf.path for leaf, chunk in chunks if "DELTA" in str(chunk.encodings)}
     texts = {leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"}
-    file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=list(texts - deltas))
+    parquet = pq.ParquetFile(pa.BufferReader(data), read_dictionary=list(texts - deltas))
     size, batches = 0, []
-    for batch in file.iter_batches(256 if texts & deltas else 2**20, use_threads=False):
+    for batch in parquet.iter_batches(256 if texts & deltas else 2**20, use_threads=False):
         size += sum(map(_size, batch.columns))
-        source.require_bytes(size)
+        file.require_bytes(size)
         batches.append(batch)
-    table = pa.Table.from_batches(batches, file.schema_arrow)
+    table = pa.Table.from_batches(batches, parquet.schema_arrow)
     table.validate(full=True)
     while any(pa.types.is_struct(field.type) for field in table.schema):
         table = table.flatten()
@@ -37,11 +37,11 @@ def read_parquet(source: Source, data: bytes) -> Sheet:
     # pandas writes its index last, where a label is expected.
     index = (table.schema.pandas_metadata or {}).get("index_columns", [])
     order = sorted(range(len(names)), key=lambda place: names[place] not in index)
-    columns = [_plain(source, names[place], table.column(place)) for place in order]
+    columns = [_plain(file, names[place], table.column(place)) for place in order]
     header = [names[place].strip(cells.SPACES) for place in order]
     if len(columns) < 2:
-        raise source.error(f"{source.name} has fewer than two columns. Export it again.")
-    return Sheet(source, header, columns, np.arange(1, table.num_rows + 1)).without_blanks()
+        raise file.error(f"{file.name} has fewer than two columns. Export it again.")
+    return Sheet(file, header, columns, np.arange(1, table.num_rows + 1)).without_blanks()
 
 
 def _width(leaf: pq.ColumnSchema) -> int:
@@ -58,7 +58,7 @@ def _size(values: pa.Array) -> int:
     return values.nbytes
 
 
-def _plain(source: Source, name: str, column: pa.ChunkedArray) -> pa.Array:
+def _plain(file: InputFile, name: str, column: pa.ChunkedArray) -> pa.Array:
     """As text, numbers, booleans, dates, or lists of those."""
     kind = column.type
     try:
@@ -69,8 +69,8 @@ def _plain(source: Source, name: str, column: pa.ChunkedArray) -> pa.Array:
         values = cells.whole(column.cast(_scalar_type(kind)))
         return cells.as_text(values) if cells.is_text(values.type) else values
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        source.warn(
-            f"The column {cells.quoted(name)} of {source.name} has a type that cannot be used, and "
+        file.warn(
+            f"The column {cells.quoted(name)} of {file.name} has a type that cannot be used, and "
             "was read as blank. Convert it to numbers, text or a flat list."
         )
         return pa.nulls(len(column), cells.TEXT)

@@ -22,14 +22,14 @@ _PARTS = {
 
 
 def find_split(nodes: Sheet, taken: set[int]) -> int | None:
-    if nodes.source.options.split_column is not None:
+    if nodes.file.options.split_column is not None:
         return _stated(nodes, "split_column")
     for place in _usual(nodes, names.SPLIT, taken):
         if cells.among(nodes.text(place, "split_column"), _PARTS).true_count:
             return place
         if names.key(nodes.names[place]) == "split":
             name = quoted(nodes.names[place])
-            nodes.source.warn(f"The column {name} is no split: it lacks train, val and test.")
+            nodes.file.warn(f"The column {name} is no split: it lacks train, val and test.")
     return None
 
 
@@ -49,7 +49,7 @@ def read_split(nodes: Sheet, place: int, blanks: tuple[str, ...]) -> np.ndarray 
 
 
 def find_time(nodes: Sheet, taken: set[int], formats: Formats) -> int | None:
-    if nodes.source.options.time_column is not None:
+    if nodes.file.options.time_column is not None:
         return _stated(nodes, "time_column")
     for place in _usual(nodes, names.TIME, taken):
         column = nodes.columns[place]
@@ -76,7 +76,7 @@ def read_time(nodes: Sheet, place: int, formats: Formats) -> np.ndarray:
 
 
 def _stated(nodes: Sheet, option: str) -> int | None:
-    declined = fold(getattr(nodes.source.options, option)) == "none"
+    declined = fold(getattr(nodes.file.options, option)) == "none"
     return None if declined and "none" not in map(fold, nodes.names) else nodes.stated(option)
 
 

@@ -8,19 +8,17 @@ from gcensor_core.answers.profile import Profile
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.graph import Graph
 from gcensor_core.sources.options import Limits, ReadOptions
-from gcensor_core.sources.reading.assembly import graph_from_document, graph_from_tables
+from gcensor_core.sources.reading.assembly import graph_from_network, graph_from_tables
 from gcensor_core.sources.reading.delimited import read_delimited
-from gcensor_core.sources.reading.gml import read_gml
-from gcensor_core.sources.reading.markup import read_markup
+from gcensor_core.sources.reading.input_file import InputFile
+from gcensor_core.sources.reading.networks import read_network
 from gcensor_core.sources.reading.npz import read_npz
 from gcensor_core.sources.reading.parquet import read_parquet
 from gcensor_core.sources.reading.sheet import Sheet
-from gcensor_core.sources.reading.source import Source
 from gcensor_core.sources.reading.unpacking import unpack
 from gcensor_core.sources.reading.workbook import read_workbook
 
 _TABLES = {"text": read_delimited, "Parquet": read_parquet, "xlsx": read_workbook}
-_DOCUMENTS = {"XML": read_markup, "GML": read_gml}
 
 
 def read_graph(
@@ -40,42 +38,38 @@ def read_graph(
     settings = ReadOptions.parse(options)
     warnings: list[str] = []
 
-    def source(field: str, path: str | Path) -> Source:
+    def file(field: str, path: str | Path) -> InputFile:
         name = (names or {}).get(field, Path(path).name) or f"the {field} file"
         name = name.encode(errors="replace").decode()
-        return Source(field, Path(path), name, settings, limits or Limits(), warnings)
+        return InputFile(field, Path(path), name, settings, limits or Limits(), warnings)
 
     either = "Give the two tables nodes and edges, or one graph file."
     if graph is not None:
         if nodes is not None or edges is not None:
             raise InputError("graph", f"There is a graph file and also a table. {either}")
-        return _read_whole(source("graph", graph))
+        return _read_whole(file("graph", graph))
     if nodes is None or edges is None:
         raise InputError("nodes" if nodes is None else "edges", f"This file is missing. {either}")
-    return graph_from_tables(
-        _read_table(source("nodes", nodes)), _read_table(source("edges", edges))
-    )
+    return graph_from_tables(_read_table(file("nodes", nodes)), _read_table(file("edges", edges)))
 
 
-def _read_table(source: Source) -> Sheet:
-    kind, data = unpack(source)
+def _read_table(file: InputFile) -> Sheet:
+    kind, data = unpack(file)
     if kind not in _TABLES:
-        raise source.error(
-            f"{source.name} is {kind}, not a table. If it is a graph, give it as graph."
-        )
-    with source.parsing(kind):
-        return _TABLES[kind](source, data)
+        raise file.error(f"{file.name} is {kind}, not a table. If it is a graph, give it as graph.")
+    with file.parsing(kind):
+        return _TABLES[kind](file, data)
 
 
-def _read_whole(source: Source) -> tuple[Graph, Profile]:
-    kind, data = unpack(source)
+def _read_whole(file: InputFile) -> tuple[Graph, Profile]:
+    kind, data = unpack(file)
     if kind in _TABLES:
-        raise source.error(
-            f"{source.name} is not GraphML, GML, GEXF or npz. Give tables as nodes and edges; "
+        raise file.error(
+            f"{file.name} is not GraphML, GML, GEXF or npz. Give tables as nodes and edges; "
             "one workbook can be both."
         )
-    with source.parsing(kind):
+    with file.parsing(kind):
         if kind == "npz":
-            return read_npz(source, data)
-        document = _DOCUMENTS[kind](source, data)
-    return graph_from_document(document)
+            return read_npz(file, data)
+        network = read_network(file, kind, data)
+    return graph_from_network(*network)

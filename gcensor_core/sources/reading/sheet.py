@@ -12,13 +12,13 @@ import pyarrow.compute as pc
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.features.cells import as_text, flags, is_list, is_text, quoted
 from gcensor_core.data.features.schema import fold
+from gcensor_core.sources.reading.input_file import InputFile, counted, listing
 from gcensor_core.sources.reading.names import is_index, key
-from gcensor_core.sources.reading.source import Source, counted, listing
 
 
 @dataclass(frozen=True)
 class Sheet:
-    source: Source
+    file: InputFile
     header: list[str] | None  # None: unknown so far, and perhaps the first row
     columns: list[pa.Array]  # text is trimmed, and null where blank
     rows: np.ndarray
@@ -27,16 +27,16 @@ class Sheet:
 
     @classmethod
     def from_grid(
-        cls, source: Source, columns: list[pa.Array], rows: np.ndarray, delimiter: str = ""
+        cls, file: InputFile, columns: list[pa.Array], rows: np.ndarray, delimiter: str = ""
     ) -> Self:
         """Without the empty rows, and the empty columns on either side."""
         used = [place for place, column in enumerate(columns) if column.null_count < len(column)]
         if len(used) < 2:
-            raise source.error(
-                f"{source.name} has one column only. Nodes need an id and a label, and edges two "
+            raise file.error(
+                f"{file.name} has one column only. Nodes need an id and a label, and edges two "
                 "ends."
             )
-        return cls(source, None, columns[used[0] : used[-1] + 1], rows, delimiter).without_blanks()
+        return cls(file, None, columns[used[0] : used[-1] + 1], rows, delimiter).without_blanks()
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -73,7 +73,7 @@ class Sheet:
                 again &= flags(pc.equal(column, title))
         if again.any() and not all(title.isdigit() for title in header if title):
             times = counted(int(again.sum()), "more time")
-            self.source.warn(f"The header occurs {times} in {self.source.name}, and was skipped.")
+            self.file.warn(f"The header occurs {times} in {self.file.name}, and was skipped.")
             return sheet.keep(~again)
         return sheet
 
@@ -101,15 +101,15 @@ class Sheet:
         return column if is_text(column.type) else as_text(column)
 
     def where(self, row: int) -> str:
-        return f"{self.noun} {self.rows[row]} of {self.source.name}"
+        return f"{self.noun} {self.rows[row]} of {self.file.name}"
 
     def stated(self, option: str) -> int | None:
         """The column that an option names, if it is set."""
-        wanted = getattr(self.source.options, option)
+        wanted = getattr(self.file.options, option)
         return None if wanted is None else self.find(wanted, option)
 
     def stated_many(self, option: str) -> list[int]:
-        wanted = getattr(self.source.options, option) or ""
+        wanted = getattr(self.file.options, option) or ""
         parts = [wanted] if fold(wanted) in map(fold, self.names) else wanted.split(",")
         return [self.find(part, option) for part in parts if part.strip()]
 
@@ -124,7 +124,7 @@ class Sheet:
                 raise InputError(option, f"Several columns are called {quoted(wanted)}. {cure}")
             if places:
                 if 0 <= position < len(names) and position != places[0]:
-                    self.source.warn(
+                    self.file.warn(
                         f"{option} means the column called {quoted(wanted)}, not the one at that "
                         f"position, {quoted(names[position])}."
                     )
@@ -135,6 +135,6 @@ class Sheet:
         guess = f"Did you mean {quoted(close[0])}? " if close else ""
         raise InputError(
             option,
-            f"{self.source.name} has no column {quoted(wanted)}. {guess}Give a position from 1 to "
+            f"{self.file.name} has no column {quoted(wanted)}. {guess}Give a position from 1 to "
             f"{len(names)}, or one of {listing(names, 12)}.",
         )

@@ -13,15 +13,15 @@ from gcensor_core.data.graph import Graph
 from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.data.parts import PARTS
 from gcensor_core.sources.reading.edges import NO_NODE
+from gcensor_core.sources.reading.input_file import InputFile, counted, listing
 from gcensor_core.sources.reading.leaks import leaking_columns
-from gcensor_core.sources.reading.source import Source, counted, listing
 
 HUB_DEGREE, HUB_RATIO = 50, 10
 RARE_BELOW, IMBALANCE = 3, 10
 
 
 def summarise(
-    source: Source,
+    file: InputFile,
     graph: Graph,
     listed: np.ndarray,
     directed: bool,
@@ -30,30 +30,30 @@ def summarise(
 ) -> Profile:
     """`listed` holds the edges as the file has them, with NO_NODE for an unknown end."""
     found = (
-        _features(source, graph)
-        | _edges(source, graph, listed, directed)
-        | _degrees(source, graph)
-        | _classes(source, graph)
+        _features(file, graph)
+        | _edges(file, graph, listed, directed)
+        | _degrees(file, graph)
+        | _classes(file, graph)
     )
     return Profile(
         nodes=graph.num_nodes,
         edges=graph.num_edges,
-        warnings=source.warnings,
+        warnings=file.warnings,
         columns=roles,
         left_out=list(left_out),
-        split_counts=_split_counts(source, graph),
+        split_counts=_split_counts(file, graph),
         **found,
     )
 
 
-def _features(source: Source, graph: Graph) -> dict[str, Any]:
+def _features(file: InputFile, graph: Graph) -> dict[str, Any]:
     if graph.table is None:
         return {"features": graph.num_features, "feature_columns": []}
     transform = FeatureTransform.fit_default(graph)
     if transform.structure is not None:
-        source.warn("The nodes have no features, so they get structural ones, made from degrees.")
+        file.warn("The nodes have no features, so they get structural ones, made from degrees.")
     if leaks := leaking_columns(graph.table, graph.y):
-        source.warn(
+        file.warn(
             f"The label may leak through {listing(leaks)}, which alone nearly gives it away. Put a "
             "column in ignore_columns if it is not known before the label is."
         )
@@ -64,7 +64,7 @@ def _features(source: Source, graph: Graph) -> dict[str, Any]:
     return {"features": transform.width, "feature_columns": columns}
 
 
-def _edges(source: Source, graph: Graph, listed: np.ndarray, directed: bool) -> dict[str, Any]:
+def _edges(file: InputFile, graph: Graph, listed: np.ndarray, directed: bool) -> dict[str, Any]:
     joined = (listed != NO_NODE).all(0)
     a, b = listed[:, joined & (listed[0] != listed[1])]
     loops, repeats = int(joined.sum()) - len(a), len(a) - graph.num_edges
@@ -72,14 +72,14 @@ def _edges(source: Source, graph: Graph, listed: np.ndarray, directed: bool) -> 
     mutual = arrows - graph.num_edges
     # A list that has some edges both ways and others one way must mean something by it.
     if mutual < graph.num_edges and (directed or mutual):
-        source.warn(
+        file.warn(
             f"Edge direction is not used: {graph.num_edges - mutual:,} of {graph.num_edges:,} "
             "edges are listed one way only, and count both ways."
         )
     if len(a) > arrows:
-        source.warn(f"Merged {counted(repeats, 'repeated edge')}: each pair counts once.")
+        file.warn(f"Merged {counted(repeats, 'repeated edge')}: each pair counts once.")
     if loops:
-        source.warn(f"Left out {counted(loops, 'self-loop')}.")
+        file.warn(f"Left out {counted(loops, 'self-loop')}.")
     return {
         "edge_rows": len(joined),
         "dangling_edges": int((~joined).sum()),
@@ -88,18 +88,18 @@ def _edges(source: Source, graph: Graph, listed: np.ndarray, directed: bool) -> 
     }
 
 
-def _degrees(source: Source, graph: Graph) -> dict[str, Any]:
+def _degrees(file: InputFile, graph: Graph) -> dict[str, Any]:
     degrees = np.diff(graph.indptr)
     isolated = int((degrees == 0).sum())
     hubs = np.flatnonzero(degrees >= max(HUB_DEGREE, HUB_RATIO * degrees.mean()))
     largest = hubs[np.argsort(-degrees[hubs], kind="stable")[:5]]
     top = [Hub(node=graph.id_of(row), degree=degrees[row]) for row in largest]
     if not graph.num_edges:
-        source.warn("The graph has no edges, so predictions rest on features alone.")
+        file.warn("The graph has no edges, so predictions rest on features alone.")
     elif isolated:
-        source.warn(f"Found {counted(isolated, 'isolated node')}, with no edge to explain by.")
+        file.warn(f"Found {counted(isolated, 'isolated node')}, with no edge to explain by.")
     if top:
-        source.warn(
+        file.warn(
             f"Found {counted(len(hubs), 'hub')}, led by {quoted(top[0].node)} with "
             f"{top[0].degree:,} neighbours. Beyond train.fanout, neighbours are sampled."
         )
@@ -111,18 +111,18 @@ def _degrees(source: Source, graph: Graph) -> dict[str, Any]:
     }
 
 
-def _classes(source: Source, graph: Graph) -> dict[str, Any]:
+def _classes(file: InputFile, graph: Graph) -> dict[str, Any]:
     counts = np.bincount(graph.y[graph.y != UNLABELLED], minlength=len(graph.classes))
     sizes = dict(zip(graph.classes, counts.tolist(), strict=True))
     if len(sizes) < 2:
-        source.warn(
+        file.warn(
             f"The only class is {listing(sizes)}, and a model needs two. A blank label means "
             "unlabelled, not another class."
         )
     if rare := [name for name, size in sizes.items() if size < RARE_BELOW]:
-        source.warn(f"Too few nodes to train, validate and test on in the class {listing(rare)}.")
+        file.warn(f"Too few nodes to train, validate and test on in the class {listing(rare)}.")
     elif counts.max() >= IMBALANCE * counts.min():
-        source.warn(
+        file.warn(
             f"The classes are imbalanced: {quoted(graph.classes[counts.argmin()])} has "
             f"{counts.min() / counts.sum():.1%} of the labels, so accuracy will flatter a model."
         )
@@ -137,10 +137,10 @@ def _classes(source: Source, graph: Graph) -> dict[str, Any]:
     }
 
 
-def _split_counts(source: Source, graph: Graph) -> dict[str, int] | None:
+def _split_counts(file: InputFile, graph: Graph) -> dict[str, int] | None:
     if graph.split is None:
         return None
     parts = {part: graph.split == index for index, part in enumerate(PARTS)}
     if empty := [part for part, mask in parts.items() if (graph.y[mask] == UNLABELLED).all()]:
-        source.warn(f"The split has no labelled node in {listing(empty)}, so it cannot be used.")
+        file.warn(f"The split has no labelled node in {listing(empty)}, so it cannot be used.")
     return {part: int(mask.sum()) for part, mask in parts.items()}

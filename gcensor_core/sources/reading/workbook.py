@@ -12,56 +12,56 @@ import pyarrow as pa
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.features.cells import SPACES, TEXT, as_text, quoted
 from gcensor_core.data.features.schema import fold
-from gcensor_core.sources.reading.layout import first_row, stated_header
+from gcensor_core.sources.reading.headers import first_row
+from gcensor_core.sources.reading.input_file import InputFile, listing
 from gcensor_core.sources.reading.sheet import Sheet
-from gcensor_core.sources.reading.source import Source, listing
 
 _TITLES = {"nodes": "node|vertex|vertices", "edges": "edge|link|relation"}
 _HEAD_ROWS = 120
 _LAST_ROW = 2**20
 
 
-def read_workbook(source: Source, data: bytes) -> Sheet:
+def read_workbook(file: InputFile, data: bytes) -> Sheet:
     import openpyxl  # slow to import
 
     book = openpyxl.load_workbook(
         io.BytesIO(data), read_only=True, data_only=True, keep_links=False
     )
-    rows = _rows(source, _choose(source, book.worksheets), _LAST_ROW)
-    start = first_row(source, rows[: _HEAD_ROWS + (stated_header(source) or 0)])
+    rows = _rows(file, _choose(file, book.worksheets), _LAST_ROW)
+    start = first_row(file, rows[: _HEAD_ROWS + (file.header_row or 0)])
     places = [place for place in range(start, len(rows)) if rows[place]]
-    source.require_cells(len(places), max(len(rows[place]) for place in places))
+    file.require_cells(len(places), max(len(rows[place]) for place in places))
     grid = zip_longest(*(rows[place] for place in places), fillvalue="")
     columns = [as_text(pa.array(column, TEXT)) for column in grid]
-    return Sheet.from_grid(source, columns, np.array(places) + 1)
+    return Sheet.from_grid(file, columns, np.array(places) + 1)
 
 
-def _choose(source: Source, sheets: list[Any]) -> Any:
-    option = f"{source.field}_sheet"
+def _choose(file: InputFile, sheets: list[Any]) -> Any:
+    option = f"{file.field}_sheet"
     titles = [sheet.title for sheet in sheets]
-    if (wanted := getattr(source.options, option)) is not None:
+    if (wanted := getattr(file.options, option)) is not None:
         for known in (list(map(fold, titles)), [str(place + 1) for place in range(len(titles))]):
             if fold(wanted) in known:
                 return sheets[known.index(fold(wanted))]
-        message = f"{source.name} has no sheet {quoted(wanted)}. It has {listing(titles, 12)}."
+        message = f"{file.name} has no sheet {quoted(wanted)}. It has {listing(titles, 12)}."
         raise InputError(option, message)
     if len(sheets) == 1:
         return sheets[0]
     tables = [
         sheet
         for sheet in sheets
-        if sum(sum(map(bool, row)) > 1 for row in _rows(source, sheet, _HEAD_ROWS)) > 1
+        if sum(sum(map(bool, row)) > 1 for row in _rows(file, sheet, _HEAD_ROWS)) > 1
     ]
     visible = [sheet for sheet in tables if sheet.sheet_state == "visible"]
-    named = [sheet for sheet in tables if re.search(_TITLES[source.field], sheet.title, re.I)]
+    named = [sheet for sheet in tables if re.search(_TITLES[file.field], sheet.title, re.I)]
     choices = named or visible or tables or sheets[:1]
     if len(choices) > 1:
         found = listing((sheet.title for sheet in choices), 12)
-        raise InputError(option, f"{source.name} has tables on the sheets {found}. Set {option}.")
+        raise InputError(option, f"{file.name} has tables on the sheets {found}. Set {option}.")
     return choices[0]
 
 
-def _rows(source: Source, sheet: Any, most: int) -> list[list[str]]:
+def _rows(file: InputFile, sheet: Any, most: int) -> list[list[str]]:
     sheet.reset_dimensions()  # some programs state them wrongly, which would cut the table
     rows: list[list[str]] = []
     size = cells = 0
@@ -69,7 +69,7 @@ def _rows(source: Source, sheet: Any, most: int) -> list[list[str]]:
         row = ["" if cell.value is None else _text(cell) for cell in found]
         # One shared text can fill any number of cells, and one far cell makes a row of blanks.
         size, cells = size + sum(map(len, row)), cells + len(row)
-        source.require_bytes(size + 8 * cells)
+        file.require_bytes(size + 8 * cells)
         while row and not row[-1]:
             row.pop()
         rows.append(row)

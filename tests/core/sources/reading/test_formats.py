@@ -135,7 +135,8 @@ def test_one_workbook_may_hold_both_tables(read, refusal):
 
 def test_graphml_keeps_its_defaults_and_counts_its_faults(read):
     graph, profile = read(
-        graph="""<graphml><key id="k" for="node" attr.name="class"><default>x</default></key>
+        graph="""<graphml><key id="k" for="node" attr.name="class" attr.type="string">
+        <default>x</default></key>
         <graph edgedefault="directed"><node id="a"/><node id="b"><data key="k">y</data></node>
         <edge source="a" target="b"/><edge source="a" target="b"/><edge source="a" target="q"/>
         </graph></graphml>"""
@@ -154,13 +155,13 @@ def test_xml_entities_are_refused_unread(refusal, tmp_path):
 @pytest.mark.parametrize(
     ("graph", "message"),
     [
-        ("graph [\nnode [ id 1 value c ] ]", "Line 2"),
+        ("graph [\nnode [ id 1 value c ] ]", "at (2, 19)"),
         ("graph [ node [ id 1 value 0 ]", "cut short"),
-        ("graph [ node [ id 1 value 0 ] node [ id 1 value 1 ] ]", "nodes 1 and 2"),
+        ("graph [ node [ id 1 value 0 ] node [ id 1 value 1 ] ]", "id 1 is duplicated"),
         ("<graphml><graph/><graph/></graphml>", "2 graphs"),
         ("<html><body/></html>", "'html'"),
         (NODES, "Give tables as nodes"),
-        (npz(**ARRAYS, names=np.array([{}], object)), "pickled"),
+        (npz(**ARRAYS, ids=np.array([{}], object)), "pickled"),
         (npz(**ARRAYS | {"edge_index": [[1, 2], [2, 3]]}), "from 0 to 2"),
         (npz(**ARRAYS | {"x": np.eye(4)}), "each of the 3 labels"),
         (npz(**ARRAYS | {"x": np.full((3, 1), np.nan)}), "NaN"),

@@ -3,8 +3,12 @@
 import bz2
 import gzip
 import io
+import lzma
+import subprocess
+import sys
 import zipfile
 
+import pyarrow as pa
 import pytest
 
 NODES = (
@@ -33,12 +37,12 @@ def indexed(first):
 
 SAVED = {
     "bom": lambda text: text.encode("utf-8-sig"),
-    "utf-16": lambda text: text.encode("utf-16"),
-    "utf-16 without a mark": lambda text: text.encode("utf-16-le"),
-    "windows": lambda text: text.replace("\n", "\r\n").encode("cp1252"),
+    "windows": lambda text: text.replace("\n", "\r\n"),
     "old mac": lambda text: text.replace("\n", "\r"),
     "gzip": lambda text: gzip.compress(text.encode()),
     "bzip2": lambda text: bz2.compress(text.encode()),
+    "xz": lambda text: lzma.compress(text.encode()),
+    "zstd": lambda text: pa.compress(text.encode(), "zstd", asbytes=True),
     "zip": zipped,
     "tabs": lambda text: text.replace(",", "\t"),
     "pipes": lambda text: text.replace(",", "|"),
@@ -99,7 +103,6 @@ def test_other_node_tables_give_the_clean_graph(read, nodes):
         "# Directed graph\n# Nodes: 4 Edges: 3\n# FromNodeId\tToNodeId\na\tb\nb\tc\nc\td\n",
         "a b {'weight': 1, 'kind': 'x'}\nb c {}\nc d {'weight': 2, 'kind': 'x'}\n",
         "Links, May 2024\nsource,target\na,b\nb,c\nc,d\n",
-        "%%MatrixMarket matrix coordinate real general\n4 4 3\na b 1\nb c 2\nc d 1\n",
         "who,whom\na,b\nb,c\nc,d\n",
         ",0,1\n0,a,b\n1,b,c\n2,c,d\n",
         "Id,Type,Target,Source\n0,Undirected,b,a\n1,Undirected,c,b\n2,Undirected,d,c\n",
@@ -133,10 +136,22 @@ def test_an_unclear_header_is_settled_by_its_option(read, refusal):
     assert read(nodes, nodes_header=1)[0].table.column_names == ["2023", "size"]
 
 
-def test_another_script_needs_its_encoding(read, refusal):
-    nodes = "id,label\na,хорошо\nb,плохо\n".encode("cp1251")
-    assert refusal(nodes).field == "encoding"
-    assert read(nodes, encoding="cp1251")[0].classes == ("плохо", "хорошо")
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-16"])
+def test_text_that_is_not_utf8_needs_its_encoding(read, refusal, encoding):
+    files = "id,label\na,хорошо\nb,плохо\n".encode(encoding), "a,b\n".encode(encoding)
+    assert refusal(*files).field == "encoding"
+    assert read(*files, encoding=encoding)[0].classes == ("плохо", "хорошо")
+
+
+def test_a_cell_may_be_longer_than_the_csv_module_allows(read):
+    vector = ",".join(["0.5"] * 40_000)
+    graph, _ = read(f'id,v,label\na,"{vector}",x\nb,"{vector}",y\n', "a,b\n")
+    assert len(graph.table["v"][0]) == 40_000
+
+
+def test_importing_the_reader_leaves_the_csv_limit_alone():
+    code = "import csv; n = csv.field_size_limit(); from gcensor_core import read_graph\n"
+    subprocess.run([sys.executable, "-c", code + "assert csv.field_size_limit() == n"], check=True)
 
 
 @pytest.mark.parametrize(
@@ -170,7 +185,7 @@ def test_quoted_cells_may_hold_anything(read):
         ("id,label\na,x\n,y\n", "nodes", "no id in the column 'id' in row 3"),
         ("id,f,label\na,1,x\nb,1,y\n\na,2,x\n", "nodes", "rows 2 and 5"),
         ('[{"id": 1}]', "nodes", "JSON"),
-        (bytes(range(256)), "nodes", "not text"),
+        (bytes(range(256)), "encoding", "not UTF-8 text"),
         (gzip.compress(NODES.encode())[:-12], "nodes", "cut short"),
         ("<graphml/>", "nodes", "give it as graph"),
         ("id,label\nq,x\nr,y\n", "edges", "No edge"),

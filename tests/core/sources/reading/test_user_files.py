@@ -35,5 +35,5 @@ def test_real_files_give_their_published_counts(folder, name):
 
 
 def test_malformed_gml_names_its_line(folder):
-    with pytest.raises(InputError, match=r"Line 8 of polbooks_unquoted.gml .* quotes"):
+    with pytest.raises(InputError, match=r"polbooks_unquoted.gml .* found 'c' at \(8, "):
         read_graph(graph=folder / "polbooks" / "polbooks_unquoted.gml")

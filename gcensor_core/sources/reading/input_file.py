@@ -1,5 +1,6 @@
 """One of the caller's files: what to call it, how to read it and how to complain about it."""
 
+import io
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,13 +12,28 @@ from gcensor_core.sources.options import Limits, ReadOptions, TooLargeError
 
 
 @dataclass(frozen=True)
-class Source:
+class InputFile:
     field: str  # nodes, edges or graph
     path: Path  # may be a scratch file, so it is never shown
     name: str
     options: ReadOptions
     limits: Limits
     warnings: list[str]  # shared by the files of one graph
+
+    @property
+    def header_row(self) -> int | None:
+        return getattr(self.options, f"{self.field}_header")
+
+    def text(self, data: bytes) -> str:
+        encoding = self.options.encoding
+        try:
+            return io.TextIOWrapper(io.BytesIO(data), encoding or "utf-8-sig").read()
+        except UnicodeError:
+            raise InputError(
+                "encoding",
+                f"{self.name} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or set encoding "
+                "to the one it has, such as cp1252 (Western Windows), utf-16 or gbk.",
+            ) from None
 
     def error(self, message: str) -> InputError:
         return InputError(self.field, message)
@@ -53,8 +69,8 @@ class Source:
         except Exception as error:
             reason = str(error).partition("\n")[0][:160] or type(error).__name__
             raise self.error(
-                f"{self.name} cannot be read as {kind} ({reason}). It may be damaged or cut "
-                "short: save it again."
+                f"{self.name} cannot be read as {kind} ({reason}). Correct that, or save the file "
+                "again if it is damaged or cut short."
             ) from error
 
 
