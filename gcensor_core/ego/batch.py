@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gcensor_core.base.interrupts import interruption_point
 from gcensor_core.data.graph import Graph
 from gcensor_core.ego.gather import gather_rows
 from gcensor_core.ego.projected import ProjectedRows, Projections
@@ -17,6 +18,8 @@ from gcensor_core.kernels.devices import Device, send
 
 INFERENCE_EGOS = 4096  # how many egos share one batch when no mask is needed
 INFERENCE_EDGES = 2**20  # and about how many edges, which bounds that on a large graph
+DISJOINT_EGOS = 128  # the most egos in a batch that gives each its own graph
+DISJOINT_EDGES = 2**20  # and the most edges, unless one ego-graph alone has more
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,29 +107,29 @@ class Loader:
 
     @property
     def reach(self) -> float:
-        """Roughly the edges of an ego-graph. A neighbour has more edges than a mean node."""
+        """A typical ego-graph's edges. Neighbours are taken to have twice the mean degree."""
         degree = 2 * len(self.graph.indices) / self.graph.num_nodes
         return max(1, degree if self.fanout is None else min(degree, self.fanout)) ** self.hops
 
     @property
+    def most_edges(self) -> int:
+        """No ego-graph has more directed edges than this, apart from added ones."""
+        stored = len(self.graph.indices)
+        if self.fanout is None:
+            return stored
+        return min(stored, sum(self.fanout ** (hop + 1) for hop in range(self.hops)))
+
+    @property
     def egos_at_once(self) -> int:
+        """How many egos share one batch."""
         if len(self.graph.indices) <= INFERENCE_EDGES:
             return INFERENCE_EGOS
         return int(np.clip(INFERENCE_EDGES / self.reach, 1, INFERENCE_EGOS))
 
     def batch(self, egos: np.ndarray, *, disjoint: bool = True) -> EgoBatch:
         """Disjoint ego-graphs can each have their own mask; shared ones are far smaller."""
-        found = sample(
-            self.graph,
-            egos,
-            hops=self.hops,
-            fanout=self.fanout,
-            seed=self.seed,
-            disjoint=disjoint,
-            removed=self.removed,
-            added=self.added,
-            new_nodes=self.new_nodes,
-        )
+        interruption_point()
+        found = self._sample(egos, disjoint)
         x: Rows
         if self.projections and self.projections.x is self.graph.x and not self.new_nodes:
             x = ProjectedRows(found.nodes, self.projections)
@@ -137,7 +140,7 @@ class Loader:
         return EgoBatch.from_sample(found, x, self.device, self.dtype)
 
     def projecting(self, numbers: int) -> "Loader":
-        """A loader for weights that stand still. It keeps up to `numbers` of their products."""
+        """A loader for fixed weights, which caches up to `numbers` projected features."""
         return replace(
             self, projections=Projections(self.graph.x, self.device, self.dtype, numbers)
         )
@@ -160,3 +163,49 @@ class Loader:
         step = self.egos_at_once
         for start in range(0, len(egos), step):
             yield self.batch(egos[start : start + step], disjoint=False)
+
+    def disjoint_batches(self, egos: np.ndarray, weight: int = 1) -> Iterator[EgoBatch]:
+        """Batches that cover `egos` in order, and are `weight` times smaller than usual."""
+        return map(self.batch, self._groups(egos, weight))
+
+    def edge_counts(self, egos: np.ndarray) -> np.ndarray:
+        """[egos] the directed edges of each ego-graph; with edits, only roughly.
+
+        They are the edges into the nodes of an ego-graph that is one hop smaller, so counting
+        costs much less than sampling.
+        """
+        inner, counts = replace(self, hops=self.hops - 1), [np.zeros(0, np.int64)]
+        for group in inner._groups(egos) if inner.hops else [egos]:
+            interruption_point()
+            found = inner._sample(group, disjoint=True)
+            incoming = found.degree[found.row].clip(0, self.fanout)
+            counts.append(np.bincount(found.owner, incoming, len(group)))
+        return np.concatenate(counts).astype(np.int64)
+
+    def _groups(self, egos: np.ndarray, weight: int = 1) -> Iterator[np.ndarray]:
+        step, most = DISJOINT_EGOS // weight, DISJOINT_EDGES // weight
+        for start in range(0, len(egos), step):
+            group = egos[start : start + step]
+            if len(group) == 1 or len(group) * self.most_edges <= most:
+                yield group
+                continue
+            first = total = 0
+            for index, count in enumerate(self.edge_counts(group).tolist()):
+                if index > first and total + count > most:
+                    yield group[first:index]
+                    first, total = index, 0
+                total += count
+            yield group[first:]
+
+    def _sample(self, egos: np.ndarray, disjoint: bool) -> Sample:
+        return sample(
+            self.graph,
+            egos,
+            hops=self.hops,
+            fanout=self.fanout,
+            seed=self.seed,
+            disjoint=disjoint,
+            removed=self.removed,
+            added=self.added,
+            new_nodes=self.new_nodes,
+        )

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from gcensor_core.ego.batch import EgoBatch
 from gcensor_core.kernels.devices import send
-from gcensor_core.kernels.jit import kernel
+from gcensor_core.kernels.jit import jit
 
 
 class UndirectedEdges:
@@ -49,16 +49,23 @@ class UndirectedEdges:
 
     def connected(self, kept: np.ndarray) -> np.ndarray:
         """Which of the kept edges have a path of kept edges to their ego."""
-        reached = np.arange(self.batch.slots_within[-1]) < self.batch.slots_within[0]
-        _spread(reached, self.far[kept], self.near[kept])
-        return kept & reached[self.near]
+        root = _components(self.batch.slots_within[-1], self.far[kept], self.near[kept])
+        return kept & (root[self.near] < self.batch.slots_within[0])  # the egos come first
 
 
-@kernel
-def _spread(reached: np.ndarray, far: np.ndarray, near: np.ndarray) -> None:
-    growing = True
-    while growing:
-        growing = False
-        for edge in range(len(far)):
-            if reached[far[edge]] != reached[near[edge]]:
-                reached[far[edge]] = reached[near[edge]] = growing = True
+@jit
+def _components(slots: int, far: np.ndarray, near: np.ndarray) -> np.ndarray:
+    """The lowest slot of each slot's connected component, by union-find with path halving."""
+    parent = np.arange(slots)
+    for edge in range(len(far)):
+        a, b = far[edge], near[edge]
+        while parent[a] != a:
+            parent[a] = parent[parent[a]]
+            a = parent[a]
+        while parent[b] != b:
+            parent[b] = parent[parent[b]]
+            b = parent[b]
+        parent[max(a, b)] = min(a, b)
+    for slot in range(slots):
+        parent[slot] = parent[parent[slot]]
+    return parent

@@ -6,11 +6,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gcensor_core.answers.rounding import rounded
+from gcensor_core.base.interrupts import interruption_point
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.inference.inference import Inference
 from gcensor_core.nn.classifier import Classifier
 
 VIEW_BUDGET = 2**23  # numbers in one pass's largest tensor, which bounds memory at hubs
+# Each exact effect takes a pass over the ego-graph. These limits keep the cost linear in its size.
+MAX_EXACT = 128  # exact effects for one node
+EXACT_BUDGET = 2**24  # directed edges that all those passes may read together
 
 
 class Effects(NamedTuple):
@@ -30,6 +35,7 @@ def first_order_effects(
     encoder: Classifier, edges: UndirectedEdges, served: np.ndarray
 ) -> tuple[np.ndarray, Tensor]:
     """The gradient of each ego's predicted log-odds for its served edges, and the predictions."""
+    interruption_point()
     with torch.enable_grad():
         mask = edges.mask(served).requires_grad_()
         whole = encoder(edges.batch, mask)
@@ -42,22 +48,23 @@ def under_masks(encoder: Classifier, edges: UndirectedEdges, kept: np.ndarray) -
     """[views, egos, classes] for flags [views, edges], a few views at a time."""
     step = _views_at_once(encoder, edges)
     parts = np.split(kept, range(step, len(kept), step))
-    return torch.cat([encoder(edges.batch, edges.mask(part)) for part in parts])
+    return torch.cat([_masked(encoder, edges, part) for part in parts])
 
 
 @torch.no_grad()
 def edge_effects(inference: Inference, edges: UndirectedEdges, served: np.ndarray) -> Effects:
     """The fall in its ego's predicted log-odds without each edge.
 
-    Each of an ego's own edges is removed in turn. The others share one gradient.
+    One gradient estimates all effects. Then an ego's own edges are removed in turn for their exact
+    effects: all of them, or at a hub those with the largest estimates.
     """
     encoder = inference.method.encoder
     effect, whole = first_order_effects(encoder, edges, served)
-    label, exact = whole[0].argmax(1), edges.hop == 1
+    label, exact = whole[0].argmax(1), _worth_a_pass(inference, edges, effect)
     before, own = log_odds(whole, label)[0].numpy(), np.flatnonzero(exact)
     if inference.method.predicts_on_positive or not encoder.exact_masks:
-        for edge, ego in zip(own.tolist(), edges.ego[own], strict=True):
-            rescored = log_odds(_rescored(inference, edges, edge)[None], label[ego, None])
+        for edge, ego, ends in zip(own, edges.ego[own], edges.nodes.T[own], strict=True):
+            rescored = log_odds(_predict_without(inference, ends)[None], label[ego, None])
             effect[edge] = before[ego] - float(rescored)
         return Effects(effect, exact, whole[0])
 
@@ -66,17 +73,49 @@ def edge_effects(inference: Inference, edges: UndirectedEdges, served: np.ndarra
     turn[own] = np.arange(len(own)) - np.searchsorted(edges.ego[own], edges.ego[own])
     step, turns = _views_at_once(encoder, edges), np.arange(turn.max(initial=-1) + 1)
     for start in range(0, len(turns), step):
-        without = encoder(edges.batch, edges.mask(turn != turns[start : start + step, None]))
+        without = _masked(encoder, edges, turn != turns[start : start + step, None])
         removed = np.flatnonzero((start <= turn) & (turn < start + step))
         ego, after = edges.ego[removed], log_odds(without, label).numpy()
         effect[removed] = before[ego] - after[turn[removed] - start, ego]
     return Effects(effect, exact, whole[0])
 
 
-def _rescored(inference: Inference, edges: UndirectedEdges, edge: int) -> Tensor:
-    """For where a mask will not do: the other edges' scores move, or the layer is a plugin."""
-    ends = edges.nodes[:, [edge]]
-    return Inference(inference.method, inference.loader.without(ends)).predict(ends[1])
+def _worth_a_pass(inference: Inference, edges: UndirectedEdges, estimate: np.ndarray) -> np.ndarray:
+    """Flags on the edges that get an exact effect. Other egos in the batch make no difference."""
+    own = np.flatnonzero(edges.hop == 1)
+    own = own[np.lexsort((-np.abs(rounded(estimate[own])), edges.ego[own]))]
+    ego = edges.ego[own]
+    allowed = np.minimum(MAX_EXACT, EXACT_BUDGET // _pass_costs(inference, edges).clip(1))
+    flags = np.zeros(len(edges), bool)
+    flags[own] = np.arange(len(own)) - np.searchsorted(ego, ego) < allowed[ego]
+    return flags
+
+
+def _pass_costs(inference: Inference, edges: UndirectedEdges) -> np.ndarray:
+    """[egos] roughly the directed edges that one exact effect reads."""
+    sample, loader = edges.batch.host, inference.loader
+    size = np.bincount(sample.owner[sample.target], minlength=edges.batch.slots_within[0])
+    if inference.method.predicts_on_positive and inference.has_beliefs:
+        # Scoring the edges again needs a new prediction for every node of the ego-graph.
+        nodes = np.bincount(sample.owner)
+        if inference.method.encoder.exact_masks:
+            size = size + np.minimum(nodes * loader.reach, len(loader.graph.indices))
+        else:  # under a plugin, those nodes share no work
+            size = size + nodes * size
+    return size * inference.edge_cost
+
+
+def _masked(encoder: Classifier, edges: UndirectedEdges, kept: np.ndarray) -> Tensor:
+    interruption_point()
+    return encoder(edges.batch, edges.mask(kept))
+
+
+def _predict_without(inference: Inference, ends: np.ndarray) -> Tensor:
+    """The near end's prediction in a graph that lacks this edge.
+
+    A mask would not do where the other edges' scores change too, or where the layer is a plugin.
+    """
+    return Inference(inference.method, inference.loader.without(ends[:, None])).predict(ends[1:])
 
 
 def _views_at_once(encoder: Classifier, edges: UndirectedEdges) -> int:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch_geometric.explain import Explainer, ExplainerAlgorithm, Explanation
 from torch_geometric.nn import MessagePassing
 
-from gcensor_core.answers import explanation
+from gcensor_core.answers.results import Edge
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.graph import Graph
 from gcensor_core.ego.batch import EgoBatch
@@ -56,12 +56,12 @@ class PygModel(nn.Module):
         return self.layers.classify(self.layers(x, edge_index))
 
 
-class _Served(ExplainerAlgorithm):
-    """Lays the predictor's own answer over the edges that PyG passes."""
+class _OwnExplanation(ExplainerAlgorithm):
+    """Maps the predictor's explanation onto the edges that PyG passes."""
 
-    def __init__(self, graph: Graph, explain: Callable[[str], explanation.Explanation]) -> None:
+    def __init__(self, graph: Graph, edges_of: Callable[[str], list[Edge]]) -> None:
         super().__init__()
-        self.graph, self.explain_node = graph, explain
+        self.graph, self.edges_of = graph, edges_of
 
     def supports(self) -> bool:
         return True
@@ -72,7 +72,7 @@ class _Served(ExplainerAlgorithm):
         graph = self.graph
         if index is None or index.numel() != 1 or len(x) != graph.num_nodes:
             raise InputError("index", "Pass the whole graph, and the row of one node as `index`.")
-        edges = self.explain_node(graph.id_of(int(index))).edges
+        edges = self.edges_of(graph.id_of(int(index)))
         ends = np.array([[graph.row_of(e.source), graph.row_of(e.target)] for e in edges], np.int64)
         place = {key: i for i, key in enumerate(graph.edge_keys(ends.reshape(-1, 2).T).tolist())}
         spread = [place.get(key, -1) for key in graph.edge_keys(edge_index.numpy()).tolist()]
@@ -85,11 +85,9 @@ class _Served(ExplainerAlgorithm):
         return Explanation(edge_mask=mask[spread], edge_effect=effect[spread])
 
 
-def make_explainer(
-    inference: Inference, explain: Callable[[str], explanation.Explanation]
-) -> Explainer:
+def make_explainer(inference: Inference, edges_of: Callable[[str], list[Edge]]) -> Explainer:
     model = PygModel(inference.method.encoder, inference.loader.hops).eval()
-    algorithm = _Served(inference.loader.graph, explain)
+    algorithm = _OwnExplanation(inference.loader.graph, edges_of)
     return Explainer(model, algorithm, "model", MODEL_CONFIG, edge_mask_type="object")
 
 

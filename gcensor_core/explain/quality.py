@@ -15,6 +15,8 @@ from gcensor_core.inference.inference import THRESHOLD, Inference
 MIN_EDGES = 4
 SOUND_SHARE = (0.05, 0.95)  # of nodes' own edges in the positive view
 SOUND_SPREAD = 0.02
+SAMPLE_EDGES = 2**25  # a sample stops growing once its ego-graphs hold this many directed edges
+SAMPLE_STEP = 100  # nodes by which it grows
 
 
 def at_most(nodes: np.ndarray, count: int | None) -> np.ndarray:
@@ -22,19 +24,31 @@ def at_most(nodes: np.ndarray, count: int | None) -> np.ndarray:
     return np.sort(np.random.default_rng(0).permutation(nodes)[:count])
 
 
+def sample_nodes(inference: Inference, nodes: np.ndarray, count: int | None) -> np.ndarray:
+    """`at_most`, but fewer where ego-graphs are very large. A `count` of None takes all."""
+    loader = inference.loader
+    if count is not None and min(count, len(nodes)) * loader.most_edges > SAMPLE_EDGES:
+        drawn, total = np.random.default_rng(0).permutation(nodes)[:count], 0
+        for start in range(0, len(drawn), SAMPLE_STEP):
+            total += loader.edge_counts(drawn[start : start + SAMPLE_STEP]).sum()
+            if total >= SAMPLE_EDGES:
+                return np.sort(drawn[: start + SAMPLE_STEP])
+    return at_most(nodes, count)
+
+
 def scorer_health(inference: Inference, nodes: np.ndarray) -> ScorerHealth | None:
-    thetas, hops = [], []
+    hops, own = inference.loader.hops, []
+    positive, total = np.zeros((2, hops))
     for edges in inference.ego_graphs(nodes):
-        if (found := inference.edge_probabilities(edges)) is None:
+        if (theta := inference.edge_probabilities(edges)) is None:
             return None
-        thetas.append(found)
-        hops.append(edges.hop)
-    theta, hop = np.concatenate(thetas), np.concatenate(hops)
-    by_hop = [theta[hop == index + 1] for index in range(inference.loader.hops)]
-    kept = [float((values >= THRESHOLD).mean()) if len(values) else None for values in by_hop]
+        positive += np.bincount(edges.hop - 1, theta >= THRESHOLD, hops)
+        total += np.bincount(edges.hop - 1, minlength=hops)
+        own.append(theta[edges.hop == 1])
+    kept = [float(positive[hop] / total[hop]) if total[hop] else None for hop in range(hops)]
     if kept[0] is None:
         return ScorerHealth(kept=kept, spread=0, collapsed=False)
-    spread = float(by_hop[0].std())
+    spread = float(np.concatenate(own).std())
     sound = SOUND_SHARE[0] <= kept[0] <= SOUND_SHARE[1] and spread >= SOUND_SPREAD
     return ScorerHealth(kept=kept, spread=spread, collapsed=not sound)
 
@@ -69,7 +83,7 @@ def faithfulness(inference: Inference, nodes: np.ndarray) -> Faithfulness | None
 def top_masks(edges: UndirectedEdges, score: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """[2 * shares, edges]: only each top share of the own edges, then all but it.
 
-    Ties fall at random, because row numbers can give a benchmark's answer away.
+    Ties are broken at random, because row numbers can give a benchmark's answer away.
     """
     own = np.flatnonzero(edges.hop == 1)
     own = own[np.lexsort((rng.random(len(own)), -score[own], edges.ego[own]))]
@@ -96,13 +110,13 @@ def edge_auc(inference: Inference, nodes: np.ndarray) -> EdgeAuc | None:
     for edges in inference.ego_graphs(nodes):
         theta = inference.edge_probabilities(edges)
         effect = edge_effects(inference, edges, inference.served_edges(edges, theta)).effect
-        truth += is_causal(graph, edges.nodes).tolist()
+        truth.append(is_causal(graph, edges.nodes))
         scores["effect"].append(np.abs(rounded(effect)))
         scores["low_degree"].append(-degree[edges.nodes].sum(0))
         scores["nearness"].append(-edges.hop)
         if theta is not None:
             scores["probability"].append(theta)
-    if len(set(truth)) < 2:
+    if not truth or len(np.unique(causal := np.hstack(truth))) < 2:
         return None
-    areas = {name: roc_auc(np.array(truth), np.hstack(found)) for name, found in scores.items()}
+    areas = {name: roc_auc(causal, np.hstack(found)) for name, found in scores.items()}
     return EdgeAuc.model_validate({"nodes": len(nodes), "probability": None} | areas)

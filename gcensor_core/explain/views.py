@@ -6,6 +6,7 @@ import torch
 from gcensor_core.answers.explanation import Explanation
 from gcensor_core.answers.results import Edge, FeaturesOnly, Node, Part, Prediction, View
 from gcensor_core.answers.rounding import rounded, verdicts
+from gcensor_core.base.interrupts import interruptible
 from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.explain.effects import edge_effects, under_masks
@@ -24,15 +25,15 @@ def explain_node(
     method: Method,
     inference: Inference,
     edits: Edits,
-    row: int,
+    edges: UndirectedEdges,
     split: Part | None,
     threshold: float,
     top: int | None,
     collapsed: bool,
 ) -> Explanation:
     loader, graph = inference.loader, inference.loader.graph
-    ego, node = np.array([row]), edits.id_of(row)
-    [edges] = inference.ego_graphs(ego)
+    ego = edges.batch.egos
+    node = edits.id_of(int(ego[0]))
     probability = inference.edge_probabilities(edges)
     effects = edge_effects(inference, edges, inference.served_edges(edges, probability))
     effect = rounded(effects.effect)
@@ -44,7 +45,7 @@ def explain_node(
     served, alone, *on_views = (
         Prediction(**verdict)
         for verdict in verdicts(
-            graph.classes, torch.cat([effects.served, inference.alone(ego), views])
+            graph.classes, torch.cat([effects.served, inference.predict_without_edges(ego), views])
         )
     )
     listed = [
@@ -58,7 +59,9 @@ def explain_node(
             view="positive" if positive[i] else "negative",
             connected=bool(connected[0, i] or connected[1, i]),
         )
-        for i, (far, near) in zip(order.tolist(), edges.nodes.T[order].tolist(), strict=True)
+        for i, (far, near) in interruptible(
+            zip(order.tolist(), edges.nodes.T[order].tolist(), strict=True)
+        )
     ]
 
     truncated = method.uses_edges and edges.batch.truncated
@@ -112,12 +115,14 @@ def _nodes(edits: Edits, edges: UndirectedEdges, order: np.ndarray) -> list[Node
     labels = np.where(rows < graph.num_nodes, graph.y.take(rows, mode="clip"), UNLABELLED)
     return [
         Node(id=edits.id_of(row), distance=hops, label=None if y < 0 else graph.classes[y])
-        for row, hops, y in zip(rows.tolist(), distances.tolist(), labels.tolist(), strict=True)
+        for row, hops, y in interruptible(
+            zip(rows.tolist(), distances.tolist(), labels.tolist(), strict=True)
+        )
     ]
 
 
 def _features_decide(served: Prediction, alone: Prediction, negative: Prediction) -> bool:
-    """They are sure of the served class alone, and even the worst edges do not overturn it."""
+    """Whether the features alone give the served class, and the negative view keeps it."""
     enough = min(CONFIDENT, served.probabilities[served.label])
     return alone.probabilities[served.label] >= enough and negative.label == served.label
 

@@ -1,4 +1,4 @@
-"""A method at rest on one sample of one graph: what validation, serving and explaining share."""
+"""Runs a method with fixed weights on one graph, for validation, serving and explaining."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -17,8 +17,7 @@ from gcensor_core.nn.classifier import Classifier
 from gcensor_core.nn.encoder import Encoder
 
 THRESHOLD = 0.5  # of the positive view that `predict_on: positive` serves from
-DISJOINT_EGOS = 128  # in one batch
-PLUGIN_EGOS = 16  # its layers may copy a row of features for every edge
+PLUGIN_COST = 8  # of an edge against a built-in layer's: a plugin may copy a row for each
 
 
 class Model(Protocol):
@@ -33,9 +32,10 @@ class Model(Protocol):
 
 
 class Inference:
-    """Valid while the method is in evaluation mode and its weights stand still.
+    """Valid while the method is in evaluation mode and its weights do not change.
 
-    Threads can share one: all that it keeps are beliefs, which any thread would compute alike.
+    Threads can share one. It caches only *beliefs*, the class probabilities that a scorer reads,
+    and every thread would compute the same ones.
     """
 
     def __init__(self, method: Model, loader: Loader) -> None:
@@ -61,13 +61,18 @@ class Inference:
         return "_beliefs" in vars(self)
 
     @property
+    def edge_cost(self) -> int:
+        """The time and memory that an edge takes, relative to the built-in encoders."""
+        return 1 if self.method.encoder.exact_masks else PLUGIN_COST
+
+    @property
     def nbytes(self) -> int:
         held = [*self.method.state_dict().values(), *vars(self).get("_beliefs", ())]
         return sum(part.nbytes for part in [*held, self.loader.projections] if part is not None)
 
     @torch.no_grad()
     def edge_probabilities(self, edges: UndirectedEdges) -> np.ndarray | None:
-        """Theta averaged over each edge's directions, or None without a scorer.
+        """The scorer's probability averaged over each edge's directions, or None without a scorer.
 
         It is rounded here, so that an edge on the threshold is served as it is shown.
         """
@@ -82,7 +87,7 @@ class Inference:
 
     def ego_graphs(self, nodes: np.ndarray) -> Iterator[UndirectedEdges]:
         """Disjoint batches that cover `nodes` in order."""
-        return map(UndirectedEdges, self._apart(self.loader, nodes))
+        return map(UndirectedEdges, self.loader.disjoint_batches(nodes, self.edge_cost))
 
     @torch.no_grad()
     def embed(self, nodes: np.ndarray) -> Tensor:
@@ -95,8 +100,8 @@ class Inference:
         return torch.cat(list(map(self.method.encoder.log_probabilities, self._served(nodes))))
 
     @torch.no_grad()
-    def alone(self, nodes: np.ndarray) -> Tensor:
-        """`predict` in a graph without edges."""
+    def predict_without_edges(self, nodes: np.ndarray) -> Tensor:
+        """`predict` from the nodes' own features. Cached beliefs already hold the answer."""
         if not (self.has_beliefs and self._beliefs[1][nodes].all()):
             return Inference(self.method, self.loader.without_edges()).predict(nodes)
         return self.method.encoder.calibrated(self.beliefs(nodes)[:, 1].log())
@@ -116,13 +121,11 @@ class Inference:
             return layerwise.embeddings(cast(Encoder, encoder), loader, nodes)
         # A plugin's layer could read another ego's edges, so its egos share no batch.
         batches = (
-            loader.shared_batches(nodes) if encoder.exact_masks else self._apart(loader, nodes)
+            loader.shared_batches(nodes)
+            if encoder.exact_masks
+            else loader.disjoint_batches(nodes, PLUGIN_COST)
         )
         return (encoder.embed(batch)[0] for batch in batches)
-
-    def _apart(self, loader: Loader, nodes: np.ndarray) -> Iterator[EgoBatch]:
-        step = DISJOINT_EGOS if self.method.encoder.exact_masks else PLUGIN_EGOS
-        return (loader.batch(nodes[start : start + step]) for start in range(0, len(nodes), step))
 
     @cached_property
     def _beliefs(self) -> tuple[Tensor, np.ndarray]:

@@ -10,18 +10,20 @@ import torch
 
 from gcensor_core.answers.explanation import Explanation
 from gcensor_core.answers.quality import Quality
-from gcensor_core.answers.results import NodePrediction, Part, Predictions
+from gcensor_core.answers.results import Edge, NodePrediction, Part, Predictions
 from gcensor_core.answers.rounding import verdicts
 from gcensor_core.base.errors import InputError, suggest
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.parts import NO_PART, PARTS
 from gcensor_core.data.past import as_of
+from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.evaluation.diagnostics import Diagnostics, diagnose
 from gcensor_core.evaluation.metrics import Metrics, score
 from gcensor_core.explain import quality
+from gcensor_core.explain.limits import checked_ego_graph
 from gcensor_core.explain.views import STORED_VECTORS, explain_node
 from gcensor_core.inference.edits import Edits, NewNodes, Node, Pairs
-from gcensor_core.inference.inference import Inference
+from gcensor_core.inference.inference import THRESHOLD, Inference
 from gcensor_core.inference.inputs import featurised, new_features
 from gcensor_core.serving.bundle import Bundle
 from gcensor_core.spec.model import make_loader, make_method
@@ -29,7 +31,7 @@ from gcensor_core.spec.model import make_loader, make_method
 if TYPE_CHECKING:
     import torch_geometric.explain as pyg
 
-VALIDATION_NODES = 400  # on which a scorer is judged, in a search and for the warning alike
+VALIDATION_NODES = 400  # the sample that decides whether a scorer has collapsed
 KEPT_NUMBERS = 2**24  # of projected features: enough for the default model on 50,000 nodes
 
 
@@ -57,7 +59,7 @@ class Predictor:
         loader = make_loader(bundle.spec, self.graph, dtype=torch.float64).projecting(KEPT_NUMBERS)
         self._method = method.eval().requires_grad_(False)
         self._inference = Inference(method, loader)
-        self._judged: dict[Part, tuple[np.ndarray, np.ndarray]] = {}
+        self._outcomes_by_part: dict[Part, tuple[np.ndarray, np.ndarray]] = {}
 
     def predict(
         self,
@@ -83,11 +85,11 @@ class Predictor:
         inference.edge_probabilities(next(inference.ego_graphs(np.array([row]))))
         if inference.has_beliefs:  # the scorer reads them, and all at once cost far less
             inference.beliefs(np.arange(self.graph.num_nodes))
-        self.explain(self.graph.id_of(row))
+        self.top_edges(self.graph.id_of(row), 1)
 
     @property
     def nbytes(self) -> int:
-        """Of what it holds beside its bundle and its graph."""
+        """The memory that it holds beside its bundle and its graph."""
         return self._inference.nbytes
 
     def explain(
@@ -106,13 +108,18 @@ class Predictor:
             raise InputError("top", "Give a number of edges from 0, or leave it out for all.")
         edits = Edits(self._stored, remove_edges, add_edges, new_nodes)
         inference, row = self._edited(edits), edits.row_of(node, "node")
-        answer = explain_node(
-            self._method, inference, edits, row, self._part(row), threshold, top, self._collapsed
-        )
+        edges = checked_ego_graph(inference, row, top)
+        answer = self._explain(inference, edits, edges, threshold, top)
         warnings = dict.fromkeys(
             answer.warnings + self._warnings(inference, edits, np.array([row]))
         )
         return answer.model_copy(update={"warnings": list(warnings)})
+
+    def top_edges(self, node: Node, count: int | None = None) -> list[Edge]:
+        """The edges that `explain` would list, for offline work: no ego-graph is too large."""
+        edits = Edits(self._stored)
+        [edges] = self._inference.ego_graphs(_rows([node], edits, "node"))
+        return self._explain(self._inference, edits, edges, THRESHOLD, count).edges
 
     def explain_pyg(self, node: Node) -> "pyg.Explanation":
         """`explain` as PyG's type, with an `edge_mask` over the edges of `graph.to_pyg()`."""
@@ -123,7 +130,7 @@ class Predictor:
         """What PyG's metrics take beside an explanation. Its `model` suits other algorithms too."""
         from gcensor_core.explain.pyg import make_explainer
 
-        return make_explainer(self._inference, self.explain)
+        return make_explainer(self._inference, self.top_edges)
 
     def embed(self, nodes: Sequence[Node]) -> np.ndarray:
         """[nodes, hidden]: what the classifier reads."""
@@ -144,30 +151,34 @@ class Predictor:
         self, part: Part = "test", nodes: int | None = 2000, ground_truth: bool = True
     ) -> Quality:
         """How good the explanations are, on a fixed sample of at most `nodes` for each measure."""
-        inference, rows = self._judging(part)
+        inference, rows = self._inference_for(part)
         known = quality.with_ground_truth(inference.loader.graph, rows)
         testable = quality.with_enough_edges(inference, rows)
         return Quality(
             part=part,
-            scorer=quality.scorer_health(inference, quality.at_most(rows, nodes)),
-            faithfulness=quality.faithfulness(inference, quality.at_most(testable, nodes)),
-            edge_auc=quality.edge_auc(inference, quality.at_most(known, nodes))
+            scorer=quality.scorer_health(inference, quality.sample_nodes(inference, rows, nodes)),
+            faithfulness=quality.faithfulness(
+                inference, quality.sample_nodes(inference, testable, nodes)
+            ),
+            edge_auc=quality.edge_auc(inference, quality.sample_nodes(inference, known, nodes))
             if ground_truth
             else None,
         )
 
     def validate(self) -> Metrics:
-        """All that a search may go by: validation nodes only, and no ground-truth edge."""
+        """The metrics that a search may use: of validation nodes, without ground-truth edges."""
         report = self.quality("val", VALIDATION_NODES, ground_truth=False)
         return self.evaluate("val") | report.metrics()
 
     @cached_property
     def _collapsed(self) -> bool:
-        inference, rows = self._judging("val")
-        health = quality.scorer_health(inference, quality.at_most(rows, VALIDATION_NODES))
+        inference, rows = self._inference_for("val")
+        health = quality.scorer_health(
+            inference, quality.sample_nodes(inference, rows, VALIDATION_NODES)
+        )
         return health is not None and health.collapsed
 
-    def _judging(self, part: Part) -> tuple[Inference, np.ndarray]:
+    def _inference_for(self, part: Part) -> tuple[Inference, np.ndarray]:
         """The served model, except that a time split hides what came after the part."""
         if part not in PARTS:
             raise InputError("part", suggest(part, PARTS))
@@ -179,10 +190,13 @@ class Predictor:
         return inference, rows
 
     def _outcomes(self, part: Part) -> tuple[np.ndarray, np.ndarray]:
-        if part not in self._judged:
-            inference, rows = self._judging(part)
-            self._judged[part] = inference.predict(rows).numpy(), inference.loader.graph.y[rows]
-        return self._judged[part]
+        if part not in self._outcomes_by_part:
+            inference, rows = self._inference_for(part)
+            self._outcomes_by_part[part] = (
+                inference.predict(rows).numpy(),
+                inference.loader.graph.y[rows],
+            )
+        return self._outcomes_by_part[part]
 
     def _edited(self, edits: Edits) -> Inference:
         if not edits:
@@ -198,6 +212,19 @@ class Predictor:
         added = edits.added if method.uses_edges else None
         loader = replace(self._inference.loader, removed=edits.removed, added=added, new_x=new_x)
         return Inference(method, loader)
+
+    def _explain(
+        self,
+        inference: Inference,
+        edits: Edits,
+        edges: UndirectedEdges,
+        threshold: float,
+        top: int | None,
+    ) -> Explanation:
+        part = self._part(int(edges.batch.egos[0]))
+        return explain_node(
+            self._method, inference, edits, edges, part, threshold, top, self._collapsed
+        )
 
     def _predict(self, inference: Inference, edits: Edits, rows: np.ndarray) -> Predictions:
         distinct, position = np.unique(rows, return_inverse=True)

@@ -41,7 +41,7 @@ def score_rows(predictor: "Predictor", rows: range, request: BatchRequest) -> pa
     for label, column in zip(graph.classes, chances.T, strict=True):
         columns[f"probability_{label}"] = pa.array(column, pa.float32())
     if request.top_edges:
-        tops = [predictor.explain(node, top=request.top_edges).edges for node in nodes]
+        tops = [predictor.top_edges(node, request.top_edges) for node in nodes]
         for place in range(request.top_edges):
             for field, kind in EDGE_FIELDS.items():
                 values = [getattr(top[place], field) if place < len(top) else None for top in tops]
