@@ -1,7 +1,9 @@
 """How Numba compiles our loops, and where it keeps them."""
 
+import hashlib
 from collections.abc import Callable
-from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
@@ -26,7 +28,7 @@ def kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """A part of a `kernel`."""
+    """A helper that is compiled into each `kernel` that calls it."""
     return numba.njit(forceinline=True, _nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
@@ -36,6 +38,20 @@ def _cached(compiled: Any) -> Any:
         compiled.enable_caching()
     except RuntimeError:
         numba.config.CACHE_DIR = str(Folders().cache_dir / "kernels")
-        with suppress(RuntimeError):  # nothing is writable, so each process compiles
+        try:
             compiled.enable_caching()
+        except RuntimeError:  # nothing is writable, so each process compiles
+            return compiled
+    # A cached function contains the functions that it calls, but Numba watches only its own file.
+    index = compiled._cache._cache_file
+    index._source_stamp = index._source_stamp, _sources_digest()
     return compiled
+
+
+@cache
+def _sources_digest() -> bytes:
+    """A hash of this file and of all that import it: every file that holds compiled code."""
+    here = Path(__file__)
+    sources = {path: path.read_bytes() for path in sorted(here.parents[1].rglob("*.py"))}
+    compiled = (text for path, text in sources.items() if path == here or __name__.encode() in text)
+    return hashlib.sha256(b"".join(compiled)).digest()
