@@ -1,4 +1,4 @@
-"""Chooses who does the per-edge arithmetic."""
+"""Chooses between the compiled and the plain-torch form of the operations on edges."""
 
 from types import ModuleType
 

@@ -1,7 +1,8 @@
-"""Each fused operation in plain torch: its definition, its GPU path and its test oracle.
+"""Each fused operation in plain torch: its definition, its GPU path and the tests' reference.
 
-None reads a value back, so none makes the CPU wait for a GPU. Edges are grouped by target:
-`indptr` [targets + 1] says where each target's start, and `source` [edges] names their rows.
+None copies a value to the CPU, which would wait for the GPU. Edges are grouped by target: `indptr`
+[targets + 1] says where each target's edges start, and `source` [edges] gives their sources' rows.
+A view is one weighting of the edges, such as the whole graph or its explanation alone.
 """
 
 import torch
@@ -37,7 +38,7 @@ def attend(
     as_source, as_target = scores[:, :, 0], scores[:, :, 1].index_select(1, own)
     own_score = F.leaky_relu(as_source.index_select(1, own) + as_target, 0.2)
     score = F.leaky_relu(as_source.index_select(1, source) + as_target.index_select(1, target), 0.2)
-    with torch.no_grad():  # a deleted edge must not set the scale, or the rest could underflow
+    with torch.no_grad():  # with a deleted edge as the softmax's maximum, the rest could underflow
         present = torch.where(mask > 0, score, -torch.inf)
         places = target[None, :, None].expand_as(present)
         top = own_score.expand(len(mask), -1, -1).scatter_reduce(1, places, present, "amax")

@@ -1,5 +1,4 @@
-"""The compiled loops behind `ego.fused`. None makes an edges x width array.
+"""The compiled loops behind `ego.fused`, which never build an array of edges x width.
 
-Their arrays are C-contiguous, and nothing checks their bounds. Numba renews a cached kernel only
-when its own file changes, so after a change to `simd` or `jit`, delete `__pycache__` here.
+Their arrays must be C-contiguous, and nothing checks their bounds. Each runs on one thread.
 """

@@ -10,7 +10,7 @@ from torch import Tensor
 
 Device = torch.device | str
 Item = TypeVar("Item")
-RESIDENT_SHARE = 0.25  # of a GPU's free memory, which other trials may be about to take
+RESIDENT_SHARE = 0.25  # the most free GPU memory that we fill, since other trials may need it
 
 
 def is_cpu(device: Device) -> bool:
@@ -18,7 +18,7 @@ def is_cpu(device: Device) -> bool:
 
 
 def send(values: np.ndarray | Tensor, device: Device, dtype: torch.dtype | None = None) -> Tensor:
-    """A copy from pageable memory would wait for all that is queued on the GPU."""
+    """Copy to the device through pinned memory, so as not to wait for the GPU's queued work."""
     tensor = torch.from_numpy(values) if isinstance(values, np.ndarray) else values
     if is_cpu(device):
         return tensor if dtype in (None, tensor.dtype) else tensor.to(dtype)

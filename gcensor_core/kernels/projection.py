@@ -4,10 +4,10 @@ import numpy as np
 
 from gcensor_core.kernels.jit import kernel
 from gcensor_core.kernels.simd import WIDE, load, store, zeros
-from gcensor_core.kernels.spans import share, span
+from gcensor_core.kernels.spans import span
 
 Array = np.ndarray
-BYTES = 4  # of each row in one pass, so that their tables stay in a core's own cache
+BYTES = 4  # how many bytes of each row one pass reads, so that their tables fit in the CPU's cache
 
 
 @kernel
@@ -20,11 +20,10 @@ def copy_rows(starts: Array, indptr: Array, values: Array, out: Array) -> None:
 
 
 @kernel
-def sparse(
-    part: int, parts: int, indptr: Array, columns: Array, values: Array, weight: Array, out: Array
-) -> None:
+def sparse(csr: tuple, weight: Array, out: Array) -> None:
+    indptr, columns, values = csr
     for at in range(0, out.shape[1], WIDE):
-        for row in share(len(out), part, parts):
+        for row in range(len(out)):
             total = zeros(out)
             for i in span(indptr, row):
                 total += values[i] * load(weight, columns[i], at)
@@ -32,24 +31,21 @@ def sparse(
 
 
 @kernel
-def sparse_grad(
-    part: int, parts: int, indptr: Array, columns: Array, values: Array, grad: Array, outs: Array
-) -> None:
-    out = outs[part]
+def sparse_grad(csr: tuple, grad: Array, out: Array) -> None:
+    indptr, columns, values = csr
     for at in range(0, grad.shape[1], WIDE):
-        for row in share(len(grad), part, parts):
+        for row in range(len(grad)):
             g = load(grad, row, at)
             for i in span(indptr, row):
                 store(out, columns[i], at, load(out, columns[i], at) + values[i] * g)
 
 
 @kernel
-def bits(part: int, parts: int, x: Array, weight: Array, tables: Array, out: Array) -> None:
+def bits(x: Array, weight: Array, table: Array, out: Array) -> None:
     """The method of four Russians: each byte of a row picks one of 256 sums of weight rows.
 
-    That takes one addition for eight multiplications. `tables` is [parts, BYTES * 256, WIDE].
+    That takes one addition for eight multiplications. `table` [BYTES * 256, WIDE] is scratch.
     """
-    table = tables[part]
     for at in range(0, out.shape[1], WIDE):
         for first in range(0, x.shape[1], BYTES):
             count = min(BYTES, x.shape[1] - first)
@@ -60,7 +56,7 @@ def bits(part: int, parts: int, x: Array, weight: Array, tables: Array, out: Arr
                     added = load(weight, column + bit, at)
                     for lower in range(base, base + (1 << bit)):
                         store(table, lower + (1 << bit), 0, load(table, lower, 0) + added)
-            for row in share(len(out), part, parts):
+            for row in range(len(out)):
                 total = load(out, row, at) if first else zeros(out)
                 for byte in range(count):
                     total += load(table, 256 * byte + x[row, first + byte], 0)
@@ -68,12 +64,10 @@ def bits(part: int, parts: int, x: Array, weight: Array, tables: Array, out: Arr
 
 
 @kernel
-def bits_grad(part: int, parts: int, x: Array, grad: Array, tables: Array, out: Array) -> None:
-    """`bits` backward: sum the rows' gradients by byte value, then fold each table by halves."""
-    table = tables[part]
+def bits_grad(x: Array, grad: Array, table: Array, out: Array) -> None:
+    """The gradient of `bits`: sum the rows' gradients by byte value, and then by bit."""
     for at in range(0, out.shape[1], WIDE):
-        for group in share((x.shape[1] + BYTES - 1) // BYTES, part, parts):
-            first = group * BYTES
+        for first in range(0, x.shape[1], BYTES):
             count = min(BYTES, x.shape[1] - first)
             for entry in range(256 * count):
                 store(table, entry, 0, zeros(out))

@@ -1,12 +1,12 @@
-"""The edge scorer's hidden layer and output. `plain.edge_scores` names the arrays."""
+"""The edge scorer's hidden layer and output. `plain.edge_scores` describes the arrays."""
 
 from typing import Any
 
 import numpy as np
 
 from gcensor_core.kernels.jit import inline, kernel
-from gcensor_core.kernels.simd import WIDE, load, store, total, unless_negative, zeros
-from gcensor_core.kernels.spans import share, span
+from gcensor_core.kernels.simd import WIDE, load, store, total, where_positive, zeros
+from gcensor_core.kernels.spans import span
 
 Array = np.ndarray
 
@@ -33,42 +33,37 @@ def _add_to_term(
 
 
 @kernel
-def forward(part: int, parts: int, inputs: tuple, structure: tuple, out: Array) -> None:
+def forward(inputs: tuple, structure: tuple, out: Array) -> None:
     egos, targets, sources, walk_weight, out_weight = inputs
     walk, row, owner, indptr, source = structure
     for at in range(0, len(out_weight), WIDE):
         last = load(out_weight, 0, at)
-        for target in share(len(indptr) - 1, part, parts):
+        for target in range(len(indptr) - 1):
             near = _term(egos, walk_weight[0], walk, row, owner[target], at)
             near += _term(targets, walk_weight[1], walk, row, target, at)
             for edge in span(indptr, target):
                 hidden = near + _term(sources, walk_weight[2], walk, row, source[edge], at)
-                out[edge] += total(unless_negative(hidden, hidden) * last)
+                out[edge] += total(where_positive(hidden, hidden) * last)
 
 
 @kernel
-def grads(part: int, parts: int, inputs: tuple, structure: tuple, grad: Array, outs: tuple) -> None:
+def grads(inputs: tuple, structure: tuple, grad: Array, outs: tuple) -> None:
     """Computes the hidden layer again, which is cheaper than storing it."""
     egos, targets, sources, walk_weight, out_weight = inputs
     walk, row, owner, indptr, source = structure
-    d_egos, d_targets, d_sources, d_walk = (
-        outs[0][part],
-        outs[1][part],
-        outs[2][part],
-        outs[3][part],
-    )
+    d_egos, d_targets, d_sources, d_walk, d_out_weight = outs
     for at in range(0, len(out_weight), WIDE):
         last, d_last = load(out_weight, 0, at), zeros(grad)
-        for target in share(len(indptr) - 1, part, parts):
+        for target in range(len(indptr) - 1):
             near = _term(egos, walk_weight[0], walk, row, owner[target], at)
             near += _term(targets, walk_weight[1], walk, row, target, at)
             d_near = zeros(grad)
             for edge in span(indptr, target):
                 hidden = near + _term(sources, walk_weight[2], walk, row, source[edge], at)
-                d_last += grad[edge] * unless_negative(hidden, hidden)
-                d_hidden = unless_negative(hidden, grad[edge] * last)
+                d_last += grad[edge] * where_positive(hidden, hidden)
+                d_hidden = where_positive(hidden, grad[edge] * last)
                 d_near += d_hidden
                 _add_to_term(d_sources, d_walk[2], walk, row, source[edge], at, d_hidden)
             _add_to_term(d_egos, d_walk[0], walk, row, owner[target], at, d_near)
             _add_to_term(d_targets, d_walk[1], walk, row, target, at, d_near)
-        store(outs[4], part, at, d_last)
+        store(d_out_weight, 0, at, d_last)

@@ -1,10 +1,10 @@
-"""A run of a row as one value, so that a kernel keeps its sums in registers.
+"""SIMD vectors for Numba: consecutive numbers of a row as one value, summed in registers.
 
-A loop over a width that is known only at run time would keep them in memory, at a third of the
+A loop over a width that is known only at run time keeps its sums in memory, at a third of the
 speed. LLVM splits a `Vector` into whatever registers the CPU has. Vectors add, subtract and
 multiply, with each other and with numbers.
 
-A matrix here is an array whose leading axes count as one. `load(matrix, row, at)` reads the
+A matrix here is an array with its leading axes flattened. `load(matrix, row, at)` reads the
 columns from `at`, with zeros past the row's end, and `store` writes no further than that end.
 """
 
@@ -35,12 +35,13 @@ class _Model(models.PrimitiveModel):
         super().__init__(manager, kind, ir.VectorType(element, kind.lanes))
 
 
-def _makers(lanes: int) -> tuple[Any, Any]:
-    @intrinsic
-    def zeros(_: Any, like: Any) -> Any:
-        kind = Vector(like.dtype, lanes)
-        return kind(like), lambda context, *_: context.get_value_type(kind)(None)
+@intrinsic
+def zeros(_: Any, like: Any) -> Any:
+    kind = Vector(like.dtype, WIDE)
+    return kind(like), lambda context, *_: context.get_value_type(kind)(None)
 
+
+def _loader(lanes: int) -> Any:
     @intrinsic
     def load(_: Any, matrix: Any, row: Any, at: Any) -> Any:
         kind = Vector(matrix.dtype, lanes)
@@ -60,11 +61,10 @@ def _makers(lanes: int) -> tuple[Any, Any]:
 
         return kind(matrix, types.intp, types.intp), write
 
-    return zeros, load
+    return load
 
 
-zeros, load = _makers(WIDE)
-narrow_zeros, narrow_load = _makers(NARROW)
+load, narrow_load = _loader(WIDE), _loader(NARROW)
 
 
 @intrinsic
@@ -79,7 +79,7 @@ def store(_: Any, matrix: Any, row: Any, at: Any, kind: Any) -> Any:
                 name = f"masked.store.{_suffix(kind)}.p0"
                 _call(builder, name, ir.VoidType(), value, pointer, _INT(4), mask)
 
-    # None refuses the types: a vector of another precision would overrun the matrix.
+    # Returning None is a typing error: a vector of another precision would overrun the matrix.
     signature = types.none(matrix, types.intp, types.intp, kind)
     return (signature, write) if kind.dtype == matrix.dtype else None
 
@@ -96,8 +96,8 @@ def total(_: Any, kind: Any) -> Any:
 
 
 @intrinsic
-def unless_negative(_: Any, gate: Any, kind: Any) -> Any:
-    """The second vector, with 0 where the first is 0 or less. A NaN there lets it pass."""
+def where_positive(_: Any, gate: Any, kind: Any) -> Any:
+    """The second vector, with 0 where the first is 0 or less. A NaN counts as positive."""
 
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         nothing = arguments[0].type(None)

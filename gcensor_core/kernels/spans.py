@@ -1,4 +1,4 @@
-"""The ranges that kernels loop over."""
+"""The loop over one row of a sparse matrix."""
 
 import numpy as np
 
@@ -6,12 +6,6 @@ from gcensor_core.kernels.jit import inline
 
 
 @inline
-def share(count: int, part: int, parts: int) -> range:
-    """One part's share of `count` things."""
-    return range(count * part // parts, count * (part + 1) // parts)
-
-
-@inline
 def span(indptr: np.ndarray, row: int) -> range:
-    """A CSR row's entries. Unsigned, they need no check for counting from the end."""
+    """The positions of a CSR row's entries. They are unsigned to skip Numba's check for < 0."""
     return range(np.uintp(indptr[row]), np.uintp(indptr[row + 1]))

@@ -8,26 +8,17 @@ import numpy as np
 
 from gcensor_core.kernels.jit import kernel
 from gcensor_core.kernels.simd import WIDE, load, store, total, zeros
-from gcensor_core.kernels.spans import share, span
+from gcensor_core.kernels.spans import span
 
 Array = np.ndarray
 
 
 @kernel
-def forward(
-    part: int,
-    parts: int,
-    x: Array,
-    weight: Array,
-    indptr: Array,
-    source: Array,
-    own: Array,
-    scale: Array,
-    out: Array,
-) -> None:
-    """Also fills `scale` [views, targets] with the factor that each sum took."""
+def forward(x: Array, weight: Array, structure: tuple, scale: Array, out: Array) -> None:
+    """Also fills `scale` [views, targets] with 1 / total weight for a mean, or 1 for a sum."""
+    indptr, source, own = structure
     one = out.dtype.type(1)
-    for target in share(out.shape[1], part, parts):
+    for target in range(out.shape[1]):
         for view in range(len(out)):
             rows, weights = x[min(view, len(x) - 1)], weight[view]
             for at in range(0, out.shape[2], WIDE):
@@ -40,20 +31,11 @@ def forward(
 
 
 @kernel
-def grad_x(
-    part: int,
-    parts: int,
-    grad: Array,
-    weight: Array,
-    indptr: Array,
-    source: Array,
-    own: Array,
-    scale: Array,
-    outs: Array,
-) -> None:
-    for target in share(grad.shape[1], part, parts):
+def grad_x(grad: Array, weight: Array, structure: tuple, scale: Array, out: Array) -> None:
+    indptr, source, own = structure
+    for target in range(grad.shape[1]):
         for view in range(len(grad)):
-            rows, weights = outs[part, min(view, outs.shape[1] - 1)], weight[view]
+            rows, weights = out[min(view, len(out) - 1)], weight[view]
             for at in range(0, grad.shape[2], WIDE):
                 g = load(grad[view], target, at) * scale[view, target]
                 if len(own):
@@ -64,19 +46,11 @@ def grad_x(
 
 @kernel
 def grad_weight(
-    part: int,
-    parts: int,
-    grad: Array,
-    x: Array,
-    indptr: Array,
-    source: Array,
-    own: Array,
-    scale: Array,
-    result: Array,
-    out: Array,
+    grad: Array, x: Array, structure: tuple, scale: Array, result: Array, out: Array
 ) -> None:
-    """A mean's weight is in its divisor too, so there a source counts by how far it is from it."""
-    for target in share(grad.shape[1], part, parts):
+    """In a mean, a weight is also in the divisor, so its gradient uses source minus mean."""
+    indptr, source, own = structure
+    for target in range(grad.shape[1]):
         for view in range(len(grad)):
             rows, weights = x[min(view, len(x) - 1)], out[view]
             for at in range(0, grad.shape[2], WIDE):

@@ -12,7 +12,7 @@ from torch.utils._pytree import tree_leaves
 from gcensor_core import Bundle, Checkpoint, Graph, Predictor, fit
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.splits import rows_in
-from gcensor_core.ego import ops, plain
+from gcensor_core.ego import noise, ops, plain
 from gcensor_core.methods import METHODS
 from support import ENCODERS, built, needs_cuda, same_weights, small_graph, small_spec, without
 
@@ -76,6 +76,7 @@ def test_the_plain_torch_path_gives_the_same_step(variant, encoder, monkeypatch)
     with_kernels = [gradients(spec, graph, [0, 3, 59]) for graph in graphs]
     assert any(gradient.any() for gradient in with_kernels[0])
     monkeypatch.setattr(ops, "on", lambda tensor: plain)
+    monkeypatch.setattr(plain, "dropout", noise.dropout)  # so that the same units drop out
     without_kernels = [gradients(spec, graph, [0, 3, 59]) for graph in graphs]
     torch.testing.assert_close(without_kernels, with_kernels, rtol=1e-3, atol=1e-4)
 
