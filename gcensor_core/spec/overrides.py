@@ -5,6 +5,9 @@ from typing import Any
 
 from gcensor_core.base.errors import InputError
 
+# The sections whose own keys may hold dots: they are dotted settings, or the names of classes.
+DEPTHS = {"grid.": 1, "search.space.": 2, "search.space_by_method.": 3, "train.class_weights.": 2}
+
 
 def set_value(data: dict[str, Any], key: str, value: Any) -> None:
     *sections, last = _path(key)
@@ -18,8 +21,7 @@ def set_value(data: dict[str, Any], key: str, value: Any) -> None:
 
 
 def _path(key: str) -> list[str]:
-    """The keys of a grid or of a search space contain dots of their own."""
-    for prefix, depth in (("grid.", 1), ("search.space.", 2), ("search.space_by_method.", 3)):
+    for prefix, depth in DEPTHS.items():
         if key.startswith(prefix):
             return key.split(".", depth)
     return key.split(".")

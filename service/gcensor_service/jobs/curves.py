@@ -8,6 +8,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Run
 
 from gcensor_service.base.schemas import Curve, Job, JobCurves
+from gcensor_service.tracking.keys import metric_key
 from gcensor_service.tracking.tracking import FIT_TAG, JOB_TAG, mlflow_errors
 
 MOST_POINTS = 500
@@ -21,12 +22,13 @@ class CurveReader:
         self._closed_points = lru_cache(512)(self._points)
 
     def read(self, job: Job, metric: str, limit: int) -> JobCurves:
+        key = metric_key(metric)
         with mlflow_errors(self._uri):
             runs = self._latest(job, limit)
             logged = {name for run in runs for name in run.data.metrics}
             names = sorted(name for name in logged if not OF_A_WHOLE_FIT.match(name))
-            curves = [self._curve(job, run, metric) for run in runs if metric in run.data.metrics]
-        return JobCurves(metric=metric, metrics=names, curves=curves if metric in names else [])
+            curves = [self._curve(job, run, key) for run in runs if key in run.data.metrics]
+        return JobCurves(metric=metric, metrics=names, curves=curves if key in names else [])
 
     def _latest(self, job: Job, limit: int) -> list[Run]:
         experiment = job.mlflow_url and self._client.get_experiment_by_name(job.name)

@@ -1,8 +1,6 @@
 """Experiments and runs in MLflow, always by explicit id."""
 
 import json
-import re
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -19,6 +17,7 @@ from gcensor_core.base.config import flatten
 from gcensor_core.base.errors import GcensorError
 from gcensor_core.spec.spec import Spec
 from gcensor_service.base.errors import UnavailableError
+from gcensor_service.tracking.keys import metric_key, param_key
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,14 +46,7 @@ def mlflow_errors(uri: str) -> Iterator[None]:
 def metrics_at(values: Mapping[str, float], step: int, when: float) -> list[Metric]:
     """MLflow stores the same value, step and time only once, however often it is sent."""
     stamp = int(when * 1000)
-    return [Metric(_metric_key(key), value, stamp, step) for key, value in values.items()]
-
-
-def _metric_key(name: str) -> str:
-    """MLflow refuses most punctuation, which a class may hold. A hash keeps such keys distinct."""
-    start, label = [*re.split("(?<=precision/)|(?<=recall/)", name, maxsplit=1), ""][:2]
-    plain = re.sub(r"[^\w -]", "_", label)[:100]
-    return name if plain == label else f"{start}{plain}-{zlib.crc32(label.encode()):08x}"
+    return [Metric(metric_key(key), value, stamp, step) for key, value in values.items()]
 
 
 class Tracking:
@@ -171,12 +163,12 @@ def _params(settings: dict[str, Any]) -> list[Param]:
     """Flat, with text as it is and any other value as JSON. An unused search is left out."""
     stated = {key: value for key, value in settings.items() if value is not None}
     train = stated["train"]
-    if isinstance(train["class_weights"], dict):  # its keys are classes, which MLflow may refuse
+    if isinstance(train["class_weights"], dict):  # as one value, to compare runs by
         stated["train"] = train | {"class_weights": json.dumps(train["class_weights"])}
     flat = flatten(stated)
     if len(flat["seeds"]) == 1:
         [flat["seed"]] = flat.pop("seeds")
     return [
-        Param(key, value if isinstance(value, str) else json.dumps(value))
+        Param(param_key(key), value if isinstance(value, str) else json.dumps(value))
         for key, value in flat.items()
     ]
