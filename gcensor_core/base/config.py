@@ -1,5 +1,6 @@
 """The base of every section of a spec."""
 
+from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any, Self, get_args
 
@@ -27,15 +28,30 @@ class Config(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_fields(cls, data: Any) -> Any:
-        for key in data if isinstance(data, dict) else ():
+    def _check_shape_and_fields(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping | cls):
+            raise InputError("", cls._cure_shape(data))
+        for key in data if isinstance(data, Mapping) else ():
             if key not in cls.model_fields:
                 raise InputError(str(key), f"Unknown field. {cls._cure(str(key))}")
         return data
 
     @classmethod
+    def _cure_shape(cls, given: object) -> str:
+        """For a single value or a list that stands where these settings belong."""
+        fields = cls.model_fields
+        if isinstance(given, str) and given.isidentifier():  # as in `encoder: gat`
+            homes = [name for name, field in fields.items() if given in get_args(field.annotation)]
+            if home := next((name for name in [*homes, "name", "kind"] if name in fields), None):
+                return f"This is a section of settings. Did you mean `{{{home}: {given}}}`?"
+        return (
+            "This is a section of settings, so write it as `{setting: value}`. "
+            f"Its settings are: {', '.join(fields)}."
+        )
+
+    @classmethod
     def _cure(cls, key: str) -> str:
-        """A key may be spelt well, but stand outside its section."""
+        """For an unknown key, which may be misspelt or belong inside a section."""
         homes = [
             f"`{name}: {{{inner}: ...}}`"
             for name, field in cls.model_fields.items()

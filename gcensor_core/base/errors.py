@@ -48,9 +48,26 @@ def input_errors(details: Iterable[Mapping[str, Any]]) -> list[InputError]:
     """Pydantic's error details, each as a dotted field and a sentence."""
     errors = []
     for detail in details:
-        path, message = [str(part) for part in detail["loc"]], detail["msg"]
+        path, message = [str(part) for part in detail["loc"]], _plain_message(detail)
         cause = detail.get("ctx", {}).get("error")
         if isinstance(cause, InputError):
             path, message = [*path, cause.field], cause.message
         errors.append(InputError(".".join(filter(None, path)), message))
     return errors
+
+
+def _plain_message(detail: Mapping[str, Any]) -> str:
+    """Pydantic names Python's types, but users write lists and mappings in YAML or JSON."""
+    kind, given, limits = detail["type"], detail.get("input"), detail.get("ctx", {})
+    if kind == "tuple_type" and isinstance(given, Mapping) and "grid" in detail["loc"]:
+        return "Name each setting with dots and list its values, as in `train.lr: [0.01, 0.1]`."
+    if kind in ("list_type", "tuple_type"):
+        example = f", such as [{given}]" if isinstance(given, str | int | float) else ""
+        return f"Give a list in square brackets{example if len(example) < 80 else ''}."
+    if kind == "dict_type":
+        return "Give names with their values, written as `{name: value}`."
+    if kind == "too_short":
+        return f"It has too few items. Give at least {limits['min_length']:,}."
+    if kind == "too_long":
+        return f"It has too many items. Give at most {limits['max_length']:,}."
+    return "This is required. Add it." if kind == "missing" else detail["msg"]

@@ -1,9 +1,10 @@
 """The `search` section of a spec."""
 
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Callable, Sequence, Sized
 from typing import Any, Self, TypeVar
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import Field, JsonValue, field_validator, model_validator
 
 from gcensor_core.base.config import Config
 from gcensor_core.base.errors import InputError, suggest
@@ -32,6 +33,26 @@ class Distribution(Config):
         if kind == "loguniform" and values[0] <= 0:
             raise InputError(kind, "Both bounds must be above 0. Use `uniform` to include 0.")
         return self
+
+    @field_validator("uniform", "loguniform", "randint", mode="before")
+    @classmethod
+    def _check_bounds(cls, bounds: Any) -> Any:
+        if bounds is not None and not (isinstance(bounds, Sized) and len(bounds) == 2):
+            raise InputError("", "Give two bounds, as [low, high]. Other lists belong in `choice`.")
+        return bounds
+
+    @classmethod
+    def _cure(cls, key: str) -> str:
+        return f"{super()._cure(key)} A setting's name has dots, as in `train.lr: {{choice: [1]}}`."
+
+    @classmethod
+    def _cure_shape(cls, given: object) -> str:
+        values = json.dumps(given if isinstance(given, list | tuple) else [given], default=str)
+        return (
+            f"Say how to draw it: `{{choice: {values if len(values) < 80 else '[...]'}}}` picks "
+            "one of these values, and `{uniform: [low, high]}`, `loguniform` or `randint` draws "
+            "from a range."
+        )
 
     def probes(self) -> tuple[Any, ...]:
         """Values that a setting must accept if it is to accept every draw."""

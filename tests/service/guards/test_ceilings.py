@@ -181,4 +181,6 @@ def test_the_lists_of_a_question(api, field, most, item):
     items = [item(n) for n in range(most + 1)]
     assert api.http.post("/predict", json={"nodes": ["1"], field: items[1:]}).is_success
     response = api.http.post("/predict", json={"nodes": ["1"], field: items})
-    assert refusal(response, 422).startswith(f"{field}: List should have at most {most} items")
+    assert refusal(response, 422).startswith(
+        f"{field}: It has too many items. Give at most {most:,}"
+    )
