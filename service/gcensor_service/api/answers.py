@@ -1,26 +1,37 @@
 """The routes /predict and /explain."""
 
-import asyncio
 import re
+from functools import partial
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Path, Query, Request, Response
 from pydantic import Field
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from gcensor_core.answers.pictures.page import POLICY
 from gcensor_core.answers.results import NewNode, NodeId, PictureFormat
 from gcensor_core.base.config import Config
+from gcensor_core.base.errors import InputError
 from gcensor_service.api import examples
+from gcensor_service.api.disconnects import Ask, while_connected
 from gcensor_service.api.examples import shown
-from gcensor_service.api.services import Use
+from gcensor_service.api.services import Services, Use
 from gcensor_service.base.schemas import ServedExplanation, ServedPrediction, ServedPredictions
 
+
+class AnyText(PathConvertor):
+    """Like `path`, but it also matches line breaks, which an id may hold."""
+
+    regex = "(?s:.*)"
+
+
+register_url_convertor("text", AnyText())
 router = APIRouter(tags=["answers"])
 
 WHICH_MODEL = "`name`, `name@alias` or `name/version`. Optional while there is only one name."
 ModelQuery = Annotated[str | None, Query(description=WHICH_MODEL)]
-NodePath = Annotated[str, Path(description="The node's id. It may contain `/`.", examples=["42"])]
+NodePath = Annotated[str, Path(description="The node's id, percent-encoded.", examples=["42"])]
 Threshold = Annotated[float, Field(ge=0, le=1, description="For the positive view.")]
 Top = Annotated[int | None, Field(ge=0, description="List only this many edges.")]
 Format = Annotated[
@@ -32,6 +43,7 @@ EXPLAINED: dict[str, Any] = {
     "response_model": ServedExplanation,
     "responses": shown(examples.EXPLANATION, also=list(PICTURES.values())),
 }
+QUICK_EDGES = 5000  # drawing cannot be interrupted, so a longer list goes straight to the slow lane
 MAX_NODES, MAX_EDGES, MAX_NEW_NODES = 10_000, 10_000, 1000
 Edges = Annotated[list[tuple[NodeId, NodeId]], Field(max_length=MAX_EDGES)]
 NewNodes = Annotated[list[NewNode], Field(max_length=MAX_NEW_NODES)]
@@ -63,23 +75,22 @@ class ExplainRequest(WhatIf):
     top: Top = None
 
 
-@router.get("/predict/{node:path}", responses=shown(examples.PREDICTION))
-async def predict_node(node: NodePath, use: Use, model: ModelQuery = None) -> ServedPrediction:
-    return ServedPrediction(**await use.serving.answer(model, lambda p: p.predict_one(node)))
+@router.get("/predict/{node:text}", responses=shown(examples.PREDICTION))
+async def predict_node(node: NodePath, ask: Ask, model: ModelQuery = None) -> ServedPrediction:
+    return ServedPrediction(**await ask(model, lambda p: p.predict_one(node)))
 
 
 @router.post("/predict", responses=shown(examples.PREDICTIONS))
-async def predict(request: PredictRequest, use: Use) -> ServedPredictions:
+async def predict(request: PredictRequest, ask: Ask) -> ServedPredictions:
     """Score several nodes, and ask what would happen in a changed graph."""
-    answer = await use.serving.answer(
-        request.model, lambda p: p.predict(request.nodes, **request.changes)
-    )
+    answer = await ask(request.model, lambda p: p.predict(request.nodes, **request.changes))
     return ServedPredictions(**answer)
 
 
-@router.get("/explain/{node:path}", **EXPLAINED)
+@router.get("/explain/{node:text}", **EXPLAINED)
 async def explain(
     node: NodePath,
+    ask: Ask,
     use: Use,
     http: Request,
     model: ModelQuery = None,
@@ -88,13 +99,14 @@ async def explain(
     format: Format = None,
 ) -> Response:
     """Each nearby edge's causal probability, and the positive and negative views."""
-    answer = await use.serving.answer(model, lambda p: p.explain(node, threshold, top))
-    return await _deliver(ServedExplanation(**answer), format or _preferred(http))
+    answer = await ask(model, lambda p: p.explain(node, threshold, top))
+    return await _deliver(ServedExplanation(**answer), format, http, use)
 
 
 @router.post("/explain", **EXPLAINED)
 async def explain_what_if(
     request: ExplainRequest,
+    ask: Ask,
     use: Use,
     http: Request,
     threshold: Threshold = 0.5,
@@ -102,16 +114,21 @@ async def explain_what_if(
     format: Format = None,
 ) -> Response:
     """Explain a new node, or a stored one in a changed graph."""
+    for name, value in (("threshold", threshold), ("top", top)):
+        if name in http.query_params and getattr(request, name) not in (None, value):
+            raise InputError(name, "The query and the body give different values. Give it once.")
     threshold = threshold if request.threshold is None else request.threshold
     top = top if request.top is None else request.top
-    answer = await use.serving.answer(
+    answer = await ask(
         request.model, lambda p: p.explain(request.node, threshold, top, **request.changes)
     )
-    return await _deliver(ServedExplanation(**answer), format or _preferred(http))
+    return await _deliver(ServedExplanation(**answer), format, http, use)
 
 
-async def _deliver(answer: ServedExplanation, format: Literal["json", PictureFormat]) -> Response:
-    headers = {"Vary": "Accept"}
+async def _deliver(
+    answer: ServedExplanation, format: Format, http: Request, use: Services
+) -> Response:
+    format, headers = format or _preferred(http), {"Vary": "Accept"}
     if format == "json":
         return Response(answer.model_dump_json(), 200, headers, "application/json")
     name = "node-" + re.sub(r"[^\w-]+", "_", answer.node)[:50] + f".{format}"
@@ -122,7 +139,10 @@ async def _deliver(answer: ServedExplanation, format: Literal["json", PictureFor
         "Content-Security-Policy": POLICY,
         "X-Content-Type-Options": "nosniff",
     }
-    return Response(await asyncio.to_thread(answer.render, format), 200, headers, PICTURES[format])
+    scheduler = use.serving.scheduler
+    run = scheduler.run_slow if len(answer.edges) > QUICK_EDGES else scheduler.run
+    picture = await while_connected(http, run(partial(answer.render, format)))
+    return Response(picture, 200, headers, PICTURES[format])
 
 
 def _preferred(request: Request) -> Literal["json", "html"]:

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 
 from gcensor_core.base.errors import InputError
 from gcensor_service.api import (
@@ -25,6 +25,7 @@ from gcensor_service.api.examples import restore_nulls
 from gcensor_service.api.logs import set_up_logging
 from gcensor_service.api.observer import Observer
 from gcensor_service.api.services import Services
+from gcensor_service.api.strict_input import refuse_ignored_input
 from gcensor_service.base.settings import Settings
 
 
@@ -48,6 +49,7 @@ def create_app(settings: Settings) -> FastAPI:
         summary="Train, compare and serve graph neural networks that explain themselves.",
         version=version("gcensor"),
         lifespan=lifespan,
+        dependencies=[Depends(refuse_ignored_input)],
         responses=problems.documented(),
         docs_url=None,  # its page would load from a CDN
         redoc_url=None,

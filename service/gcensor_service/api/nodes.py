@@ -8,8 +8,8 @@ from gcensor_core.serving.finding import find_nodes
 from gcensor_core.serving.suggestions import suggest_nodes
 from gcensor_service.api import examples
 from gcensor_service.api.answers import ModelQuery
+from gcensor_service.api.disconnects import Ask
 from gcensor_service.api.examples import shown
-from gcensor_service.api.services import Use
 from gcensor_service.base.schemas import ServedNodes, ServedSuggestions
 
 router = APIRouter(tags=["answers"])
@@ -20,13 +20,13 @@ Limit = Annotated[int, Query(ge=1, le=100, description="The most nodes to list."
 
 @router.get("/nodes", responses=shown(examples.NODES))
 async def search_nodes(
-    use: Use, model: ModelQuery = None, search: Search = "", limit: Limit = 10
+    ask: Ask, model: ModelQuery = None, search: Search = "", limit: Limit = 10
 ) -> ServedNodes:
     """Find nodes of a model's graph by their ids."""
-    return ServedNodes(**await use.serving.answer(model, lambda p: find_nodes(p, search, limit)))
+    return ServedNodes(**await ask(model, lambda p: find_nodes(p, search, limit)))
 
 
 @router.get("/suggestions", responses=shown(examples.SUGGESTIONS))
-async def get_suggestions(use: Use, model: ModelQuery = None) -> ServedSuggestions:
+async def get_suggestions(ask: Ask, model: ModelQuery = None) -> ServedSuggestions:
     """Nodes worth explaining: confident, uncertain and misclassified ones, and hubs."""
-    return ServedSuggestions(**await use.serving.answer(model, suggest_nodes))
+    return ServedSuggestions(**await ask(model, suggest_nodes))

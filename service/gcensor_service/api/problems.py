@@ -10,6 +10,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from gcensor_core.base.errors import GcensorError, InputError, NotFoundError, input_errors
 from gcensor_core.sources.options import TooLargeError
@@ -32,6 +33,7 @@ STATUS = {
     QueueFullError: 429,
     UnavailableError: 503,
 }
+CLIENT_CLOSED = 499  # as in nginx. Only the log and the metrics see it.
 MOST_FAULTS = 20
 NOT_JSON = "Send a JSON object, with the header Content-Type: application/json."
 
@@ -39,7 +41,9 @@ NOT_JSON = "Send a JSON object, with the header Content-Type: application/json."
 class Fault(BaseModel):
     field: str
     message: str
-    line: int | None = Field(None, description="In a spec that was sent as YAML, from 1.")
+    line: int | None = Field(
+        None, description="From 1: in a spec sent as YAML, or of a repeated key."
+    )
 
 
 class Problem(BaseModel):
@@ -93,8 +97,13 @@ def documented() -> dict[int | str, dict[str, Any]]:
 def install(app: FastAPI) -> None:
     for kind in (GcensorError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _handle)
+    app.add_exception_handler(ClientDisconnect, _note_disconnect)
     schema = Problem.model_json_schema(ref_template="#/components/schemas/{model}")
     app.openapi()["components"]["schemas"] |= schema.pop("$defs") | {"Problem": schema}
+
+
+async def _note_disconnect(request: Request, error: Exception) -> Response:
+    return Response(status_code=CLIENT_CLOSED)
 
 
 async def _handle(request: Request, error: Exception) -> Response:

@@ -9,6 +9,7 @@ import typer
 from gcensor_core.answers.explanation import picture_format
 from gcensor_core.base.errors import InputError
 from gcensor_service.base.nesting import check_json
+from gcensor_service.base.repeats import check_json_keys
 from gcensor_service.base.schemas import Models
 from gcensor_service.cli import display
 from gcensor_service.cli.options import AsJson, Url, require_writable
@@ -139,6 +140,7 @@ def _changes(path: Path | None) -> dict[str, Any]:
     content = b"{}" if path is None else path.read_bytes()
     text = content.decode(json.detect_encoding(content), "replace")
     check_json(text, "--what-if")
+    check_json_keys(text)
     try:
         changes = json.loads(content)
     except ValueError as error:

@@ -14,11 +14,12 @@ from gcensor_service.tracking.registry import Registry, Version, pick
 
 logger = logging.getLogger(__name__)
 
-# Seconds in which MLflow has answered no one. One that is merely busy is waited for.
-PATIENCE, PATIENCE_WITHOUT_FALLBACK = 3.0, 30.0
-RETRY_SECONDS = 1.0  # between questions to an MLflow that hangs
-GLANCE_SECONDS = 0.25  # for which such a question is waited for
-FRESH_SECONDS = 1.0  # for which an answer stands: asking takes longer than explaining a node
+# MLflow counts as down after this many seconds without an answer to anyone, with and without a
+# cached answer to fall back on. An MLflow that is only busy still answers some requests.
+TIMEOUT, TIMEOUT_WITHOUT_FALLBACK = 3.0, 30.0
+RETRY_SECONDS = 1.0  # between lookups while MLflow hangs
+POLL_SECONDS = 0.25  # how long a request waits for such a lookup
+FRESH_SECONDS = 1.0  # how long a lookup is cached: it takes longer than explaining a node
 
 
 class RememberingRegistry(Registry):
@@ -27,7 +28,7 @@ class RememberingRegistry(Registry):
         self._names: set[str] | None = None
         self._known: dict[str, list[Version]] = {}
         self._asked: dict[str | None, float] = {}  # when, for each name and under None for the list
-        self._keeping = threading.Lock()
+        self._lock = threading.Lock()
 
     def names(self) -> list[str]:
         asked, names = monotonic(), super().names()
@@ -40,7 +41,7 @@ class RememberingRegistry(Registry):
         except NotFoundError:
             self._known.pop(name, None)
             raise
-        with self._keeping:  # a slow question must not undo a promotion that came after it
+        with self._lock:  # a slow lookup must not undo a promotion that came after it
             if asked >= self._asked.get(name, asked):
                 self._known[name], self._asked[name] = versions, asked
         if name not in (self._names or ()):  # so that `recall` knows whether it is the only one
@@ -78,23 +79,23 @@ class Resolver:
                 self._renewing[key].add_done_callback(lambda _: self._renewing.pop(key))
             return known
         try:
-            return await self._ask(model, PATIENCE if known else PATIENCE_WITHOUT_FALLBACK)
+            return await self._ask(model, TIMEOUT if known else TIMEOUT_WITHOUT_FALLBACK)
         except UnavailableError as error:
             if not self._down:
-                logger.warning("Aliases stand still until MLflow is back: %s", error)
+                logger.warning("Serving the last known aliases until MLflow is back: %s", error)
             self._down = True
             if known is None:
                 raise
             return self._registry.recall(model) or known
 
-    async def _ask(self, model: str | None, patience: float) -> Version:
-        if self._silence() < patience or monotonic() - self._asked_at > RETRY_SECONDS:
+    async def _ask(self, model: str | None, timeout: float) -> Version:
+        if self._silence() < timeout or monotonic() - self._asked_at > RETRY_SECONDS:
             asked = self._asked_at = monotonic()
             lookup = in_background(lambda: self._registry.resolve(model))
-            lookup.add_done_callback(lambda done: self._heard(done, asked))
-            while not (await asyncio.wait([lookup], timeout=GLANCE_SECONDS))[0]:
-                self._silent_since = self._silent_since or monotonic() - GLANCE_SECONDS
-                if self._silence() >= patience:
+            lookup.add_done_callback(lambda done: self._record_outcome(done, asked))
+            while not (await asyncio.wait([lookup], timeout=POLL_SECONDS))[0]:
+                self._silent_since = self._silent_since or monotonic() - POLL_SECONDS
+                if self._silence() >= timeout:
                     break
             if lookup.done():
                 return lookup.result()
@@ -103,14 +104,14 @@ class Resolver:
             "Check that it runs."
         )
 
-    def _heard(self, lookup: asyncio.Future[Version], asked: float) -> None:
+    def _record_outcome(self, lookup: asyncio.Future[Version], asked: float) -> None:
         if lookup.cancelled():
             return
         if not isinstance(lookup.exception(), UnavailableError):
             if self._down:
                 logger.info("MLflow answers again")
             self._silent_since, self._down = None, False
-        elif monotonic() - asked < PATIENCE:  # a refusal, which is cheap to get again
+        elif monotonic() - asked < TIMEOUT:  # a refusal, which is cheap to get again
             self._silent_since = None
 
     def _silence(self) -> float:

@@ -1,14 +1,17 @@
 """The model cache, overload, and answers while MLflow is down."""
 
+import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from gcensor_core import Predictor
-from gcensor_service.serving import resolver
+from gcensor_core.base.interrupts import interruption_point
+from gcensor_service.serving import resolver, scheduler
 from live import free_ports, refusal, until
 
 
@@ -95,6 +98,51 @@ def test_overload_is_refused_at_once_and_passes(serve, monkeypatch):
     assert served(api) == "tiny/1"
 
 
+@pytest.fixture
+def endless(monkeypatch):
+    """Explanations go on until they are interrupted. Lists the threads that work on one."""
+    working, explain, may_end = [], Predictor.explain, threading.Event()
+
+    def forever(predictor, *arguments, **changes):
+        working.append(name := threading.current_thread().name.split()[0])
+        try:
+            while not may_end.wait(0.005):
+                interruption_point()
+        finally:
+            working.remove(name)
+        return explain(predictor, *arguments, **changes)
+
+    monkeypatch.setattr(scheduler, "QUICK_SECONDS", 0.002)
+    monkeypatch.setattr(Predictor, "explain", forever)
+    yield working, may_end
+    may_end.set()
+
+
+def test_quick_answers_pass_slow_ones_which_may_fill_half_of_the_queue(serve, endless, monkeypatch):
+    api, (working, may_end) = serve(max_open_answers=8), endless
+    with ThreadPoolExecutor(5) as pool:
+        slow = [pool.submit(api.http.get, "/explain/1") for _ in range(5)]
+        until(lambda: any(request.done() for request in slow) and working == ["slow"] * 2, 60)
+        monkeypatch.setattr(scheduler, "QUICK_SECONDS", 60)
+        assert served(api, "tiny/2") == "tiny/2"
+        may_end.set()
+    assert sorted(request.result().status_code for request in slow) == [200] * 4 + [429]
+
+
+@pytest.mark.parametrize("start", ["GET /explain/1", "POST /explain"])
+def test_work_stops_when_its_caller_hangs_up(serve, endless, start):
+    api, (working, _) = serve(), endless
+    body = '{"node": "1"}' if start.startswith("POST") else ""
+    head = f"Host: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
+    callers = [socket.create_connection(("127.0.0.1", httpx.URL(api.url).port)) for _ in range(4)]
+    for caller in callers:
+        caller.sendall(f"{start} HTTP/1.1\r\n{head}\r\n\r\n{body}".encode())
+    until(lambda: working == ["slow"] * 2, 60)
+    for caller in callers:
+        caller.close()
+    until(lambda: 'status="499"} 4.0' in api.http.get("/metrics").text and not working, 60)
+
+
 def test_mlflows_answer_stands_for_a_second_and_is_renewed_early(
     serve, shelf, monkeypatch, request
 ):
@@ -131,8 +179,8 @@ def test_loaded_models_answer_while_mlflow_is_down(serve, shelf, monkeypatch, re
     api.http.put("/models/tiny/aliases/live", json={"version": 2}).raise_for_status()
 
     with monkeypatch.context() as shorter:
-        shorter.setattr(resolver, "PATIENCE", 1)
-        shorter.setattr(resolver, "PATIENCE_WITHOUT_FALLBACK", 1)
+        shorter.setattr(resolver, "TIMEOUT", 1)
+        shorter.setattr(resolver, "TIMEOUT_WITHOUT_FALLBACK", 1)
         relay.close() if fault == "refusing" else relay.flowing.clear()
         assert served(api, "tiny") == "tiny/1"  # the one request that may have to wait
         started = time.monotonic()
