@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, tostring
 
-from gcensor_core.answers.pictures.layout import Layout, Room, lay_out
+from gcensor_core.answers.pictures.layout import DrawingLimits, Layout, lay_out
 from gcensor_core.answers.pictures.marks import INK, MUTED, PAPER, RULE, Palette, Strength, xy
 from gcensor_core.answers.pictures.markup import tag
 from gcensor_core.answers.pictures.network import (
@@ -30,7 +30,7 @@ def to_svg(explanation: ExplanationData) -> str:
 
 def figure(explanation: ExplanationData, alone: bool = True) -> Element:
     """Unless it stands `alone`, it leaves the heading and the warnings to its page."""
-    layout = lay_out(explanation, Room())
+    layout = lay_out(explanation, DrawingLimits())
     palette = Palette(explanation, layout.nodes.values())
     parts = list(_heading(explanation, palette)) if alone else []
     top = HEADING if alone else 0
@@ -169,7 +169,7 @@ def _edge_keys(layout: Layout) -> list[Key]:
         keys.append((line(stroke=MUTED, stroke_width=thickness(share)), meaning))
     if is_crowded(layout):
         keys.append((line(stroke=MUTED, stroke_width=thickness(1) / 2), "halved past hop 1"))
-    return keys + [(line(**DOTTED), "path not listed")] * bool(layout.adrift)
+    return keys + [(line(**DOTTED), "path not listed")] * bool(layout.detached)
 
 
 def _left_out(explanation: ExplanationData, layout: Layout) -> Iterator[str]:

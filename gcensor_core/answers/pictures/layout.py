@@ -1,17 +1,15 @@
 """Which of an explanation's edges are drawn, and where: a ring for each hop around the node."""
 
-import cmath
-import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from functools import cache
 
+from gcensor_core.answers.pictures.rings import place_on_rings, ring_radii
 from gcensor_core.answers.results import Edge, ExplanationData, Node
 
 
 @dataclass(frozen=True)
-class Room:
-    """The most that stays readable."""
+class DrawingLimits:
+    """The most nodes and edges that a picture can hold and stay readable."""
 
     neighbours: int = 28
     farther: int = 90  # nodes on all the other rings together
@@ -26,19 +24,19 @@ class Layout:
     rings: list[float]  # their radii
     branches: list[Edge]  # each joins a node to the ring before it
     chords: list[Edge]
-    links: set[Edge]  # they hold a view together
-    adrift: list[str]  # `top` has cut their path to the node
+    links: set[Edge]  # without these, a view would seem to fall into pieces
+    detached: list[str]  # nodes whose path to the explained node `top` has cut
 
     @property
     def edges(self) -> list[Edge]:
         return self.branches + self.chords
 
 
-def lay_out(explanation: ExplanationData, room: Room | None) -> Layout:
-    """Without a `room`, everything is placed."""
+def lay_out(explanation: ExplanationData, limits: DrawingLimits | None) -> Layout:
+    """Without `limits`, everything is placed."""
     known = {node.id: node for node in explanation.nodes}
     edges = _clearest_first(explanation.edges)
-    parents, branches = _grow(explanation.node, known, edges, room)
+    parents, branches = _grow(explanation.node, known, edges, limits)
     nodes = {name: known[name] for name in (explanation.node, *parents)}
     others = [
         edge
@@ -47,34 +45,29 @@ def lay_out(explanation: ExplanationData, room: Room | None) -> Layout:
     ]
     links = _links([*branches.values(), *others])
     others.sort(key=lambda edge: edge not in links)
-    depth = max(node.distance for node in nodes.values())
-    inner = {1: 0.86, 2: 0.54}.get(depth, 0.4)
-    rings = [inner + (1 - inner) * ring / max(depth - 1, 1) for ring in range(depth)]
 
     # Siblings of one view and one class sit together, so that a pattern shows.
     classes = {name: place for place, name in enumerate(explanation.prediction.probabilities)}
 
-    def seat(name: str) -> tuple[bool, int]:
+    def sibling_order(name: str) -> tuple[bool, int]:
         negative = name in branches and branches[name].view == "negative"
         return negative, classes.get(nodes[name].label or "", len(classes))
 
-    children = defaultdict(list)
-    for name in sorted(parents, key=seat):
-        children[parents[name]].append(name)
-    radii = {name: [0, *rings][node.distance] for name, node in nodes.items()}
+    in_order = {name: parents[name] for name in sorted(parents, key=sibling_order)}
+    hops = {name: node.distance for name, node in nodes.items()}
     return Layout(
         nodes=nodes,
-        places=_places(explanation.node, children, radii),
-        rings=rings,
+        places=place_on_rings(explanation.node, in_order, hops),
+        rings=ring_radii(max(hops.values())),
         branches=list(branches.values()),
-        chords=others[: room.chords] if room else others,
+        chords=others[: limits.chords] if limits else others,
         links=links,
-        adrift=[name for name in parents if name not in branches],
+        detached=[name for name in parents if name not in branches],
     )
 
 
 def _clearest_first(edges: list[Edge]) -> list[Edge]:
-    """From both ends of the ranking, so that the first few hold each view in about its share."""
+    """The highest positive and the lowest negative edges first, mixed in proportion."""
     views: dict[tuple[int, str], list[Edge]] = defaultdict(list)
     for edge in edges:
         views[edge.hop, edge.view].append(edge)
@@ -87,7 +80,7 @@ def _clearest_first(edges: list[Edge]) -> list[Edge]:
 
 
 def _grow(
-    root: str, nodes: dict[str, Node], edges: list[Edge], room: Room | None
+    root: str, nodes: dict[str, Node], edges: list[Edge], limits: DrawingLimits | None
 ) -> tuple[dict[str, str], dict[str, Edge]]:
     """Ring by ring, each chosen node's parent, and the edge to it if that is listed."""
     inward: dict[int, list[Edge]] = defaultdict(list)
@@ -102,15 +95,17 @@ def _grow(
         offers: dict[str, tuple[int, Edge]] = {}
         taken = Counter[str]()
         for edge in inward[ring]:
-            full = room and ring > 1 and taken[edge.target] >= room.children
+            full = limits and ring > 1 and taken[edge.target] >= limits.children
             if (ring == 1 or edge.target in parents) and edge.source not in offers and not full:
                 offers[edge.source] = taken[edge.target], edge
                 taken[edge.target] += 1
         joined = {edge.source for edge in inward[ring]}
-        adrift = [name for name in ends if nodes[name].distance == ring and name not in joined]
-        in_turn = sorted(offers, key=lambda name: offers[name][0])  # no parent takes all the room
-        most = (room.neighbours if ring == 1 else room.farther // (depth - 1)) if room else None
-        for name in (in_turn + adrift)[:most]:
+        detached = [name for name in ends if nodes[name].distance == ring and name not in joined]
+        in_turn = sorted(offers, key=lambda name: offers[name][0])  # every parent gets a turn
+        most = (
+            (limits.neighbours if ring == 1 else limits.farther // (depth - 1)) if limits else None
+        )
+        for name in (in_turn + detached)[:most]:
             if name in offers:
                 branches[name] = offers[name][1]
             parents[name] = branches[name].target if name in branches else root
@@ -130,31 +125,3 @@ def _links(edges: list[Edge]) -> set[Edge]:
             large |= small
             group.update(dict.fromkeys(small, large))
     return needed
-
-
-def _places(
-    root: str, children: dict[str, list[str]], radii: dict[str, float]
-) -> dict[str, complex]:
-    """Each node gets a wedge as wide as its descendants need, clockwise from the top."""
-
-    @cache
-    def leaves(name: str) -> int:
-        return sum(map(leaves, children[name])) or 1
-
-    places = {root: 0j}
-
-    def spread(parent: str, middle: float, span: float, gap: float) -> None:
-        total = sum(leaves(name) + gap for name in children[parent])
-        start = middle - span / 2
-        for name in children[parent]:
-            wedge = span * (leaves(name) + gap) / total
-            angle, start = start + wedge / 2, start + wedge
-            places[name] = cmath.rect(radii[name], angle)
-            if children[name]:
-                tangent = math.acos(radii[name] / radii[children[name][0]])  # no edge turns back
-                wanted = min(wedge * leaves(name) / (leaves(name) + gap / 2), 0.25 * leaves(name))
-                spread(name, angle, min(wanted, 2 * tangent), 0)
-
-    # The first ring is the shortest, so even a neighbour without children needs some of it.
-    spread(root, math.pi / 2, math.tau, 0.8 * leaves(root) / max(len(children[root]), 1))
-    return places

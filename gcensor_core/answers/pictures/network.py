@@ -84,7 +84,7 @@ class Network:
     def _parts(
         self, edges: list[Edge], nodes: set[str], prediction: Prediction, links: set[Edge]
     ) -> Iterator[Element]:
-        cuts = (self._places[name] for name in self._layout.adrift if name in nodes)
+        cuts = (self._places[name] for name in self._layout.detached if name in nodes)
         lines = [tag("path", d=f"M{xy(self._middle)} {xy(place)}", **DOTTED) for place in cuts]
         weakest_first = sorted(edges, key=lambda edge: (-edge.hop, self._strength(edge)))
         lines += (self._edge(edge, edge in links) for edge in weakest_first)

@@ -3,7 +3,7 @@
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from gcensor_core.answers.pictures.figure import FONT, WARNING, WIDTH, facts, figure, percent
-from gcensor_core.answers.pictures.layout import Room, lay_out
+from gcensor_core.answers.pictures.layout import DrawingLimits, lay_out
 from gcensor_core.answers.pictures.marks import (
     INK,
     MUTED,
@@ -105,7 +105,7 @@ class Tables:
     def __init__(self, explanation: ExplanationData) -> None:
         self._explanation, self._strength = explanation, Strength(explanation.edges)
         self._labels = {node.id: node.label for node in explanation.nodes}
-        self.palette = Palette(explanation, lay_out(explanation, Room()).nodes.values())
+        self.palette = Palette(explanation, lay_out(explanation, DrawingLimits()).nodes.values())
 
     def predictions(self) -> Element:
         columns = predictions(self._explanation)

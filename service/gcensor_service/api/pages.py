@@ -1,13 +1,16 @@
-"""The page at /, the API's documentation at /docs, and the files that they load."""
+"""The page at /, the API's documentation at /docs, and what they load."""
 
 from pathlib import Path
+from typing import Annotated
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Query
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
+from gcensor_core.answers.pictures.rings import place_on_rings, ring_radii
+from gcensor_core.base.errors import InputError
 from gcensor_service.api.access import STATIC
 
 WEB = Path(__file__).parent.parent / "web"
@@ -17,6 +20,7 @@ OWN_FILES_ONLY = (
     "frame-ancestors 'none'"
 )
 NO_MARKUP_FROM_TEXT = "require-trusted-types-for 'script'; trusted-types 'none'"
+MOST_DRAWN, MOST_RINGS = 400, 16  # the page draws at most 400 edges, and a ring for each layer
 HEADERS = {
     "Cache-Control": "no-cache",  # or an upgrade would leave old and new modules mixed
     "Content-Security-Policy": OWN_FILES_ONLY,
@@ -41,7 +45,24 @@ async def docs(request: Request) -> Response:
     return FileResponse(WEB / "docs.html", headers=HEADERS)
 
 
+async def layout(
+    parent: Annotated[tuple[int, ...], Query(max_length=MOST_DRAWN)] = (),
+) -> dict[str, list]:
+    """Where the page draws a tree. Node 0 is the root, and `parent` is given for nodes 1, 2, ..."""
+    parents, hops = dict(enumerate(parent, 1)), {0: 0}
+    for node, earlier in parents.items():
+        if hops.get(earlier, MOST_RINGS) == MOST_RINGS:
+            raise InputError("parent", f"List parents before children, {MOST_RINGS} deep at most.")
+        hops[node] = hops[earlier] + 1
+    places = place_on_rings(0, parents, hops)
+    return {
+        "places": [(places[node].real, places[node].imag) for node in hops],
+        "rings": ring_radii(max(hops.values())),
+    }
+
+
 def install(app: FastAPI) -> None:
     app.add_route("/", home, include_in_schema=False)
     app.add_route("/docs", docs, include_in_schema=False)
+    app.add_api_route("/layout", layout, include_in_schema=False)
     app.mount(STATIC, Files(directory=WEB / "static"))

@@ -8,7 +8,7 @@ import pytest
 
 from gcensor_core import Predictor, fit
 from gcensor_core.answers.explanation import Explanation
-from gcensor_core.answers.pictures.layout import Room, lay_out
+from gcensor_core.answers.pictures.layout import DrawingLimits, lay_out
 from gcensor_core.answers.results import Edge, FeaturesOnly, Node, Prediction, View
 from gcensor_core.base.errors import InputError
 from support import small_graph, small_spec
@@ -150,8 +150,8 @@ def test_an_edge_whose_path_was_trimmed_is_drawn_on_its_ring():
     edges = [edge for edge in whole.edges if edge.hop == 3]
     nodes = [node for node in whole.nodes if node.id != "1"]
     trimmed = whole.model_copy(update={"edges": edges, "nodes": nodes})
-    layout = lay_out(trimmed, Room())
-    assert (layout.edges, layout.adrift) == (edges, ["2"])
+    layout = lay_out(trimmed, DrawingLimits())
+    assert (layout.edges, layout.detached) == (edges, ["2"])
     assert [abs(layout.places[name]) for name in "23"] == pytest.approx(layout.rings[1:])
     assert "path not listed" in trimmed.render() and "top 1 of 3 edges" in trimmed.render()
 

@@ -34,13 +34,13 @@ def tab(stack):
         page.set_default_timeout(PATIENCE)
         page.errors, page.refused, page.asked = [], [], []
 
-        def hear(message):
+        def record(message):
             if "the server responded with a status of" in message.text:
                 page.refused.append(int(message.text.partition("status of ")[2][:3]))
             elif message.type in ("error", "warning"):
                 page.errors.append(message.text)
 
-        page.on("console", hear)
+        page.on("console", record)
         page.on("pageerror", lambda error: page.errors.append(error.stack))
         page.context.on("request", lambda request: page.asked.append(request.url))
         yield page

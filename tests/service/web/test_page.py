@@ -187,7 +187,7 @@ def test_the_views_share_a_layout_and_follow_the_threshold(stack, page):
         look, place = nodes[node["id"]], classes.index(label)
         assert (look["colour"], look["hollow"]) == (COLOURS[place % 8], not node["label"])
         assert (look["shape"] == "ellipse") == (place < 8)
-    assert nodes[CROWD[0]]["hollow"] and {n["shape"] for n in nodes.values()} != {"ellipse"}
+    assert nodes[CROWD[0]]["hollow"]
     expect(page.get_by_role("list", name="Classes")).to_contain_text(RISKY)
     assert page.locator("main img, main b").count() == 0
 
@@ -199,6 +199,8 @@ def test_the_views_share_a_layout_and_follow_the_threshold(stack, page):
         for view in ("positive", "negative"):
             assert visible(page, view) == set(map(frozenset, moved[f"{view}_view"]["edges"]))
     assert f"threshold={threshold}" in page.url
+    open_node(page, "n7")  # of the tenth class
+    assert drawn(page)[0]["n7"]["shape"] != "ellipse"
     assert page.refused == []
 
 

@@ -21,6 +21,6 @@ export async function makeScene(answer, budget, signal) {
   const looks = new Map(answer.nodes.map((node) => [node.id, described(node)]));
   const weight = ({ via }) => via.probability ?? via.effect;
   const order = (a, b) => a.place - b.place || weight(b) - weight(a);
-  const layout = ringLayout(drawn.map((node) => looks.get(node.id)), edges, order);
+  const layout = await ringLayout(drawn.map((node) => looks.get(node.id)), edges, order, signal);
   return { palette, edges, layout, looks, keys: new Set(edges.map((edge) => edge.key)) };
 }
