@@ -15,6 +15,7 @@ import torch
 
 from gcensor_core import Graph, Spec, fit
 from gcensor_core.methods import METHODS
+from gcensor_core.training.allocator import reusing_memory
 
 MEAN_DEGREE, FEATURES, CLASSES = 10, 500, 10
 VARIANTS = [f"{name}/{p}" for name, m in METHODS.built_in.items() for p in m.Config.protocols]
@@ -37,7 +38,8 @@ def measure(variant: str, nodes: int) -> tuple[float, float]:
     name, protocol = variant.split("/")
     spec = {"dataset": "generated", "split": {"train": 0.1, "val": 0.1}, "train": {"epochs": 1}}
     graph, started = generate(nodes), time.process_time()
-    fit(Spec.parse(spec | {"method": {"name": name, "protocol": protocol}}), graph)
+    with reusing_memory(large=protocol != "linear_probe"):  # as in a trial
+        fit(Spec.parse(spec | {"method": {"name": name, "protocol": protocol}}), graph)
     unit = 1 if sys.platform == "darwin" else 1024
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
     return peak / 1e9, time.process_time() - started

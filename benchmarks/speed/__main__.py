@@ -1,6 +1,6 @@
 """Prints every figure of docs/speed.md beside its baseline. Run it on an idle machine.
 
-python benchmarks/speed [--baseline plain_pyg.py] [--device cuda] [part ...]
+python benchmarks/speed [--device cuda] [part ...]
 """
 
 import argparse
@@ -14,8 +14,6 @@ import scale
 import served
 import torch
 import training
-
-from gcensor_core.base.folders import Folders
 
 PARTS = ("training", "prediction", "service", "scale")
 
@@ -31,21 +29,18 @@ def hardware(device: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; by default all")
-    parser.add_argument("--baseline", type=Path, help="a script that prints egos_per_s as JSON")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="for training")
     parser.add_argument("--nodes", type=int, default=2_000_000, help="of the generated graph")
     args = parser.parse_args()
     if unknown := set(args.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()!r}: choose from {', '.join(PARTS)}")
-    if args.baseline and Folders().data_dir is None:
-        parser.error("the baseline reads <name>.npz itself: set GCENSOR_DATA_DIR")
     if args.device == "cuda" and not torch.cuda.is_available():
         parser.error("torch finds no GPU: leave --device out, or install torch's CUDA build")
     torch.set_num_threads(1)
     os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # or the profiler logs each start and stop
 
     parts = {
-        "training": lambda: training.rows(args.baseline, args.device),
+        "training": lambda: training.rows(args.device),
         "prediction": prediction.rows,
         "service": served.rows,
         "scale": lambda: scale.rows(args.nodes, args.device),

@@ -16,6 +16,7 @@ from figures import in_turns, row, seconds
 from training import BATCH, Trainer
 
 from gcensor_core import Bundle, Graph, Predictor, Spec, fit
+from gcensor_core.training.allocator import reusing_memory
 
 EDGES_A_NODE, FEATURES, CLASSES = 20, 100, 10
 SPEC = {"dataset": "generated", "split": {"train": 0.002, "val": 0.002}, "train": {"epochs": 1}}
@@ -40,7 +41,8 @@ def ns_an_edge(graph: Graph, device: str) -> Callable[[], float]:
 
 def train(folder: Path, device: str) -> float:
     graph, spec = Graph.load(folder / "large"), Spec.parse(SPEC)
-    return seconds(lambda: fit(spec, graph, device=device).save(folder / "bundle"))
+    with reusing_memory():  # as in a trial
+        return seconds(lambda: fit(spec, graph, device=device).save(folder / "bundle"))
 
 
 def serve(folder: Path) -> tuple[float, float]:

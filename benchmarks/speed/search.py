@@ -15,6 +15,7 @@ import torch
 
 from gcensor_core import Bundle, Predictor, Spec, fit, load_dataset
 from gcensor_core.spec.grid import expand
+from gcensor_core.training.allocator import reusing_memory
 from gcensor_core.training.baselines import baselines
 from gcensor_core.training.data import checked_split
 from gcensor_core.training.loop import Epoch
@@ -101,7 +102,7 @@ def _fit(stated: dict[str, Any], trial: Trial, out: Path | None) -> None:
         if trial.state == "pruned" and epoch.number == trial.epoch:
             raise Pruned
 
-    with suppress(Pruned):
+    with suppress(Pruned), reusing_memory():  # as in a trial
         bundle = fit(spec, graph, on_epoch)
         if out is not None:
             bundle.save(out)

@@ -4,7 +4,6 @@ import os
 import re
 import signal
 import socket
-import statistics
 import subprocess
 import sys
 import time
@@ -18,17 +17,13 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import search
-import torch
 from figures import in_turns, row, seconds
-from prediction import plain_model
-from torch_geometric.explain import Explainer, GNNExplainer
-from torch_geometric.utils import k_hop_subgraph
 
 from gcensor_core import load_dataset
 from gcensor_service import Client
 
 HOST = "127.0.0.1"
-REQUESTS, HUBS, EXPLAINED = 400, 40, 15
+REQUESTS, HUBS = 400, 40
 CLIENTS, LOAD_SECONDS, FLOOD, FLOOD_SECONDS = 32, 60, 256, 5
 
 
@@ -84,24 +79,6 @@ def explain_p95(port: int, name: str, hubs: int) -> float:
     with closing(HTTPConnection(HOST, port)) as connection:
         latencies(connection, [f"/predict/0?model={name}"])  # loads the model
         return float(np.percentile(latencies(connection, paths), 95))
-
-
-def gnn_explainer_ms(name: str) -> float:
-    """PyG's defaults on PyG's GraphSAGE. Cutting out the node's two hops is not in the time."""
-    graph = load_dataset(name)
-    task = {"mode": "multiclass_classification", "task_level": "node", "return_type": "raw"}
-    explainer = Explainer(
-        plain_model(graph), GNNExplainer(), "model", task, edge_mask_type="object"
-    )
-    data = graph.to_pyg()
-
-    def explain(node: int) -> float:
-        nodes, edge_index, index, _ = k_hop_subgraph(node, 2, data.edge_index, True, len(data.x))
-        x = data.x[nodes]
-        return 1000 * seconds(lambda: explainer(x, edge_index, index=int(index)))
-
-    torch.manual_seed(0)
-    return statistics.fmean(map(explain, torch.randperm(graph.num_nodes)[:EXPLAINED].tolist()))
 
 
 def press(port: int, name: str, clients: int, duration: float) -> tuple[Counter, list, list]:
@@ -177,11 +154,10 @@ def rows() -> Iterator[str]:
         for job in jobs:
             client.wait(job.id)
         measures = {
-            "theirs": lambda: gnn_explainer_ms("cora_ml"),
             "ours": lambda: explain_p95(port, "cora_ml", 0),
             "hubs": lambda: explain_p95(port, "photo", HUBS),
         }
-        theirs, ours, hubs = in_turns(measures, 5).values()
-        yield row("p95 of `GET /explain` beside GNNExplainer's mean, cora_ml", ours, theirs, " ms")
+        ours, hubs = in_turns(measures, 5).values()
+        yield row("p95 of `GET /explain`, cora_ml", ours, unit=" ms")
         yield row("p95 of `GET /explain`, photo with hubs beside cora_ml", hubs, ours, " ms")
         yield from under_load(port, client, "cora_ml")

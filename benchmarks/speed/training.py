@@ -1,23 +1,21 @@
 """Training steps, sampling included: two layers of width 64, batches of 64, a fan-out of 64."""
 
-import json
 import os
 import statistics
-import subprocess
-import sys
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 import numpy as np
 import torch
 from figures import GRAPHS, in_turns, row, seconds
+from plain_pyg import PlainTrainer, sample_ego_graphs
 
 from gcensor_core import Graph, Spec, load_dataset
-from gcensor_core.base.folders import Folders
 from gcensor_core.spec.model import make_loader, make_method
+from gcensor_core.training.allocator import reusing_memory
 from gcensor_core.training.loop import train_epoch
 
 BATCH, STEPS, ROUNDS = 64, 40, 5
+PLAIN_STEPS = 8  # fewer, as each takes far longer
 # Dense products, and the sparse and bit products that stand in for them on features.
 PRODUCTS = {"aten::mm", "aten::addmm", "aten::bmm"} | {
     f"_{kind}Product{way}" for kind in ("Sparse", "Bit") for way in ("", "Backward")
@@ -25,7 +23,7 @@ PRODUCTS = {"aten::mm", "aten::addmm", "aten::bmm"} | {
 
 
 class Trainer:
-    """A warm model with the baseline's settings, which has no dropout on its inputs."""
+    """A warmed-up model that, like the baseline, has no dropout on its inputs."""
 
     def __init__(
         self, graph: Graph, device: str, method: str = "gcensor_paper", encoder: str = "sage"
@@ -40,7 +38,8 @@ class Trainer:
         self.train(self.egos[: 3 * BATCH])
 
     def train(self, egos: np.ndarray) -> None:
-        train_epoch(self.method, self.optimiser, self.loader, egos, BATCH, self.rng)
+        with reusing_memory():  # as in a trial
+            train_epoch(self.method, self.optimiser, self.loader, egos, BATCH, self.rng)
 
     def step_ms(self, threads: int = 1) -> float:
         torch.set_num_threads(threads)
@@ -55,13 +54,22 @@ class Trainer:
         return sum(e.self_cpu_time_total for e in events if e.key in PRODUCTS) / 1000 / STEPS
 
 
-def plain_step_ms(script: Path, name: str, device: str) -> float:
-    npz = f"{Folders().data_dir}/{name}.npz"
-    command = [sys.executable, script, npz, "--threads=1", f"--device={device}"]
-    return 1000 * BATCH / json.loads(subprocess.check_output(command))["egos_per_s"]
+def plain_timer(graph: Graph, egos: np.ndarray, device: str) -> Callable[[], float]:
+    """Gives the baseline's ms for a step, on the first of the same egos and the same allocator."""
+    data = graph.to_pyg()
+    ego_graphs = sample_ego_graphs(data, egos[: PLAIN_STEPS * BATCH], np.random.default_rng(0))
+    batches = [ego_graphs[first : first + BATCH] for first in range(0, len(ego_graphs), BATCH)]
+    trainer = PlainTrainer(data, len(graph.classes), device)
+
+    def step_ms() -> float:
+        with reusing_memory():
+            trainer.step(batches[-1])  # to warm up
+            return 1000 * seconds(lambda: list(map(trainer.step, batches))) / len(batches)
+
+    return step_ms
 
 
-def measures(name: str, baseline: Path | None, device: str) -> dict[str, Callable[[], float]]:
+def measures(name: str, device: str) -> dict[str, Callable[[], float]]:
     graph = load_dataset(name)
     sage = Trainer(graph, device)
     found: dict[str, Callable[[], float]] = {"sage": sage.step_ms}
@@ -71,17 +79,14 @@ def measures(name: str, baseline: Path | None, device: str) -> dict[str, Callabl
         found["two threads"] = lambda: sage.step_ms(2)
     if device == "cpu":
         found["products"] = sage.product_ms
-    if baseline:
-        found["plain"] = lambda: plain_step_ms(baseline, name, device)
+    found["plain"] = plain_timer(graph, sage.egos, device)
     return found
 
 
-def rows(baseline: Path | None, device: str) -> Iterator[str]:
-    ms = {name: in_turns(measures(name, baseline, device), ROUNDS) for name in GRAPHS}
+def rows(device: str) -> Iterator[str]:
+    ms = {name: in_turns(measures(name, device), ROUNDS) for name in GRAPHS}
 
-    def rate(key: str, *names: str) -> float | None:
-        if key not in ms[names[0]]:
-            return None
+    def rate(key: str, *names: str) -> float:
         return statistics.geometric_mean(1000 * BATCH / ms[name][key] for name in names)
 
     for label, names in [*((name, [name]) for name in GRAPHS), ("geometric mean", GRAPHS)]:
