@@ -13,6 +13,7 @@ from gcensor_core.inference.inference import Inference
 from gcensor_core.nn.classifier import Classifier
 
 VIEW_BUDGET = 2**23  # numbers in one pass's largest tensor, which bounds memory at hubs
+VIEW_EDGES = 2**19  # edges in all the views of one pass, so that it can soon be interrupted
 # Each exact effect takes a pass over the ego-graph. These limits keep the cost linear in its size.
 MAX_EXACT = 128  # exact effects for one node
 EXACT_BUDGET = 2**24  # directed edges that all those passes may read together
@@ -120,4 +121,5 @@ def _predict_without(inference: Inference, ends: np.ndarray) -> Tensor:
 
 def _views_at_once(encoder: Classifier, edges: UndirectedEdges) -> int:
     slots = edges.batch.slots_within[-2 if encoder.exact_masks else -1]
-    return max(1, VIEW_BUDGET // max(slots * encoder.classify.in_features, len(edges)))
+    by_memory = VIEW_BUDGET // (slots * encoder.classify.in_features)
+    return max(1, min(by_memory, VIEW_EDGES // max(1, len(edges))))

@@ -16,7 +16,7 @@ from gcensor_service.base.errors import QueueFullError
 Result = TypeVar("Result")
 
 THREADS = 2  # in each lane. Much of an answer holds the GIL, so more would only slow the others.
-QUICK_SECONDS = 0.1  # of CPU time, after which an answer counts as slow
+QUICK_SECONDS = 0.05  # of CPU time, after which an answer counts as slow
 
 
 class _Interrupted(Exception):
