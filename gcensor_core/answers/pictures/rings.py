@@ -5,11 +5,11 @@ The saved pictures and the web page both take their places from here.
 
 import cmath
 import math
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from functools import cache
 from typing import TypeVar
 
-Name = TypeVar("Name", str, int)
+Name = TypeVar("Name", bound=Hashable)
 
 
 def ring_radii(depth: int) -> list[float]:

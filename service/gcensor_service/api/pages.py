@@ -1,11 +1,10 @@
 """The page at /, the API's documentation at /docs, and what they load."""
 
 from pathlib import Path
-from typing import Annotated
 
-from fastapi import FastAPI, Query
+from fastapi import FastAPI
 from starlette.requests import Request
-from starlette.responses import FileResponse, Response
+from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
@@ -45,24 +44,23 @@ async def docs(request: Request) -> Response:
     return FileResponse(WEB / "docs.html", headers=HEADERS)
 
 
-async def layout(
-    parent: Annotated[tuple[int, ...], Query(max_length=MOST_DRAWN)] = (),
-) -> dict[str, list]:
-    """Where the page draws a tree. Node 0 is the root, and `parent` is given for nodes 1, 2, ..."""
-    parents, hops = dict(enumerate(parent, 1)), {0: 0}
-    for node, earlier in parents.items():
-        if hops.get(earlier, MOST_RINGS) == MOST_RINGS:
-            raise InputError("parent", f"List parents before children, {MOST_RINGS} deep at most.")
-        hops[node] = hops[earlier] + 1
+async def layout(request: Request) -> Response:
+    """Where the page draws a tree. Node 0 is the root, and `parents` lists those of 1, 2, ..."""
+    listed = request.query_params.get("parents", "")
+    parents, hops = dict[int, int](), {0: 0}
+    for node, text in enumerate(listed.split(",") if listed else [], 1):
+        parent = int(text) if text.isdecimal() and len(text) < 10 else -1
+        if node > MOST_DRAWN or parent not in hops or hops[parent] == MOST_RINGS:
+            tree = f"at most {MOST_DRAWN} nodes and {MOST_RINGS} rings"
+            raise InputError("parents", f"Give each node an earlier one as its parent, for {tree}.")
+        parents[node], hops[node] = parent, hops[parent] + 1
     places = place_on_rings(0, parents, hops)
-    return {
-        "places": [(places[node].real, places[node].imag) for node in hops],
-        "rings": ring_radii(max(hops.values())),
-    }
+    points = [(places[node].real, places[node].imag) for node in hops]
+    return JSONResponse({"places": points, "rings": ring_radii(max(hops.values()))})
 
 
 def install(app: FastAPI) -> None:
     app.add_route("/", home, include_in_schema=False)
     app.add_route("/docs", docs, include_in_schema=False)
-    app.add_api_route("/layout", layout, include_in_schema=False)
+    app.add_route("/layout", layout, include_in_schema=False)
     app.mount(STATIC, Files(directory=WEB / "static"))

@@ -73,13 +73,13 @@ def test_nodes_are_found_and_suggested(stack, study):
 
 
 def test_the_layout_puts_each_hop_on_its_ring_and_children_near_their_parent(stack):
-    found = stack.get("/layout", parent=[0, 0, 2, 1])
+    found = stack.get("/layout", parents="0,0,2,1")
     places, (inner, outer) = [complex(*place) for place in found["places"]], found["rings"]
     assert list(map(abs, places)) == pytest.approx([0, inner, inner, outer, outer])
     assert [places[3], places[4]] == pytest.approx([places[i] * outer / inner for i in (2, 1)])
     assert stack.get("/layout") == {"places": [[0, 0]], "rings": []}
-    for parents in ([1], [-1], ["x"], [0] * 401, list(range(400))):
-        refusal(stack.http.get("/layout", params={"parent": parents}), 422)
+    for parents in ([1], [-1], ["x"], ["9" * 5000], [0] * 401, range(400)):
+        refusal(stack.http.get("/layout", params={"parents": ",".join(map(str, parents))}), 422)
 
 
 def test_the_pages_have_a_strict_policy_and_only_their_own_files(stack):

@@ -15,8 +15,8 @@ export async function ringLayout(nodes, edges, order, signal) {
   }
   const [middle, ...others] = places.values();
   const tree = [middle, ...others.sort((a, b) => a.distance - b.distance || order(a, b))];
-  const parents = others.map(({ via }) => ["parent", tree.indexOf(places.get(via.target))]);
-  const answer = await call(`layout?${new URLSearchParams(parents)}`, { signal });
+  const parents = others.map(({ via }) => tree.indexOf(places.get(via.target))).join();
+  const answer = await call("layout", { query: { parents }, signal });
   answer.places.forEach(([x, y], i) => Object.assign(tree[i], { x: RADIUS * x, y: RADIUS * y, angle: Math.atan2(y, x) }));
 
   for (const [distance, ring] of Map.groupBy(others, (place) => place.distance)) {
