@@ -24,10 +24,12 @@ async def healthz() -> Health:
 
 @router.get("/readyz", responses=shown(Health()))
 async def readyz(use: Use) -> Health:
-    """The database, the storage, Ray and MLflow answer. Else a 503 names each that does not."""
-    if down := await use.readiness.down():
-        causes = " ".join(f"{part} does not answer." for part in down)
-        raise UnavailableError(f"{causes} The service's log says why.")
+    """The database, Ray and MLflow answer, and the storage and the disk take writes.
+
+    Otherwise a 503 names each part that fails.
+    """
+    if faults := await use.readiness.faults():
+        raise UnavailableError(f"{' '.join(faults)} The service's log says why.")
     return Health()
 
 

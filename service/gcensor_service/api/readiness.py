@@ -12,26 +12,28 @@ TIMEOUT_SECONDS = 3.0  # for all parts together
 
 
 class Readiness:
-    """Anyone may ask, so a part that hangs holds one thread, and the causes go to the log only."""
+    """It needs no token, so a check that hangs is not started twice, and causes are only logged."""
 
     def __init__(self, checks: Mapping[str, Callable[[], object]]) -> None:
-        """A check raises if its part is down."""
+        """Each key says what is wrong if its check raises."""
         self._checks = checks
         self._running: dict[str, asyncio.Future[object]] = {}
         self._causes: dict[str, str] = {}
 
-    async def down(self) -> list[str]:
-        for part, check in self._checks.items():
-            if part not in self._running or self._running[part].done():
-                self._running[part] = in_background(check)
+    async def faults(self) -> list[str]:
+        for fault, check in self._checks.items():
+            if fault not in self._running or self._running[fault].done():
+                self._running[fault] = in_background(check)
         asked = dict(self._running)
         await asyncio.wait(asked.values(), timeout=TIMEOUT_SECONDS)
         causes = {
-            part: str(check.exception()) if check.done() else f"No answer in {TIMEOUT_SECONDS:g} s."
-            for part, check in asked.items()
+            fault: str(check.exception())
+            if check.done()
+            else f"No answer in {TIMEOUT_SECONDS:g} s."
+            for fault, check in asked.items()
             if not check.done() or check.exception()
         }
-        for part, cause in causes.items() - self._causes.items():
-            logger.warning("%s is not ready: %s", part, cause)
+        for fault, cause in causes.items() - self._causes.items():
+            logger.warning("%s Cause: %s", fault, cause)
         self._causes = causes
         return list(causes)

@@ -18,6 +18,7 @@ from gcensor_service.serving.resolver import RememberingRegistry, Resolver
 from gcensor_service.serving.serving import Serving
 from gcensor_service.storage.database import Database
 from gcensor_service.storage.storage import Storage
+from gcensor_service.storage.stores.folder import Folder
 from gcensor_service.tracking.tracking import Tracking
 
 
@@ -37,12 +38,14 @@ class Services:
         cache = ModelCache(self.storage, settings.model_cache_bytes)
         self.serving = Serving(Resolver(self.registry), cache, settings.max_open_answers)
         self.metrics = Metrics(self.database, cache)
+        self.check_disk = Folder(settings.home).check
         self.readiness = Readiness(
             {
-                "The database": self.database.check,
-                "The storage": self.storage.store.check,
-                "Ray": self.cluster.nodes,
-                "MLflow": self._check_mlflow,
+                "The database does not answer.": self.database.check,
+                "The storage does not answer, or is full.": self.storage.store.check,
+                "The disk of GCENSOR_HOME is full or read-only.": self.check_disk,
+                "Ray does not answer.": self.cluster.nodes,
+                "MLflow does not answer.": self._check_mlflow,
             }
         )
 

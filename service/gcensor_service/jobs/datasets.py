@@ -3,10 +3,11 @@
 import re
 import shutil
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from datetime import UTC
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryFile, gettempdir
 from typing import BinaryIO
 
 from gcensor_core.base.errors import InputError, NotFoundError, suggest
@@ -35,11 +36,8 @@ class Datasets:
         if not re.fullmatch(NAME_PATTERN, name):
             raise InputError("name", NAME_RULE)
         limits = Limits(unpacked_bytes=self._settings.max_unpacked_bytes)
-        with self._importing, TemporaryDirectory(prefix="gcensor-upload-") as scratch:
-            paths = {role: Path(scratch, role) for role in files}
-            for role, (_, content) in files.items():
-                with disk_errors(scratch), paths[role].open("wb") as copy:
-                    shutil.copyfileobj(content, copy)
+        with self._importing, ExitStack() as copies:
+            paths = {role: copies.enter_context(_copied(file)) for role, (_, file) in files.items()}
             names = {role: shown for role, (shown, _) in files.items()}
             graph, profile = read_graph(
                 **paths, limits=limits, names=names, **options.model_dump(exclude_none=True)
@@ -87,6 +85,15 @@ class Datasets:
                 return dataset, load_dataset(dataset, self._settings)
             raise InputError(error.field, error.message) from None  # the spec is at fault
         return str(record), Graph.load(self._storage.dataset(record.fingerprint))
+
+
+@contextmanager
+def _copied(content: BinaryIO) -> Iterator[Path]:
+    """A copy that has no name in any folder, so that it goes even with a process that is killed."""
+    with disk_errors(gettempdir()), TemporaryFile() as copy:
+        shutil.copyfileobj(content, copy)
+        copy.seek(0)
+        yield Path(f"/dev/fd/{copy.fileno()}")
 
 
 def _describe(record: DatasetRecord) -> Dataset:

@@ -87,7 +87,7 @@ def test_an_upload_takes_the_place_of_a_built_in_dataset_and_says_so(stack):
 def test_a_failed_upload_names_the_cause_and_leaves_nothing(stack, change, status, message):
     before = stored(stack), stack.get("/datasets")
     detail = refusal(upload(stack, **{"name": "failed"} | change), status)
-    assert message in detail and "gcensor-upload" not in detail
+    assert message in detail and "/dev/fd" not in detail
     assert (stored(stack), stack.get("/datasets")) == before
 
 

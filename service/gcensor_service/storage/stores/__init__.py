@@ -38,8 +38,11 @@ class Store(Protocol):
     def delete(self, key: str) -> None:
         """A file, or all that lies under a key."""
 
+    def delete_unfinished(self, key: str) -> None:
+        """What a writer that was killed left on disk, of the things directly under a key."""
+
     def check(self) -> None:
-        """Raise if it cannot be reached."""
+        """Raise if it cannot be written."""
 
 
 def open_store(url: str, cache: Path) -> Store:

@@ -16,7 +16,7 @@ from filelock import FileLock
 
 from gcensor_core.base.files import MANIFEST, staged
 from gcensor_service.base.errors import StorageError
-from gcensor_service.storage.stores.folder import CHUNK_BYTES, disk_errors
+from gcensor_service.storage.stores.folder import CHUNK_BYTES, delete_unfinished, disk_errors
 
 TIMEOUTS = Config(
     connect_timeout=5,
@@ -92,9 +92,12 @@ class Bucket:
                 self._s3.delete_object(**self._at(name))
         shutil.rmtree(self._cache / key, ignore_errors=True)
 
+    def delete_unfinished(self, key: str) -> None:
+        delete_unfinished(self._cache)
+
     def check(self) -> None:
         with self._s3_errors():
-            self._s3.head_bucket(Bucket=self._bucket)
+            self._s3.put_object(**self._at("readyz"), Body=b"ok")
 
     def _fetch(self, key: str, folder: Path) -> None:
         names = self.names(key)

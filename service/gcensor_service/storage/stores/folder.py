@@ -2,15 +2,18 @@
 
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from gcensor_core.base.files import MANIFEST, staged
 from gcensor_service.base.errors import StorageError
 
 CHUNK_BYTES = 2**20
+LONGEST_WRITE_SECONDS = 6 * 3600
 
 
 @contextmanager
@@ -22,6 +25,14 @@ def disk_errors(place: Path | str) -> Iterator[None]:
             f"The storage at {place} failed: {error.strerror or error}. Check that its disk has "
             "free space, and is mounted and writable."
         ) from error
+
+
+def delete_unfinished(folder: Path) -> None:
+    """Its hidden folders, in which things are written, once no writer can still be at work."""
+    for path in folder.glob(".*"):
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > LONGEST_WRITE_SECONDS:
+                shutil.rmtree(path)
 
 
 class Folder:
@@ -78,9 +89,15 @@ class Folder:
             else:
                 path.unlink()
 
+    def delete_unfinished(self, key: str) -> None:
+        delete_unfinished(self._root / key)
+
     def check(self) -> None:
+        """By writing a nameless file, as a full disk still reads and still makes folders."""
         with disk_errors(self._root):
             self._root.mkdir(parents=True, exist_ok=True)
+            with TemporaryFile(dir=self._root) as file:
+                file.write(bytes(CHUNK_BYTES))
 
 
 def _flush(path: Path) -> None:
