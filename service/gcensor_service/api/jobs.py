@@ -114,7 +114,7 @@ def get_curves(
     id: str, use: Use, metric: CurveMetric = "val/accuracy", limit: Fits = 12
 ) -> JobCurves:
     """One metric by epoch for the latest fits, a few seconds behind a running job."""
-    return use.curves.read(use.jobs.get(id), metric, limit)
+    return use.curves.read(use.jobs.get(id), use.jobs.experiment(id), metric, limit)
 
 
 @router.get(
@@ -144,7 +144,7 @@ def get_results(
 )
 def get_output(id: str, use: Use) -> StreamingResponse:
     """The file of a batch job that has succeeded."""
-    chunks, name = use.jobs.output(id)  # a model's name needs no escaping
+    chunks, name = use.jobs.output(id)
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return StreamingResponse(chunks, 200, headers, OUTPUT_TYPES[name.rpartition(".")[2]])
 

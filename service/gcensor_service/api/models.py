@@ -11,6 +11,7 @@ from gcensor_service.api.examples import shown
 from gcensor_service.api.jobs import IdempotencyKey
 from gcensor_service.api.paging import Paged
 from gcensor_service.api.services import Use
+from gcensor_service.base.errors import UnavailableError
 from gcensor_service.base.schemas import BatchRequest, Job, Model, Models
 
 router = APIRouter(prefix="/models", tags=["models"])
@@ -22,9 +23,7 @@ class AliasTarget(Config):
 
 @router.get("", responses=shown(examples.MODELS))
 def list_models(use: Use, page: Paged) -> Models:
-    names = use.registry.names()
-    models = [use.registry.describe(name) for name in page.of(names)]
-    return Models(models=models, next_offset=page.next_offset(len(names)))
+    return use.registry.page(page)
 
 
 @router.get("/{name}", responses=shown(examples.MODEL))
@@ -35,7 +34,11 @@ def get_model(name: str, use: Use) -> Model:
 @router.put("/{name}/aliases/{alias}", responses=shown(examples.MODEL))
 def set_alias(name: str, alias: str, target: AliasTarget, use: Use) -> Model:
     """Promote or roll back. The alias `champion` is what the bare name serves."""
-    use.registry.set_alias(name, alias, target.version)
+    try:
+        use.registry.set_alias(name, alias, target.version)
+    except UnavailableError:
+        use.check_disk()  # the embedded MLflow keeps its database there
+        raise
     return use.registry.describe(name)
 
 

@@ -70,7 +70,7 @@ class Job(Answer):
     """`succeeded` means that its models are registered and its MLflow runs closed."""
     progress: Progress
     waiting: str | None = None
-    """What it waits for, if it is open and nothing of it trains or is tracked."""
+    """What it waits for, if it is open and no fit is training, or MLflow is behind."""
     attempt: int = 1
     """Rises when its driver is started again, as after a crash."""
     retry_of: str | None = None
@@ -100,6 +100,8 @@ class Trial(Answer):
     epoch: int = 0
     val: dict[str, float] = {}
     """In its best epoch so far."""
+    testing: bool = False
+    """It is still running, but its training has ended and its model is being scored."""
     error: str | None = None
     failure: FailureKind | None = None
 
@@ -311,10 +313,14 @@ class Model(Answer):
     serving: str
     """The version that the bare name stands for."""
     versions: list[ModelVersion]
+    unreadable: list[str] = []
+    """For each version that is left out because its card cannot be read, the cause."""
 
 
 class Models(Page):
     models: list[Model]
+    unreadable: list[str] = []
+    """For each model that is left out because the version that it serves cannot be read."""
 
 
 class ServedExplanation(Explanation):

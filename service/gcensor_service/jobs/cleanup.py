@@ -1,9 +1,9 @@
 """What an ended job leaves behind: open runs in MLflow, and its scratch in the storage."""
 
 import time
-from contextlib import suppress
 from datetime import timedelta
 
+from gcensor_core.base.errors import GcensorError
 from gcensor_service.base.errors import UnavailableError
 from gcensor_service.base.schemas import State
 from gcensor_service.base.settings import Settings
@@ -26,17 +26,21 @@ class Cleaner:
         self._looked = -float("inf")
 
     def close_runs(self, record: JobRecord, state: State) -> bool:
-        """Whether none is left open. The driver of a job that succeeds closes them itself."""
-        with suppress(UnavailableError):
-            if record.kind == "train" and state != "succeeded":
-                self._tracking.close_job(record.name, record.id, RUN_STATUS[state])
+        """Whether that is done. The driver of a job that succeeds closes them itself."""
+        if record.kind != "train" or state == "succeeded":
             return True
-        return False
+        try:
+            if experiment := record.experiment_id or self._tracking.find_experiment(record.name):
+                self._tracking.close_job(experiment, record.id, RUN_STATUS[state])
+        except GcensorError as error:  # a refusal, as for a deleted experiment, would come again
+            return not isinstance(error, UnavailableError)
+        return True
 
     def step(self) -> None:
         if time.monotonic() - self._looked < INTERVAL_SECONDS:
             return
         self._looked = time.monotonic()
+        self._storage.store.delete_unfinished("datasets")  # of an upload that was killed
         with self._database.locked("retries"):
             for record in self._database.with_stale_scratch(now() - self._keep):
                 self._storage.store.delete(scratch_key(record.origin))

@@ -8,8 +8,9 @@ from mlflow import MlflowClient
 from mlflow.entities import Run
 
 from gcensor_service.base.schemas import Curve, Job, JobCurves
+from gcensor_service.tracking.errors import mlflow_errors
 from gcensor_service.tracking.keys import metric_key
-from gcensor_service.tracking.tracking import FIT_TAG, JOB_TAG, mlflow_errors
+from gcensor_service.tracking.tracking import FIT_TAG, JOB_TAG
 
 MOST_POINTS = 500
 OF_A_WHOLE_FIT = re.compile("(best_val|test|cost|majority|features_only)_")
@@ -21,23 +22,21 @@ class CurveReader:
         # A page asks again every few seconds, and a closed run no longer changes.
         self._closed_points = lru_cache(512)(self._points)
 
-    def read(self, job: Job, metric: str, limit: int) -> JobCurves:
+    def read(self, job: Job, experiment: str | None, metric: str, limit: int) -> JobCurves:
         key = metric_key(metric)
         with mlflow_errors(self._uri):
-            runs = self._latest(job, limit)
+            runs = self._latest(job, experiment, limit) if experiment else []
             logged = {name for run in runs for name in run.data.metrics}
             names = sorted(name for name in logged if not OF_A_WHOLE_FIT.match(name))
             curves = [self._curve(job, run, key) for run in runs if key in run.data.metrics]
         return JobCurves(metric=metric, metrics=names, curves=curves if key in names else [])
 
-    def _latest(self, job: Job, limit: int) -> list[Run]:
-        experiment = job.mlflow_url and self._client.get_experiment_by_name(job.name)
-        if not experiment:
-            return []
+    def _latest(self, job: Job, experiment: str, limit: int) -> list[Run]:
         fits = f"tags.`{JOB_TAG}` = '{job.id}' AND tags.`{FIT_TAG}` != 'job'"
         newest = ["attributes.start_time DESC"]
-        ids = [experiment.experiment_id]
-        return self._client.search_runs(ids, fits, max_results=limit, order_by=newest)[::-1]
+        return self._client.search_runs([experiment], fits, max_results=limit, order_by=newest)[
+            ::-1
+        ]
 
     def _curve(self, job: Job, run: Run, metric: str) -> Curve:
         read = self._points if run.info.status == "RUNNING" else self._closed_points

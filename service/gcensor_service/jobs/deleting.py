@@ -12,11 +12,16 @@ def delete_dataset(
     dataset: str, datasets: Datasets, database: Database, registry: Registry, storage: Storage
 ) -> None:
     """Every version of `name`, or the one that `name/version` is; or else none of them."""
+
+    def datasets_of_job(job: str) -> dict[str, str]:
+        return record.datasets if (record := database.get(job)) else {}
+
     with database.locked("datasets"):
         versions = datasets.versions(dataset)
         # Jobs first: a job registers its models before it ends, so nothing slips between the two.
         users = {f"job {job.id}": job.datasets for job in database.oldest_first(*OPEN_STATES)}
-        users |= {f"model {v}": {v.card.dataset: v.card.fingerprint} for v in registry.versions()}
+        models = registry.datasets_in_use(datasets_of_job)
+        users |= {f"model {model}": pinned for model, pinned in models.items()}
         names = set(map(str, versions))
         if needing := [user for user, pinned in users.items() if names & pinned.keys()]:
             raise ConflictError(

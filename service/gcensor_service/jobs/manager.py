@@ -2,14 +2,21 @@
 
 import json
 import logging
+import re
 import secrets
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from gcensor_core.base.errors import InputError, NotFoundError
 from gcensor_core.data.graph import Graph
 from gcensor_core.spec.spec import Spec
-from gcensor_service.base.errors import ConflictError, QueueFullError, without_passwords
+from gcensor_service.base.errors import (
+    ConflictError,
+    QueueFullError,
+    UnavailableError,
+    without_passwords,
+)
 from gcensor_service.base.paging import Window
 from gcensor_service.base.schemas import (
     OPEN_STATES,
@@ -32,7 +39,7 @@ from gcensor_service.jobs.datasets import Datasets
 from gcensor_service.protocol.batch_plan import BatchPlan
 from gcensor_service.protocol.capacity import require_capacity
 from gcensor_service.protocol.plan import Plan, make_plan
-from gcensor_service.storage.database import Database, JobRecord, now
+from gcensor_service.storage.database import LONGEST_NAME, Database, JobRecord, now
 from gcensor_service.storage.storage import Storage, output_key
 from gcensor_service.tracking.registry import Version
 from gcensor_service.tracking.tracking import Tracking
@@ -61,6 +68,7 @@ class JobManager:
                 require_capacity(spec.resources, self._cluster.nodes())
             most = self._settings.max_fits, self._settings.max_parameters
             plan = make_plan(spec, self._datasets.open, self._storage, *most)
+            self._require_usable_name(plan.name)
             self._storage.write(job, "plan", plan)
             return JobRecord(
                 name=plan.name,
@@ -86,7 +94,8 @@ class JobManager:
             )
             self._storage.write(job, "order", plan)
             pinned = {card.dataset: card.fingerprint}
-            return JobRecord(kind="batch", name=model.name, datasets=pinned, nodes_total=nodes)
+            name = model.name[:LONGEST_NAME]
+            return JobRecord(kind="batch", name=name, datasets=pinned, nodes_total=nodes)
 
         return self._queue({"model": str(model)} | request.model_dump(), idempotency_key, prepare)
 
@@ -103,6 +112,7 @@ class JobManager:
             if earlier.kind == "batch":
                 self._storage.write(new, "order", self._storage.require(job, "order", BatchPlan))
             else:
+                self._require_usable_name(earlier.name)
                 self._storage.write(new, "plan", self._storage.require(job, "plan", Plan))
             same = ("kind", "name", "datasets", "origin", "trials_total", "seeds_total")
             values = {name: getattr(earlier, name) for name in (*same, "nodes_total")}
@@ -113,6 +123,10 @@ class JobManager:
 
     def get(self, job: str) -> Job:
         return self._describe(self._record(job))
+
+    def experiment(self, job: str) -> str | None:
+        """Its id in MLflow, which outlasts a change of its name."""
+        return self._record(job).experiment_id
 
     def newest_first(self, page: Window) -> Jobs:
         jobs = [self._describe(record) for record in self._database.newest_first(page)]
@@ -145,7 +159,10 @@ class JobManager:
 
         def ended(trials: list[Trial]) -> list[Trial]:
             """One that was still running ended in the same way as its job."""
-            end = {"state": "cancelled" if record.state == "cancelled" else "failed"}
+            end = {
+                "state": "cancelled" if record.state == "cancelled" else "failed",
+                "testing": False,
+            }
             return [t.model_copy(update=end) if t.state == "running" else t for t in trials]
 
         return Trials(trials=ended(found.trials), seeds=ended(found.seeds))
@@ -164,11 +181,18 @@ class JobManager:
         if record.state != "succeeded":
             reason = record.error or "It was cancelled."
             raise ConflictError("id", f"Job {job} ended without output. {reason}")
-        model, format = record.spec["model"], record.spec["format"]
-        key, name = output_key(job, format), f"{model.replace('/', '-')}-scores.{format}"
+        # In MLflow a model can be given any name, and this one goes into a header.
+        model, format = re.sub(r"[^A-Za-z0-9_.-]", "-", record.spec["model"]), record.spec["format"]
+        key, name = output_key(job, format), f"{model}-scores.{format}"
         if not self._storage.store.exists(key):
             raise NotFoundError("id", f"The file of job {job} is gone. Score the nodes again.")
         return self._storage.store.chunks(key), name
+
+    def _require_usable_name(self, name: str) -> None:
+        """While MLflow is down jobs are accepted, and their driver checks the name later."""
+        with suppress(UnavailableError):
+            if self._tracking.is_up():
+                self._tracking.find_experiment(name)
 
     def _queue(
         self,

@@ -100,6 +100,7 @@ class Reconciler:
             job=record.id,
             number=record.attempt,
             origin=record.origin,
+            continues=tuple(self._continued_by(record)),
             mlflow_uri=self._settings.mlflow_url,
             autoscaling=self._settings.autoscaling,
             checkpoint_seconds=self._settings.checkpoint_seconds,
@@ -111,6 +112,11 @@ class Reconciler:
         arguments = [our_version(), self._storage.url, record.id, str(record.attempt)]
         self._cluster.submit(record.id, record.attempt, DRIVERS[record.kind], arguments)
         self._database.change(record.id, submitted=True, waiting=None)
+
+    def _continued_by(self, record: JobRecord | None) -> Iterator[str]:
+        while record and record.retry_of:
+            yield record.retry_of
+            record = self._database.get(record.retry_of)
 
     def _copy_progress(self, record: JobRecord) -> None:
         with suppress(StorageError):  # the driver meets it too, and says so

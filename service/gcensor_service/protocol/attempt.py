@@ -26,6 +26,7 @@ class Attempt(BaseModel):
     job: str
     number: int
     origin: str  # the job whose scratch it uses: itself, or the first that it retries
+    continues: tuple[str, ...] = ()  # the jobs that it retries, the latest first
     mlflow_uri: str
     autoscaling: bool
     checkpoint_seconds: float

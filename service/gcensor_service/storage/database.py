@@ -17,6 +17,8 @@ from gcensor_service.base.paging import Window
 from gcensor_service.base.schemas import OPEN_STATES, JobKind, State
 from gcensor_service.storage.connection import Locks, connect
 
+LONGEST_NAME = 64
+
 
 def now() -> datetime:
     """UTC without a zone, which SQLite would drop."""
@@ -37,7 +39,7 @@ class JobRecord(Base):
 
     id: Mapped[str] = mapped_column(String(32), primary_key=True)
     kind: Mapped[JobKind] = mapped_column(String(16), default="train")
-    name: Mapped[str] = mapped_column(String(64))
+    name: Mapped[str] = mapped_column(String(LONGEST_NAME))
     datasets: Mapped[dict[str, str]] = mapped_column(JSON, default=dict)  # their fingerprints
     spec: Mapped[dict[str, Any]] = mapped_column(JSON)
     idempotency_key: Mapped[str | None] = mapped_column(String(255), unique=True)
@@ -70,7 +72,7 @@ class DatasetRecord(Base):
 
     __tablename__ = "datasets"
 
-    name: Mapped[str] = mapped_column(String(64), primary_key=True)
+    name: Mapped[str] = mapped_column(String(LONGEST_NAME), primary_key=True)
     version: Mapped[int] = mapped_column(primary_key=True)
     fingerprint: Mapped[str] = mapped_column(String(64))
     profile: Mapped[dict[str, Any]] = mapped_column(JSON(none_as_null=True), nullable=True)

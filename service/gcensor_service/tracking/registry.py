@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version as installed
@@ -11,19 +12,25 @@ from typing import Any, Self
 
 import mlflow
 from mlflow import MlflowClient
+from mlflow.entities.model_registry import ModelVersion as StoredVersion
 from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
+from mlflow.models.model import ModelInfo
 from mlflow.types import ColSpec, Schema
 
 from gcensor_core.base.errors import FormatError, InputError, NotFoundError, suggest
 from gcensor_core.evaluation.metrics import overall
 from gcensor_core.spec.spec import NAME_PATTERN
-from gcensor_service.base.schemas import Model, ModelVersion, Scorecard
+from gcensor_service.base.errors import ConflictError
+from gcensor_service.base.paging import Window
+from gcensor_service.base.schemas import Model, Models, ModelVersion, Scorecard
 from gcensor_service.storage.storage import Storage
-from gcensor_service.tracking.tracking import JOB_TAG, mlflow_errors
+from gcensor_service.tracking.errors import mlflow_errors
+from gcensor_service.tracking.tracking import JOB_TAG
 
 CHAMPION = "champion"
 CARD_TAG, LONGEST_TAG = "gcensor.card", 8000
+WITH_CARD = f"tags.`{CARD_TAG}` LIKE '%'"
 # Not gcensor itself: it is on no package index, where the name could be anyone's.
 REQUIREMENTS = (
     "numba",
@@ -47,12 +54,14 @@ class Card(Scorecard):
 
     @classmethod
     def from_tag(cls, tag: str) -> Self:
-        stored = json.loads(tag)
-        if stored["format"] > cls.model_fields["format"].default:
-            raise FormatError(
-                "A newer gcensor registered a version of this model. Upgrade gcensor."
-            )
-        return cls.model_validate(stored)
+        try:
+            stored = json.loads(tag)
+            if stored["format"] > cls.model_fields["format"].default:
+                raise FormatError("A newer gcensor registered it. Upgrade gcensor.")
+            return cls.model_validate(stored)
+        except (ValueError, LookupError, TypeError) as error:
+            cure = "Restore the tag in MLflow, or use another version."
+            raise FormatError(f"Its tag {CARD_TAG} is missing or damaged. {cure}") from error
 
     def to_tag(self) -> str:
         """Where hundreds of classes would not fit, only the job's results have their rates."""
@@ -66,11 +75,29 @@ class Card(Scorecard):
 
 @dataclass(frozen=True)
 class Version:
+    """Anyone may edit its tags in MLflow, so a card that cannot be read fails only its users."""
+
     name: str
     number: int
-    card: Card
+    readable: Card | None
+    fault: str | None  # why there is no card
     aliases: list[str]
     created_at: datetime
+
+    @classmethod
+    def read(cls, stored: StoredVersion, aliases: Sequence[str] = ()) -> Self:
+        try:
+            card, fault = Card.from_tag(stored.tags.get(CARD_TAG, "")), None
+        except FormatError as error:
+            card, fault = None, f"{stored.name}/{stored.version} cannot be read. {error}"
+        created_at = datetime.fromtimestamp(stored.creation_timestamp / 1000, UTC)
+        return cls(stored.name, int(stored.version), card, fault, sorted(aliases), created_at)
+
+    @property
+    def card(self) -> Card:
+        if self.readable is None:
+            raise ConflictError("model", str(self.fault))
+        return self.readable
 
     def __str__(self) -> str:
         return f"{self.name}/{self.number}"
@@ -82,14 +109,31 @@ class Registry:
         self._client = MlflowClient(uri, uri)
 
     def register(self, name: str, run: str, card: Card, storage: Storage) -> str:
-        """Log a run's bundle and graph as a pyfunc model, if it is none yet; `name/version`."""
-        if done := self._search(f"name = '{name}' AND run_id = '{run}'"):
-            return f"{name}/{done[0].version}"
-        mlflow.set_tracking_uri(self._uri)
+        """Make a run's bundle and graph a model version, once; `name/version`."""
+        tags = {CARD_TAG: card.to_tag(), JOB_TAG: card.job, "method": card.method}
         with mlflow_errors(self._uri):
-            info = self._client.get_run(run).info
+            if earlier := _ours(self._search(f"run_id = '{run}'")):  # before a crash or a cancel
+                made = min(earlier, key=lambda version: version.creation_timestamp)
+                for tag in tags.items():
+                    self._client.set_model_version_tag(made.name, made.version, *tag)
+            else:
+                logged = self._log_model(name, run, card, storage)
+                try:
+                    self._client.create_registered_model(name)
+                except MlflowException as error:
+                    if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                        raise
+                made = self._client.create_model_version(
+                    name, logged.model_uri, run, tags, model_id=logged.model_id
+                )
+        return f"{made.name}/{made.version}"
+
+    def _log_model(self, name: str, run: str, card: Card, storage: Storage) -> ModelInfo:
+        mlflow.set_tracking_uri(self._uri)
+        ended = self._client.get_run(run).info.end_time
+        try:
             with mlflow.start_run(run):
-                logged = mlflow.pyfunc.log_model(
+                return mlflow.pyfunc.log_model(
                     name=name.replace(".", "_"),
                     python_model=str(files("gcensor_service") / "pyfunc.py"),
                     artifacts={
@@ -99,30 +143,51 @@ class Registry:
                     signature=ModelSignature(Schema([ColSpec("string", "node")])),
                     pip_requirements=[f"{r}=={installed(r).split('+')[0]}" for r in REQUIREMENTS],
                 )
-            self._client.set_terminated(run, info.status, info.end_time)  # keep its duration
-            try:
-                self._client.create_registered_model(name)
-            except MlflowException as error:
-                if error.error_code != "RESOURCE_ALREADY_EXISTS":
-                    raise
-            tags = {CARD_TAG: card.to_tag(), JOB_TAG: card.job, "method": card.method}
-            made = self._client.create_model_version(
-                name, logged.model_uri, run, tags, model_id=logged.model_id
-            )
-        return f"{name}/{made.version}"
+        finally:  # `start_run` has overwritten how and when the fit ended
+            self._client.set_terminated(run, "FINISHED", ended)
 
     def names(self) -> list[str]:
-        return sorted({found.name for found in self._search(f"tags.`{JOB_TAG}` LIKE '%'")})
+        return sorted({found.name for found in self._search(WITH_CARD)})
 
-    def versions(self) -> list[Version]:
-        """Of every name."""
-        return [version for name in self.names() for version in self.versions_of(name)]
+    def datasets_in_use(
+        self, datasets_of_job: Callable[[str], dict[str, str]]
+    ) -> dict[str, dict[str, str]]:
+        """For each version, the fingerprints of the datasets that it needs, by their names.
+
+        Where its card cannot be read, its run tells, or else its job.
+        """
+        needs: dict[str, dict[str, str]] = {}
+        for stored in _ours(self._search(None)):
+            version = Version.read(stored)
+            if card := version.readable:
+                needs[str(version)] = {card.dataset: card.fingerprint}
+            else:
+                job = stored.tags.get(JOB_TAG, "")
+                needs[str(version)] = self._inputs(stored.run_id) or datasets_of_job(job)
+        return needs
+
+    def _inputs(self, run: str | None) -> dict[str, str]:
+        with suppress(NotFoundError), mlflow_errors(self._uri):
+            if run and (inputs := self._client.get_run(run).inputs):
+                return {found.dataset.name: found.dataset.digest for found in inputs.dataset_inputs}
+        return {}
+
+    def page(self, window: Window) -> Models:
+        names, models, unreadable = self.names(), [], []
+        for name in window.of(names):
+            try:
+                models.append(self.describe(name))
+            except InputError as error:  # its card is damaged, or it was renamed just now
+                unreadable.append(error.message)
+        following = window.next_offset(len(names))
+        return Models(models=models, unreadable=unreadable, next_offset=following)
 
     def describe(self, name: str) -> Model:
         versions = self.versions_of(name)
         return Model(
             name=name,
-            serving=str(_default(versions)),
+            serving=str(_require_card(_default(versions))),
+            unreadable=[version.fault for version in versions if version.fault],
             versions=[
                 ModelVersion(
                     model=str(version),
@@ -132,6 +197,7 @@ class Registry:
                     **version.card.model_dump(include=set(ModelVersion.model_fields)),
                 )
                 for version in versions
+                if version.readable
             ],
         )
 
@@ -140,7 +206,7 @@ class Registry:
         return pick(model, self.names, self.versions_of)
 
     def set_alias(self, name: str, alias: str, number: int) -> None:
-        _numbered(self.versions_of(name), str(number), "version")
+        _require_card(_numbered(self.versions_of(name), str(number), "version"))
         if not re.fullmatch(r"(?i)(?!latest$|v\d+$)[a-z0-9_-]{1,64}", alias, re.ASCII):
             raise InputError(
                 "alias", "Use letters, digits, - and _. MLflow reserves 'latest' and 'v<number>'."
@@ -150,9 +216,9 @@ class Registry:
 
     def versions_of(self, name: str) -> list[Version]:
         """Ours only, oldest first. Never empty."""
-        # Only a well-formed name may enter a filter string.
-        found = self._search(f"name = '{name}'") if re.fullmatch(NAME_PATTERN, name) else []
-        found = [version for version in found if CARD_TAG in version.tags]
+        # In MLflow a model can be given any name, and only a plain one may enter a filter string.
+        condition = f"name = '{name}'" if re.fullmatch(NAME_PATTERN, name) else WITH_CARD
+        found = [version for version in _ours(self._search(condition)) if version.name == name]
         if not found:
             raise NotFoundError(
                 "model", f"There is no model {name!r}. {_choices(name, self.names())}"
@@ -160,17 +226,11 @@ class Registry:
         with mlflow_errors(self._uri):
             aliases = self._client.get_registered_model(name).aliases
         return [
-            Version(
-                name,
-                int(version.version),
-                Card.from_tag(version.tags[CARD_TAG]),
-                sorted(a for a, number in aliases.items() if str(number) == str(version.version)),
-                datetime.fromtimestamp(version.creation_timestamp / 1000, UTC),
-            )
+            Version.read(version, [a for a in aliases if str(aliases[a]) == str(version.version)])
             for version in sorted(found, key=lambda version: int(version.version))
         ]
 
-    def _search(self, condition: str) -> list[mlflow.entities.model_registry.ModelVersion]:
+    def _search(self, condition: str | None) -> list[StoredVersion]:
         with mlflow_errors(self._uri):
             page = self._client.search_model_versions(condition)
             found = list(page)
@@ -191,8 +251,8 @@ def pick(
         if len(names) != 1:
             error = InputError if names else NotFoundError
             raise error("model", f"Say which model to use. {_choices(None, names)}")
-        model = names[0]
-    name, mark, wanted = [*re.split("([@/])", model, maxsplit=1), "", ""][:3]
+        return _default(versions_of(names[0]))
+    name, mark, wanted = model.partition("/" if "/" in model else "@")
     versions = versions_of(name)
     if not mark:
         return _default(versions)
@@ -207,8 +267,26 @@ def pick(
 
 
 def _default(versions: list[Version]) -> Version:
-    """The champion, else the latest job's best cell, else the latest version."""
-    return max(versions, key=lambda v: (CHAMPION in v.aliases, v.card.best_of_job, v.number))
+    """The champion, else the latest job's best cell, else the latest version.
+
+    A champion whose card is damaged stays the champion: no other version answers in its name.
+    """
+
+    def rank(version: Version) -> tuple[bool, int, int]:
+        best = version.readable.best_of_job if version.readable else -1
+        return CHAMPION in version.aliases, best, version.number
+
+    return max(versions, key=rank)
+
+
+def _require_card(version: Version) -> Version:
+    if version.fault:
+        raise ConflictError("model", version.fault)
+    return version
+
+
+def _ours(versions: list[StoredVersion]) -> list[StoredVersion]:
+    return [version for version in versions if {CARD_TAG, JOB_TAG} & version.tags.keys()]
 
 
 def _numbered(versions: list[Version], wanted: str, field: str) -> Version:

@@ -1,22 +1,22 @@
 """Experiments and runs in MLflow, always by explicit id."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from urllib.parse import quote
 
 import httpx
-import requests
 import yaml
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
+from mlflow.entities import Run as MlflowRun
 from mlflow.exceptions import MlflowException
 
 from gcensor_core.base.config import flatten
-from gcensor_core.base.errors import GcensorError
+from gcensor_core.base.errors import GcensorError, InputError
 from gcensor_core.spec.spec import Spec
-from gcensor_service.base.errors import UnavailableError
+from gcensor_service.tracking.errors import mlflow_errors
 from gcensor_service.tracking.keys import metric_key, param_key
 
 if TYPE_CHECKING:
@@ -24,23 +24,13 @@ if TYPE_CHECKING:
 
 Status = Literal["FINISHED", "FAILED", "KILLED"]
 JOB_TAG, FIT_TAG = "gcensor.job", "gcensor.fit"
+STATE_TAG, FAILURE_TAG, NOTE_TAG = "gcensor.state", "gcensor.failure", "mlflow.note.content"
 
 
 class Run(NamedTuple):
     id: str
     resumed: bool  # it was there before
     closed: bool
-
-
-@contextmanager
-def mlflow_errors(uri: str) -> Iterator[None]:
-    """Tell an MLflow that does not answer from one that refuses."""
-    try:
-        yield
-    except (MlflowException, requests.RequestException) as error:
-        if isinstance(error, MlflowException) and error.get_http_status_code() < 500:
-            raise
-        raise UnavailableError(f"MLflow does not answer at {uri}. Check that it runs.") from error
 
 
 def metrics_at(values: Mapping[str, float], step: int, when: float) -> list[Metric]:
@@ -65,28 +55,40 @@ class Tracking:
         page = f"{self._public_url}/#/experiments/{experiment}/runs"
         return f"{page}?workflowType=machine_learning&searchFilter={only_job}"
 
-    def experiment(self, name: str) -> str:
-        """The id of the experiment with this name, which is made if need be."""
+    def can_read(self) -> bool:
+        """Whether its database answers too."""
+        with suppress(GcensorError), mlflow_errors(self.uri):
+            self._client.search_experiments(max_results=1)
+            return True
+        return False
+
+    def find_experiment(self, name: str) -> str | None:
+        """Its id. MLflow keeps a deleted experiment's name taken, so that one is refused."""
         with mlflow_errors(self.uri):
             found = self._client.get_experiment_by_name(name)
-            if found is None:
-                kind = {"mlflow.experimentKind": "custom_model_development"}  # opens on its runs
-                try:
-                    return self._client.create_experiment(name, tags=kind)
-                except MlflowException:
-                    if (found := self._client.get_experiment_by_name(name)) is None:
-                        raise  # else another job was quicker
-        if found.lifecycle_stage != "active":
-            raise GcensorError(
+        if found and found.lifecycle_stage != "active":
+            raise InputError(
+                "name",
                 f"The MLflow experiment {name!r} was deleted. Give the spec another `name`, or "
-                f"run: mlflow experiments restore --experiment-id {found.experiment_id}"
+                f"run: mlflow experiments restore --experiment-id {found.experiment_id}",
             )
-        return found.experiment_id
+        return found.experiment_id if found else None
+
+    def experiment(self, name: str) -> str:
+        """The id of the experiment with this name, which is made if need be."""
+        kind = {"mlflow.experimentKind": "custom_model_development"}  # opens on its runs
+        with mlflow_errors(self.uri):
+            try:
+                return self.find_experiment(name) or self._client.create_experiment(name, tags=kind)
+            except MlflowException:
+                if found := self.find_experiment(name):  # another job was quicker
+                    return found
+                raise
 
     def open_run(
         self,
         experiment: str,
-        job: str,
+        jobs: Sequence[str],
         fit: str,
         name: str,
         spec: Spec,
@@ -94,28 +96,48 @@ class Tracking:
         tags: Mapping[str, str],
         started: float | None = None,
     ) -> Run:
-        """The run of this job and fit, which is made if need be."""
+        """The run of a fit, which is made if need be.
+
+        `jobs` are its job and then those that it continues, from which the run is taken over.
+        """
         settings = spec.model_dump(mode="json")
-        tags = {JOB_TAG: job, FIT_TAG: fit, "gcensor.kind": "job", **tags}
+        tags = {JOB_TAG: jobs[0], FIT_TAG: fit, "gcensor.kind": "job", **tags}
         tags["gcensor.fingerprint"] = " ".join(fingerprints.values())
         inputs = [
             DatasetInput(Dataset(dataset, fingerprint, "code", json.dumps({"tags": {}})))
             for dataset, fingerprint in fingerprints.items()
         ]
+        start_time = None if started is None else int(started * 1000)
         with mlflow_errors(self.uri):
-            of_fit = f"{_of_job(job)} AND tags.`{FIT_TAG}` = '{fit}'"
-            found = self._client.search_runs([experiment], of_fit, max_results=1)
-            if found and found[0].info.status != "RUNNING":
-                return Run(found[0].info.run_id, resumed=True, closed=True)
-            start_time = None if started is None else int(started * 1000)
-            made = (
-                found[0] if found else self._client.create_run(experiment, start_time, tags, name)
-            )
-            run = made.info.run_id
+            found = self._find_run(experiment, jobs, fit, start_time)
+            if found and found.data.tags[JOB_TAG] != jobs[0]:
+                found = self._take_over(found, tags)
+            if found and found.info.status != "RUNNING":
+                return Run(found.info.run_id, resumed=True, closed=True)
+            run = (found or self._client.create_run(experiment, start_time, tags, name)).info.run_id
             self._client.log_batch(run, params=_params(settings))
             self._client.log_inputs(run, inputs)
             self._client.log_text(run, yaml.safe_dump(settings, sort_keys=False), "spec.yaml")
         return Run(run, resumed=bool(found), closed=False)
+
+    def _find_run(
+        self, experiment: str, jobs: Sequence[str], fit: str, start_time: int | None
+    ) -> MlflowRun | None:
+        """By its start, as a fit whose checkpoints have expired starts anew under the same id."""
+        which = _of_job(jobs[0]) if start_time is None else f"attributes.start_time = {start_time}"
+        runs = self._client.search_runs([experiment], f"tags.`{FIT_TAG}` = '{fit}' AND {which}")
+        return next((r for job in jobs for r in runs if r.data.tags.get(JOB_TAG) == job), None)
+
+    def _take_over(self, run: MlflowRun, tags: Mapping[str, str]) -> MlflowRun:
+        """Move it to a later job, and open it again unless it had finished."""
+        id = run.info.run_id
+        if run.info.status != "FINISHED":
+            self._client.update_run(id, "RUNNING")
+        if FAILURE_TAG in run.data.tags:
+            for key in [key for key in (NOTE_TAG, STATE_TAG, FAILURE_TAG) if key in run.data.tags]:
+                self._client.delete_tag(id, key)
+        self._client.log_batch(id, tags=[RunTag(*tag) for tag in tags.items()])
+        return self._client.get_run(id)
 
     def last_step(self, run: str, metric: str) -> int:
         with mlflow_errors(self.uri):
@@ -145,12 +167,11 @@ class Tracking:
             self._client.log_batch(run, metrics, tags=[RunTag(*tag) for tag in tags.items()])
             self._client.set_terminated(run, status, None if ended is None else int(ended * 1000))
 
-    def close_job(self, name: str, job: str, status: Status) -> None:
-        """End every run of the job that is still open, in the experiment of this name."""
+    def close_job(self, experiment: str, job: str, status: Status) -> None:
+        """End every run of the job that is still open."""
         still_open = f"{_of_job(job)} AND attributes.status = 'RUNNING'"
         with mlflow_errors(self.uri):
-            found = self._client.get_experiment_by_name(name)
-            while found and (runs := self._client.search_runs([found.experiment_id], still_open)):
+            while runs := self._client.search_runs([experiment], still_open):
                 for run in runs:
                     self._client.set_terminated(run.info.run_id, status)
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gate import Gate, unbroken
+from gate import EPOCHS, Gate, unbroken
 from gcensor_core import Predictor, Spec, fit, load_dataset
 from live import ENDLESS, QUICK, drivers, gcensor, named, refusal, until
 from support import needs_benchmarks
@@ -207,6 +207,39 @@ def test_fits_run_in_parallel_cancelling_frees_them_and_a_retry_continues(stack,
     [cell] = stack.get(f"/jobs/{retry}/results")["cells"]
     assert cell["test"]["loss"]["values"][1] == unbroken(spec, seeds=[1])["loss"]
     assert stack.get(f"/jobs/{job}")["state"] == "cancelled"
+    assert [run.info.status for run in stack.runs(retry)] == ["FINISHED"] * 3
+    assert [run.data.tags["gcensor.fit"] for run in stack.runs(job)] == ["job"]
+    curves = stack.get(f"/jobs/{retry}/curves", metric="loss/total")["curves"]
+    assert [curve["epochs"] for curve in curves] == [list(range(1, EPOCHS + 1))] * 2
+
+
+def test_a_job_cancelled_while_it_saves_continues_to_one_run_and_version_for_each(stack):
+    grid = {"train.class_weights.blue": [1, 2, 3]}
+    spec = QUICK | {"name": "saving", "method": {"name": "mlp"}, "grid": grid}
+    job = stack.submit(spec | {"search": {"trials": 1}})
+
+    def versions():
+        return stack.mlflow.search_model_versions("name = 'saving'")
+
+    until(lambda: stack.get(f"/jobs/{job}")["progress"]["seeds_done"])
+    driver = drivers(stack.family())
+    until(versions, pause=0.05)
+    for process in driver:
+        process.suspend()
+    stack.http.post(f"/jobs/{job}/cancel")
+    stack.ended(job, "cancelled")
+    retry = stack.http.post(f"/jobs/{job}/retry").json()["id"]
+    stack.ended(retry)
+
+    cells = stack.get(f"/jobs/{retry}/results")["cells"]
+    assert [cell["model"] for cell in cells] == ["saving/1", "saving/2", "saving/3"]
+    assert [version.tags["gcensor.job"] for version in versions()] == [retry] * 3
+    *fits, parent = sorted(stack.runs(retry), key=lambda run: run.data.tags["gcensor.fit"])
+    assert len(fits) == 6 and len(stack.runs(job)) == 1
+    assert {(run.info.status, run.data.tags["mlflow.parentRunId"]) for run in fits} == {
+        ("FINISHED", parent.info.run_id)
+    }
+    assert stack.get("/predict/0", model="saving/1")["label"]
 
 
 def test_a_job_past_its_time_fails_and_frees_its_resources(stack):

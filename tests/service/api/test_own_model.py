@@ -18,7 +18,11 @@ SPEC = {
     "dataset": "own",
     "encoder": {"hidden": 8},
     "train": {"epochs": 6, "lr": 0.02, "class_weights": {CLASSES[0]: 2}},
-    "search": {"trials": 2, "metric": f"recall/{CLASSES[0]}"},
+    "search": {
+        "trials": 2,
+        "metric": f"recall/{CLASSES[0]}",
+        "space": {f"train.class_weights.{CLASSES[0]}": {"uniform": [2, 3]}},
+    },
 }
 
 

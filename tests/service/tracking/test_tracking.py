@@ -79,10 +79,12 @@ def test_a_version_opens_as_a_pyfunc_without_any_pickle(stack, study, tmp_path, 
     assert list(tmp_path.rglob("weights.safetensors")) and not list(tmp_path.rglob("*.pkl"))
 
 
-def test_a_deleted_experiment_fails_the_job_with_the_cure(stack):
-    stack.mlflow.delete_experiment(stack.mlflow.create_experiment("deleted"))
-    job = stack.ended(stack.submit(QUICK | {"name": "deleted"}), "failed")
-    assert "another `name`" in job["error"]
+def test_an_artifact_store_that_keeps_failing_fails_the_job_with_the_cause(stack):
+    experiment = stack.mlflow.create_experiment("unwritable")
+    (stack.home / "mlflow/artifacts").mkdir(exist_ok=True)
+    (stack.home / "mlflow/artifacts" / experiment).touch()  # where its folder would be
+    job = stack.ended(stack.submit(QUICK | {"name": "unwritable"}), "failed")
+    assert re.search(r"answered 500 to \S+/spec.yaml", job["error"]) and job["attempt"] == 1
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ def run_job(attempt: Attempt, storage: Storage) -> None:
         checkpoint_seconds=attempt.checkpoint_seconds,
         rungs=rungs(plan.search.min_epochs),
     )
-    ledger, runs = Ledger(job, context, storage), Runs(tracking, job, plan)
+    ledger, runs = Ledger(job, context, storage), Runs(tracking, attempt, plan)
     for fit in ledger.fits.values():
         runs.enqueue(fit)
     concurrency = Concurrency(plan.spec.resources, attempt.autoscaling)
@@ -61,7 +61,7 @@ def run_job(attempt: Attempt, storage: Storage) -> None:
     cells = runs.retrying(finish, recorder.save).cells
     if not any(cell.model for cell in cells):
         raise GcensorError(f"No fit succeeded. {cells[0].error}")
-    runs.retrying(lambda: tracking.close_job(plan.name, job, "FINISHED"), recorder.save)
+    runs.retrying(lambda: tracking.close_job(runs.experiment, job, "FINISHED"), recorder.save)
 
 
 def _tune(plan: Plan, ledger: Ledger, concurrency: Concurrency, recorder: Recorder) -> None:

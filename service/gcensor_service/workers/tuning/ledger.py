@@ -40,6 +40,7 @@ class Fit(BaseModel):
         return Trial.model_validate(
             {
                 "state": outcome if self.ended else "running",
+                "testing": last.testing and not self.ended,
                 "params": plan.cells[task.cell].params | task.chosen,
                 **task.model_dump(include={"id", "cell", "seed"}),
                 **last.model_dump(include={"epoch", "val", "error", "failure"}),
@@ -56,10 +57,12 @@ class Ledger:
         names = storage.store.names(self._key)
         stored = filter(None, (storage.get(f"{self._key}/{name}", "fit", Fit) for name in names))
         self.fits = {fit.task.id: fit for fit in sorted(stored, key=lambda fit: fit.number)}
-        for fit in self.fits.values():
-            if fit.last.error and fit.job != job:  # a retry gives each failed fit a new chance
+        self._published = f"{scratch_key(context.origin)}/published"
+        published = storage.store.names(self._published)
+        for fit in self.fits.values():  # a retry gives failed fits a new chance
+            if fit.last.error and fit.job != job and str(fit.task.cell) not in published:
                 storage.store.delete(self.assignment(fit).failure_key)
-                self._save(Fit(task=fit.task, number=fit.number, job=job))
+                self._save(Fit(task=fit.task, number=fit.number, job=job, started=fit.started))
         self.idle = [fit for fit in self.fits.values() if not fit.ended]  # they need an actor
         self.active: set[str] = set()
 
@@ -92,6 +95,10 @@ class Ledger:
         self._save(fit)
         if fit.ended and not fit.last.error:
             self.storage.store.delete(self.assignment(fit).folder)
+
+    def mark_published(self, cell: int) -> None:
+        """No retry trains in this cell again: a new best seed would give it a second version."""
+        self.storage.store.write_once(f"{self._published}/{cell}", b"")
 
     def _save(self, fit: Fit) -> Fit:
         self.storage.put(f"{self._key}/{fit.task.id}.json", "fit", fit)

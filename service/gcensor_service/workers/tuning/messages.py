@@ -75,7 +75,7 @@ class Step(BaseModel, frozen=True):
 
 
 class Report(BaseModel):
-    """A fit sends one now and then, and at last one that is `finished`."""
+    """A fit sends one when it starts, then now and then, and at last one that is `finished`."""
 
     model_config = stored_keys(transient="mishap") | ConfigDict(frozen=True)
 
@@ -88,6 +88,7 @@ class Report(BaseModel):
     quality: Quality | None = None
     split: DrawnSplit | None = None
     cost: Metrics = {}  # from any finished fit
+    testing: bool = False  # training has ended
     finished: bool = False
     error: str | None = None
     failure: FailureKind | None = None

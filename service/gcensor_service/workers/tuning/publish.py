@@ -42,6 +42,7 @@ def publish(job: str, plan: Plan, ledger: Ledger, runs: Runs) -> Results:
                 quality=best.last.quality,
             )
             storage.keep(ledger.assignment(best).candidate, job, card.trial)
+            ledger.mark_published(index)
             model = registry.register(plan.name, runs.children[card.trial].id, card, storage)
         whole = len(done) == len(seeds)
         cause = None if whole else _cause([f for f in fits if f.task.cell == index], done)

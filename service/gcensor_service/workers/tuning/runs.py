@@ -3,6 +3,7 @@
 Every write may be repeated, and what MLflow lacks is sent when it answers again.
 """
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -11,27 +12,37 @@ from typing import TypeVar
 
 from mlflow.entities import Metric
 
-from gcensor_core.base.errors import InputError
+from gcensor_core.base.errors import GcensorError, InputError
 from gcensor_core.evaluation.metrics import overall
 from gcensor_core.spec.spec import Spec
-from gcensor_service.base.errors import UnavailableError
+from gcensor_service.base.errors import StorageError, UnavailableError
+from gcensor_service.protocol.attempt import Attempt
 from gcensor_service.protocol.plan import Plan
-from gcensor_service.tracking.tracking import Run, Status, Tracking, metrics_at
+from gcensor_service.tracking.tracking import (
+    FAILURE_TAG,
+    NOTE_TAG,
+    STATE_TAG,
+    Run,
+    Status,
+    Tracking,
+    metrics_at,
+)
 from gcensor_service.workers.plots.predictions import confusion_figure, curves_figure
 from gcensor_service.workers.plots.quality import quality_figure
 from gcensor_service.workers.tuning.ledger import Fit
 from gcensor_service.workers.tuning.messages import Report
 
 FLUSH_SECONDS, RETRY_SECONDS = 3, 2
+FAILING_SECONDS = 20  # after which an error from an MLflow that is up counts as permanent
 LAST_CURVE = "seconds"  # sent last, so an epoch that has it is whole
 Result = TypeVar("Result")
 
 
 class Runs:
-    def __init__(self, tracking: Tracking, job: str, plan: Plan) -> None:
-        self.tracking, self._job, self._plan = tracking, job, plan
-        self.experiment: str | None = None
-        self.parent = ""
+    def __init__(self, tracking: Tracking, attempt: Attempt, plan: Plan) -> None:
+        self.tracking, self._plan = tracking, plan
+        self._jobs = (attempt.job, *attempt.continues)
+        self.experiment = self.parent = ""  # their ids, once MLflow has answered
         self.children: dict[str, Run] = {}  # by fit; complete once `flushed`
         self.waiting: str | None = None
         self._sent: dict[str, int] = {}  # epochs
@@ -58,12 +69,20 @@ class Runs:
     def retrying(
         self, call: Callable[[], Result], meanwhile: Callable[[], None] = lambda: None
     ) -> Result:
+        """Wait for an MLflow that is down, however long. Give up on one that keeps failing."""
+        deadline = math.inf
         while True:
             try:
                 result, self.waiting = call(), None
                 return result
-            except UnavailableError:
+            except StorageError:  # ours, not MLflow's
+                raise
+            except UnavailableError as error:
                 self.waiting = f"MLflow at {self.tracking.uri}, which will then catch up"
+                up = self.tracking.can_read()
+                deadline = min(deadline, time.monotonic() + FAILING_SECONDS) if up else math.inf
+                if time.monotonic() >= deadline:
+                    raise GcensorError(f"{error} Then retry the job.") from error
             meanwhile()
             time.sleep(RETRY_SECONDS)
 
@@ -81,7 +100,7 @@ class Runs:
     def _open_parent(self) -> None:
         plan, experiment = self._plan, self.tracking.experiment(self._plan.name)
         self.parent = self.tracking.open_run(
-            experiment, self._job, "job", f"job {self._job}", plan.spec, plan.fingerprints, {}
+            experiment, self._jobs, "job", f"job {self._jobs[0]}", plan.spec, plan.fingerprints, {}
         ).id
         self.experiment = experiment
 
@@ -115,7 +134,7 @@ class Runs:
         tags["gcensor.cell"] = str(task.cell)
         title, pinned = f"{task.id} {spec.method.name}", {spec.dataset: task.fingerprint}
         run = self.tracking.open_run(
-            self.experiment or "", self._job, task.id, title, spec, pinned, tags, fit.started
+            self.experiment, self._jobs, task.id, title, spec, pinned, tags, fit.started
         )
         unfinished = run.resumed and not run.closed
         self._sent[task.id] = self.tracking.last_step(run.id, LAST_CURVE) if unfinished else 0
@@ -128,11 +147,11 @@ class Runs:
         for baseline, found in last.baselines.items():
             final |= {f"{baseline}_{name}": value for name, value in overall(found).items()}
         self._attach(run, last, fit.task.id)
-        tags: dict[str, str] = {"gcensor.state": fit.describe(self._plan).state}
+        tags: dict[str, str] = {STATE_TAG: fit.describe(self._plan).state}
         if last.error:
-            tags["mlflow.note.content"] = last.error[:4000]
+            tags[NOTE_TAG] = last.error[:4000]
         if last.failure:
-            tags["gcensor.failure"] = last.failure
+            tags[FAILURE_TAG] = last.failure
         if last.split:
             tags["gcensor.split"] = last.split.fingerprint
         # A pruned trial is FINISHED too, because the UI draws KILLED as a failure.
