@@ -1,5 +1,6 @@
 """What a Ray worker runs for a batch job. It keeps the model loaded from one chunk to the next."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 
 import pyarrow as pa
@@ -11,9 +12,11 @@ from gcensor_service.storage.storage import storage_at
 from gcensor_service.workers.batch.table import score_rows
 
 
-def score_chunk(version: str, url: str, plan: BatchPlan, rows: range) -> pa.Table:
+def score_chunk(version: str, url: str, plan: BatchPlan, rows: range) -> Iterator[pa.Table | None]:
+    """First None, by which the driver learns that the task has a CPU, and then the rows."""
     require_version(version)
-    return score_rows(_predictor(url, plan), rows, plan.request)
+    yield None
+    yield score_rows(_predictor(url, plan), rows, plan.request)
 
 
 @lru_cache(maxsize=1)

@@ -1,11 +1,8 @@
-"""Why a trial's process died, and keeping the rest of the job alive when it does."""
+"""Why a trial's process died."""
 
 import os
 from pathlib import Path
-from typing import Any, NoReturn
-
-from ray.air.execution._internal.actor_manager import RayActorManager
-from ray.exceptions import OutOfMemoryError, RayActorError, RayError, RayTaskError
+from typing import NoReturn
 
 from gcensor_core.spec.resources import Failure
 from gcensor_core.training.limits import LESS_MEMORY
@@ -34,21 +31,3 @@ def last_report(assignment: Assignment, last: Report, error_file: str | None = N
         return last.failed(failure)
     logged = Path(error_file).read_text(errors="replace") if error_file else ""
     return last.failed(EVICTED if EVICTED.message in logged else UNKNOWN, transient=True)
-
-
-def survive_evictions() -> None:
-    """Have Tune treat an actor that Ray's memory monitor killed as any other dead actor.
-
-    Tune knows only task and actor errors, and ends the whole job on Ray's `OutOfMemoryError`. It
-    has no hook for this, so a private method is wrapped, which the exact pin on Ray allows.
-    """
-    failed = RayActorManager._actor_task_failed
-
-    def as_actor_error(self: Any, tracked_actor_task: Any, exception: Exception) -> None:
-        known = isinstance(exception, RayActorError | RayTaskError)
-        if isinstance(exception, RayError) and not known:
-            cause = EVICTED.message if isinstance(exception, OutOfMemoryError) else ""
-            exception = RayActorError(error_msg=f"{cause}\n{exception}")
-        failed(self, tracked_actor_task, exception)
-
-    RayActorManager._actor_task_failed = as_actor_error  # type: ignore[method-assign]

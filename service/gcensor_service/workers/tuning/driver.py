@@ -17,8 +17,7 @@ from gcensor_service.protocol.plan import Plan
 from gcensor_service.storage.storage import Storage
 from gcensor_service.tracking.tracking import Tracking
 from gcensor_service.workers.plots.sensitivity import sensitivity_figures
-from gcensor_service.workers.tuning.concurrency import Concurrency
-from gcensor_service.workers.tuning.crashes import survive_evictions
+from gcensor_service.workers.sharing import ClusterShare
 from gcensor_service.workers.tuning.ledger import Ledger
 from gcensor_service.workers.tuning.messages import FitContext
 from gcensor_service.workers.tuning.pruning import StudyPruner, rungs
@@ -27,6 +26,7 @@ from gcensor_service.workers.tuning.recorder import Recorder
 from gcensor_service.workers.tuning.runs import Runs
 from gcensor_service.workers.tuning.searcher import JobSearcher
 from gcensor_service.workers.tuning.trial import run_trial
+from gcensor_service.workers.tuning.tune_patches import free_idle_actors, survive_evictions
 
 
 def run_job(attempt: Attempt, storage: Storage) -> None:
@@ -42,9 +42,9 @@ def run_job(attempt: Attempt, storage: Storage) -> None:
     ledger, runs = Ledger(job, context, storage), Runs(tracking, attempt, plan)
     for fit in ledger.fits.values():
         runs.enqueue(fit)
-    concurrency = Concurrency(plan.spec.resources, attempt.autoscaling)
-    recorder = Recorder(attempt, plan, ledger, runs, concurrency)
-    _tune(plan, ledger, concurrency, recorder)
+    share = ClusterShare(job, plan.spec.resources, attempt.autoscaling)
+    recorder = Recorder(attempt, plan, ledger, runs, share)
+    _tune(plan, ledger, share, recorder)
     while not runs.flushed(1):
         recorder.save()
 
@@ -64,17 +64,18 @@ def run_job(attempt: Attempt, storage: Storage) -> None:
     runs.retrying(lambda: tracking.close_job(runs.experiment, job, "FINISHED"), recorder.save)
 
 
-def _tune(plan: Plan, ledger: Ledger, concurrency: Concurrency, recorder: Recorder) -> None:
+def _tune(plan: Plan, ledger: Ledger, share: ClusterShare, recorder: Recorder) -> None:
     # Joins the cluster that runs this job; it never starts one. Without the variable, Ray Train
     # looks for a cluster among the machine's processes, and gives up if it finds two.
     ours = {"RAY_ADDRESS": os.environ["RAY_ADDRESS"]}
     ray.init(address="auto", runtime_env={"env_vars": ours})
     survive_evictions()
+    free_idle_actors(share.must_yield)
     with TemporaryDirectory(prefix="gcensor-tune-") as unused:
         tune.Tuner(
             _trainable(plan.spec.resources),
             tune_config=tune.TuneConfig(
-                search_alg=JobSearcher(plan, ledger, concurrency.most_at_once),
+                search_alg=JobSearcher(plan, ledger, share.most_at_once, share.must_yield),
                 scheduler=StudyPruner(plan.search.min_epochs, ledger),
                 num_samples=-1,  # the searcher says when it is done
                 max_concurrent_trials=MAX_PARALLEL,  # and how many run at once

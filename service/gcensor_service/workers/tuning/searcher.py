@@ -102,9 +102,15 @@ class StudyState:
 class JobSearcher(Searcher):
     """It learns from the ledger how fits ended. One that was interrupted goes before a new one."""
 
-    def __init__(self, plan: Plan, ledger: Ledger, most_at_once: Callable[[], int]) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        ledger: Ledger,
+        most_at_once: Callable[[], int],
+        must_yield: Callable[[], bool],
+    ) -> None:
         super().__init__("unused", "max")
-        self._ledger, self._most_at_once = ledger, most_at_once
+        self._ledger, self._most_at_once, self._must_yield = ledger, most_at_once, must_yield
         self._states = [StudyState(plan, index, ledger) for index in range(len(plan.studies))]
 
     def __getstate__(self) -> dict[str, Any]:
@@ -119,7 +125,7 @@ class JobSearcher(Searcher):
                 ledger.add(task)
             else:
                 return None if ledger.active else Searcher.FINISHED
-        return ledger.take().to_config()
+        return None if self._must_yield() else ledger.take().to_config()
 
     def on_trial_complete(self, *arguments: Any, **options: Any) -> None:
         pass

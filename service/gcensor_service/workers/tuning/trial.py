@@ -54,17 +54,18 @@ def run_fit(
     try:
         require_version(context.version)
         spec = Spec.parse(task.spec).with_values(task.chosen)
-        graph, history = _graph(context.storage, task.fingerprint), History(assignment)
+        history = History(assignment)
+        send(history.next_report())
+        graph = _graph(context.storage, task.fingerprint)
         torch.set_num_threads(spec.resources.cpus)
         share_split(spec, graph, storage_at(context.storage))
-        if history.steps:
-            send(history.next_report())
         # Ray shows a trial only its own GPU. A node may declare GPUs that torch cannot use.
         device = "cuda" if spec.resources.gpus and torch.cuda.is_available() else "cpu"
         earlier = [step.curves["seconds"] for step in history.steps]
         bundle, cost = measured_fit(
             spec, graph, on_epoch, on_breach, history.checkpoint, device, earlier, workers
         )
+        send(history.next_report().model_copy(update={"testing": True}))
         if not workers.is_leader:
             return
         with Watch(spec.resources.untimed(), on_breach):

@@ -2,19 +2,23 @@
 
 import json
 from itertools import accumulate
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from ray.tune.search import Searcher
 
 from gcensor_core import Spec, load_dataset
 from gcensor_core.spec.resources import Failure
-from gcensor_service.protocol.attempt import our_version
+from gcensor_service.base.schemas import Trials
+from gcensor_service.protocol.attempt import Attempt, DriverProgress, our_version
 from gcensor_service.protocol.plan import make_plan
 from gcensor_service.storage.storage import Storage
 from gcensor_service.workers.tuning import checkpoints
 from gcensor_service.workers.tuning.ledger import TRIES, Ledger
 from gcensor_service.workers.tuning.messages import Assignment, FitContext, Report, Step
 from gcensor_service.workers.tuning.pruning import StudyPruner, rungs
+from gcensor_service.workers.tuning.recorder import Recorder
 from gcensor_service.workers.tuning.searcher import JobSearcher
 from gcensor_service.workers.tuning.trial import run_fit
 
@@ -27,7 +31,8 @@ class Driver:
             version=our_version(), storage=storage.url, origin="job", checkpoint_seconds=0
         )
         self.ledger = Ledger(job, context, storage)
-        self.searcher = JobSearcher(plan, self.ledger, lambda: 4)
+        self.plan, self.yielding = plan, False
+        self.searcher = JobSearcher(plan, self.ledger, lambda: 4, lambda: self.yielding)
 
     def next(self):
         return self.searcher.suggest("any")
@@ -120,6 +125,46 @@ def test_a_fit_that_keeps_dying_in_one_place_fails_and_only_a_retry_revives_it(t
     assert Driver(tmp_path, job="retry").take(1)[0].id == "cell0-seed0"
 
 
+def test_a_retry_trains_no_more_in_a_cell_that_has_its_version(tmp_path):
+    spec = {"grid": {"encoder.hidden": [8, 16]}}
+    driver = Driver(tmp_path, **spec)
+    for task in driver.take(2):
+        driver.fail(task)
+    driver.ledger.mark_published(0)
+    retry = Driver(tmp_path, job="retry", **spec)
+    assert (retry.take(1)[0].cell, retry.next()) == (1, None)
+
+
+def test_a_job_that_must_yield_starts_nothing_but_may_end(tmp_path):
+    driver = Driver(tmp_path)
+    driver.yielding = True
+    assert driver.next() is None
+    driver.yielding = False
+    [task] = driver.take(1)
+    driver.yielding = True
+    driver.finish(task, 0.5)
+    assert driver.next() == Searcher.FINISHED
+
+
+def test_the_job_says_when_a_fit_is_being_tested(tmp_path):
+    driver = Driver(tmp_path, method={"name": "mlp"}, train={"epochs": 2})
+    storage, trial, seen = driver.ledger.storage, SimpleNamespace(config=driver.next()), []
+    settings = {"mlflow_uri": "", "autoscaling": False, "checkpoint_seconds": 0}
+    attempt = Attempt(job="job", origin="job", number=1, **settings)
+    storage.write("job", "launch", attempt)
+    runs = Mock(waiting=None, experiment="")
+    recorder = Recorder(attempt, driver.plan, driver.ledger, runs, None)
+
+    def receive(report):
+        recorder.on_trial_result(0, [], trial, report.to_result())
+        recorder.save()
+        [fit] = storage.read("job", "trials", Trials).seeds
+        seen.append((fit.epoch, fit.testing, storage.read("job", "tally", DriverProgress).waiting))
+
+    run_fit(Assignment.from_config(trial.config), receive)
+    assert seen[-3:] == [(2, False, None), (2, True, "cell0-seed0 to be tested"), (2, False, None)]
+
+
 def test_a_fit_is_stored_under_the_keys_of_format_1(tmp_path):
     driver = Driver(tmp_path)
     for _ in range(TRIES):
@@ -161,7 +206,7 @@ def test_a_fit_names_another_version_or_a_failing_disk(tmp_path, fault, words, t
 
 @pytest.mark.parametrize(
     ("method", "epochs"),
-    [({"name": "mlp"}, [1, 2, 6, 7]), ({"name": "gae"}, [1, 3, 6, 7, 7])],
+    [({"name": "mlp"}, [0, 2, 6, 7, 7]), ({"name": "gae"}, [0, 3, 6, 7, 7, 7])],
     ids=["at rungs", "at probes"],
 )
 def test_a_quick_trial_reports_only_where_it_may_be_pruned_and_loses_no_epoch(
