@@ -138,7 +138,8 @@ def test_pyg_masks_may_hold_several_splits_and_share_one_part():
     data = Graph.from_edges(**GOOD).to_pyg()
     data.train_mask = torch.tensor([[1, 0], [0, 1], [0, 0]]).bool()
     data.test_mask = torch.tensor([0, 0, 1]).bool()
-    assert Graph.from_pyg(data).stored_splits.tolist() == [[0, -1, 2], [-1, 0, 2]]
+    data.y = torch.tensor([0, 1, 1])
+    assert Graph.from_pyg(data).stored_splits.tolist() == [[0, 1, 2], [1, 0, 2]]
     data.val_mask = torch.zeros(3, 5).bool()
     with pytest.raises(InputError, match="train_mask: It holds 2 splits and another mask 5"):
         Graph.from_pyg(data)
@@ -154,7 +155,7 @@ def test_pyg_data_may_have_sparse_features_and_a_label_column():
     ("key", "value", "message"),
     [
         ("y", None, "has no y"),
-        ("val_mask", torch.ones(10, 60, dtype=torch.bool), "Give the shape"),
+        ("val_mask", torch.ones(10, 59, dtype=torch.bool), "Give the shape"),
         ("val_mask", torch.ones(60, dtype=torch.bool), "overlaps"),
     ],
 )
