@@ -34,6 +34,7 @@ def parse_dates(text: pa.Array, order: DateOrder | None) -> np.ndarray:
 
 
 def _seconds(text: pa.Array, order: DateOrder | None) -> np.ndarray:
+    text = pc.replace_substring_regex(text, r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3")
     found = pc.extract_regex(pc.utf8_lower(normalised(text)), _DATE)
     parts = {field.name: part for field, part in zip(found.type, found.flatten(), strict=True)}
     hour, minute, second, zone_hour, zone_minute = (

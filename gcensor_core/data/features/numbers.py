@@ -31,7 +31,7 @@ def parse_numbers(text: pa.Array, decimal: Decimal, unit: str = "") -> np.ndarra
         return plain
     parts = _parts(text)
     mark, group = _MARKS[decimal]
-    grouped = rf"[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}}"
+    grouped = rf"[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+|[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}"
     pattern = rf"^(?:(?:\d+|{grouped})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?$"
     digits = parts["digits"]
     digits = pc.if_else(pc.match_substring_regex(digits, pattern), digits, NO_TEXT)

@@ -17,6 +17,11 @@ FALSE = ("false", "no", "f", "n", "0", "0.0", "falsch", "nein", "faux", "non", "
 NO_VALUE = (*cells.NULLS, *cells.WORDS_FOR_NONE, *cells.INFINITIES)
 BRACKETED = r"(?s)^(?:\[.*\]|\{.*\}|c?\(.*\))$"
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
+_WRAPPERS = (
+    r"(?s)^(?:\w+\.)?(?i:tensor|array|list|densevector)\((\[.*\])[^\]]*\)$",
+    r"(?:np\.\w+|tensor)\(([^(),]*)[^()]*\)",
+    r"^\[\s*(\[[^\[\]]*\])\s*\]$",
+)
 _LISTS_AT_ONCE = 10_000
 _WHOLE = re.compile(r"(-?\d+)\.0+")
 
@@ -66,8 +71,17 @@ def scalars(values: pa.Array, form: Format) -> tuple[np.ndarray, np.ndarray]:
     return numbers, np.isnan(numbers) & flags(text.is_valid())
 
 
+def unwrapped(text: pa.Array) -> pa.Array:
+    """tensor([[1., 2.]], grad_fn=...) and [np.float32(1.0), ...] as plain lists."""
+    if pc.match_substring_regex(text, r"\w\(|^\[\s*\[").true_count:
+        for pattern in _WRAPPERS:
+            text = pc.replace_substring_regex(text, pattern, r"\1")
+    return text
+
+
 def split_items(text: pa.Array, separator: str) -> pa.Array:
     """[1, 2] and {a,b} and a|b as lists of texts, which may still have quotes or be blank."""
+    text = unwrapped(text)
     bracketed = pc.match_substring_regex(text, BRACKETED)
     if bracketed.true_count:
         inner = pc.utf8_slice_codeunits(pc.utf8_ltrim(text, "c"), 1, -1)
