@@ -33,6 +33,14 @@ class ReadOptions(Config):
     """Node columns to read as categories, separated by commas."""
     text_columns: str | None = None
     """Node columns to read as free text, separated by commas."""
+    tag_columns: str | None = None
+    """Node columns to read as lists of tags, separated by commas."""
+    vector_columns: str | None = None
+    """Node columns to read as lists of numbers, separated by commas."""
+    date_columns: str | None = None
+    """Node columns to read as dates, separated by commas."""
+    boolean_columns: str | None = None
+    """Node columns to read as true or false, separated by commas."""
     missing_values: str | None = None
     """Texts that mean a blank label or feature, separated by commas."""
     decimal: Literal["point", "comma"] | None = None
@@ -52,7 +60,7 @@ class ReadOptions(Config):
     edges_sheet: str | None = None
     """The workbook's sheet of edges: a name or a 1-based position."""
     stored_split: int | None = Field(None, ge=1)
-    """Which of an npz file's splits to use, from 1."""
+    """Which of the file's splits to use, from 1."""
 
     @field_validator("*", mode="before")
     @classmethod

@@ -16,6 +16,7 @@ from pydantic_core import PydanticSerializationError, to_json
 
 from gcensor_core.base.errors import GcensorError, InputError
 from gcensor_core.base.files import staged
+from gcensor_core.sources.folders import zip_folder
 from gcensor_service.base import schemas
 from gcensor_service.base.paging import MAX_LIMIT
 from gcensor_service.base.settings import HOST, load_settings
@@ -90,7 +91,7 @@ class Client:
         graph: str | Path | None = None,
         **options: str | int | None,
     ) -> schemas.Dataset:
-        """Store two tables, as DataFrames or files, or one graph file.
+        """Store two tables, as DataFrames, files or folders of Parquet parts, or one graph file.
 
         `options` are those of `gcensor upload`, such as `label_column`.
         """
@@ -296,7 +297,12 @@ class Client:
 def _opened(role: str, source: TableInput) -> IO[bytes]:
     """A DataFrame goes as Parquet, which keeps its types and ids such as 007."""
     if isinstance(source, str | PathLike):
-        return Path(source).open("rb")
+        if not Path(source).is_dir():
+            return Path(source).open("rb")
+        parts = io.BytesIO()
+        zip_folder(role, Path(source), parts)
+        parts.name = Path(source).resolve().name
+        return parts
     import pandas as pd
 
     if role == "graph" or not isinstance(source, pd.DataFrame):
@@ -316,7 +322,8 @@ def _opened(role: str, source: TableInput) -> IO[bytes]:
             frame[name] = column.map(str, na_action="ignore")
     file = io.BytesIO()
     try:
-        frame.to_parquet(file, index=False)
+        # A plain range of row numbers is only noted, and serves as ids if no column can.
+        frame.to_parquet(file, index=None if isinstance(frame.index, pd.RangeIndex) else False)
     except (ValueError, TypeError, NotImplementedError, OverflowError) as error:
         raise InputError(role, f"{error}. Convert that column to numbers or text.") from None
     file.name = f"the DataFrame of {role}"  # for the service's messages

@@ -92,6 +92,14 @@ def test_the_page_goes_from_frames_to_a_job_and_from_a_job_to_a_frame(
     ]
 
 
+def test_a_folder_of_parts_is_uploaded_as_one_table(stack, tmp_path):
+    nodes = pd.DataFrame({"id": [*"abc"], "size": [0.5, 1, 2], "label": [*"xyx"]})
+    nodes.to_parquet(tmp_path / "nodes", partition_cols=["label"])
+    edges = pd.DataFrame({"source": [*"ab"], "target": [*"bc"]})
+    profile = Client(stack.url).upload("parts", tmp_path / "nodes", edges)
+    assert (profile.edges, profile.class_counts) == (2, {"x": 2, "y": 1})
+
+
 def test_a_frame_keeps_its_index_and_its_types(stack):
     columns = {
         "odd": [1, "x", None],

@@ -19,28 +19,33 @@ from gcensor_core.sources.reading.input_file import counted, listing
 from gcensor_core.sources.reading.kinds import Formats
 from gcensor_core.sources.reading.sheet import Sheet
 
-_CODES = ("id", "uuid", "guid", "zip", "zipcode", "postcode", "code", "phone", "ssn", "iban")
+_CODES = (
+    *("id", "uuid", "guid", "zip", "zipcode", "postcode", "code", "ssn", "iban", "isbn", "sku"),
+    *("phone", "telephone", "tel", "mobile", "fax", "msisdn", "phonenumber"),
+    *("ip", "address", "addr", "street"),
+)
 _SERIALS = ("index", "idx", "number", "num", "no", "nr", "key", "ref", "row", "serial")
 _PLAIN_BLANKS = ("na", "nan", "null", "none", "n/a", "<na>", "nat")
 _DATED = re.compile(r"date|since|born|birth|created|opened|closed|joined|_at$|_on$", re.I)
-_IGNORED, _ID_LIKE, _EMPTY, _CONSTANT = "ignored on request", "id-like", "empty", "constant"
+_ID_LIKE, _EMPTY, _CONSTANT = "id-like", "empty", "constant"
 _WARNINGS = {
     _ID_LIKE: "Left out as id-like, with a different value for nearly every node: {}. To use one, "
-    "name it in number_columns, category_columns or text_columns.",
+    "name it in number_columns, category_columns, tag_columns or text_columns.",
     _EMPTY: "Left out as empty: {}.",
     _CONSTANT: "Left out as the same for every node: {}.",
 }
 
 
 def feature_table(
-    nodes: Sheet, ids: pa.Array, formats: Formats, roles: set[int], ignored: set[int]
+    nodes: Sheet, ids: pa.Array, formats: Formats, roles: set[int], dropped: dict[int, str]
 ) -> tuple[pa.Table, list[LeftOut]]:
+    """All columns but `roles`. `dropped` gives the reason for each that the caller leaves out."""
     fields, arrays = [], []
     reasons: dict[str, list[str]] = defaultdict(list)
     for place, name in enumerate(nodes.names):
         if place in roles:
             continue
-        found = _IGNORED if place in ignored else _column(nodes, place, ids, formats)
+        found = dropped.get(place) or _column(nodes, place, ids, formats)
         if isinstance(found, str):
             reasons[found].append(name)
         else:
@@ -68,8 +73,13 @@ def _column(
     if not stated and ((place == 0 and nodes.has_index) or raw.equals(ids)):
         return _ID_LIKE
     form = formats.of(place)
+    if form.kind in ("date", "boolean") and cells.kind_of(raw.type) != form.kind:
+        raw = cells.as_text(raw)  # or any number would pass for one
     values, bad = parse(raw, form)
-    coded = names.last_word(name) in _CODES and form.kind == "number" and _is_whole(values)
+    word = names.last_word(re.sub(r"(?i)(?<=phone|..tel|obile)[\W_]*(number|num|no|nr)$", "", name))
+    coded = word in _CODES and form.kind == "number" and _is_whole(values)
+    # The version 1.10 is not 1.1, and 10.12.14 is no date.
+    coded |= word in ("version", "ver") and form.kind in ("number", "date")
     if not stated and (coded or (bad.any() and _is_mixed(nodes, place, form, bad))):
         form = Format(kind="category", blanks=form.blanks)
         values, bad = parse(raw, form)
@@ -78,7 +88,7 @@ def _column(
         raise nodes.file.error(
             f"The column {quoted(name)} holds {form.kind}s, but {nodes.where(row)} has "
             f"{quoted(raw[row])}. Correct it, put that text in missing_values, or name the column "
-            "in category_columns or ignore_columns."
+            "in ignore_columns or under its kind, as in category_columns."
         )
     if values.null_count == len(values):
         return _EMPTY

@@ -147,11 +147,12 @@ def _parse(file: InputFile, text: str, mark: str, width: int, above: int) -> She
     except pa.ArrowInvalid:
         if not ragged:
             raise
+        edges = " In an adjacency list, give each edge a row of its own." * (file.field == "edges")
         raise file.error(
             f"Row {above + ragged[0].number} of {file.name} has "
             f"{counted(ragged[0].actual_columns, 'cell')}, not {width}: {quoted(ragged[0].text)}. "
             f"Complete or remove it, and put quotes around a cell that holds {mark!r}. If that is "
-            "not the separator, set delimiter."
+            f"not the separator, set delimiter.{edges}"
         ) from None
     numbers = np.delete(np.arange(table.num_rows + len(skipped)), skipped) + above + 1
     return Sheet.from_grid(

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gcensor_core.base.errors import InputError
-from gcensor_core.data.features.cells import is_list, per_value, quoted
+from gcensor_core.data.features.cells import distinct, is_list, per_value, quoted
 from gcensor_core.data.features.schema import fold
 from gcensor_core.sources.reading import names
 from gcensor_core.sources.reading.ids import all_whole, plain_whole
@@ -22,7 +22,7 @@ def find_ends(edges: Sheet) -> tuple[int, int]:
     source, target = edges.stated("source_column"), edges.stated("target_column")
     if source is not None and source == target:
         raise InputError("target_column", "It is the same column as source_column. Name another.")
-    usual = _usual_ends(edges)
+    usual = usual_ends(edges)
     places = list(range(len(edges.columns)))
     counters = {0} if edges.has_index else set()
     counters |= set(names.matching(edges.names, names.EDGE_ID)[:1]) if len(places) > 2 else set()
@@ -39,7 +39,7 @@ def implies_direction(edges: Sheet, places: tuple[int, int]) -> bool:
     return any(source.startswith(a) and target.startswith(b) for a, b in names.DIRECTED_ENDS)
 
 
-def _usual_ends(edges: Sheet) -> list[int]:
+def usual_ends(edges: Sheet) -> list[int]:
     """Also pairs such as from_account and to_account, where they hold no dates or amounts."""
     keys = [names.end_key(name) for name in edges.names]
     whole = [names.key(name) for name in edges.names]
@@ -62,17 +62,6 @@ def _usual_ends(edges: Sheet) -> list[int]:
 
 def _timed(edges: Sheet) -> bool:
     return any(fold(name) == "start" for name in edges.names[2:])
-
-
-def refuse_matrix(edges: Sheet, nodes: int) -> None:
-    """Its first two columns would pass for edges between the nodes 0 and 1."""
-    width, stated = len(edges.columns), edges.file.options.source_column
-    square = nodes > 4 and width - nodes in (0, 1) and abs(len(edges) - nodes) <= 1
-    if (square or (len(edges) == 2 and width > 8)) and not (stated or _usual_ends(edges)):
-        raise edges.file.error(
-            f"{edges.file.name} looks like a matrix, with {len(edges)} rows and {width} columns. "
-            "List one edge in each row; if it does, set source_column and target_column."
-        )
 
 
 def link(edges: Sheet, ends: Sequence[pa.Array], ids: pa.Array) -> tuple[np.ndarray, pa.Array]:
@@ -102,6 +91,14 @@ def report_dangling(
         [end.filter(mask)[:_SAMPLE] for end, mask in zip(ends, lost, strict=True)]
     )
     examples = listing((text or "" for text in strays.unique()[:3].to_pylist()), 3)
+    options = edges.file.options
+    mistaken = hint or dangling.sum() > max(20, len(edges) / 2)
+    if mistaken and not (options.id_column or options.source_column or dangling.all()):
+        raise edges.file.error(
+            f"{dangling.mean():.0%} of the edges of {edges.file.name} have an end that is not a "
+            f"node, such as {examples}."
+            + (hint or " Add those nodes, or set id_column to confirm the ids and drop the edges.")
+        )
     hint = hint or _near_miss(strays.drop_null().unique(), ids)
     if dangling.all():
         raise edges.file.error(
@@ -121,7 +118,8 @@ def better_ends(edges: Sheet, places: tuple[int, int], ids: pa.Array) -> str:
     for place, column in enumerate(edges.columns[:40]):
         if place not in places and not is_list(column.type):
             sample = edges.text(place, "source_column")[:_SAMPLE]
-            if pc.is_in(sample, ids).true_count > 0.9 * len(sample):
+            varied = 2 * distinct(sample) > distinct(edges.text(places[1], "")[:_SAMPLE])
+            if varied and pc.is_in(sample, ids).true_count > 0.9 * len(sample):
                 name = quoted(edges.names[place])
                 return f" If the column {name} holds ends, set source_column and target_column."
     return ""

@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gcensor_core.answers.profile import Kind
 from gcensor_core.data.features import cells
 from gcensor_core.data.features.cells import distinct
 from gcensor_core.data.features.numbers import common_unit, plain_numbers
@@ -15,6 +16,7 @@ from gcensor_core.data.features.parsing import (
     UNSPACED,
     scalars,
     split_items,
+    unwrapped,
 )
 from gcensor_core.data.features.schema import DateOrder, Format
 
@@ -23,6 +25,13 @@ NUMBER, CATEGORY, TEXT = Format(kind="number"), Format(kind="category"), Format(
 _COMMA = Format(kind="number", decimal="comma")
 _GROUPED = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
 _CODE = r"^(0\d+|\d{16,18})$"  # a leading zero, or too long to be a quantity
+_ADDRESS = r"^\d{1,3}(\.\d{1,3}){3}(/\d+|:\d+)?$"
+_PHONE = (
+    r"^(\+\d[\d ()-]{7,}|0\d+( \d\d+)+|\d{3}\.\d{3}\.\d{3}"
+    r"|(\d[ .-])?\(?\d{2,5}\)?[ .-]\d{3,4}[ .-]\d{4})$"
+)
+_VERSION = r"^\d+\.(\d\d?\.\d+|\d+\.\d\d?)\b"  # which no grouping of thousands gives
+_SEPARATORS = (";", "|", ",", " ")
 
 
 def guess(text: pa.Array, date_order: DateOrder | None) -> list[Format]:
@@ -33,12 +42,34 @@ def guess(text: pa.Array, date_order: DateOrder | None) -> list[Format]:
     sample = _sample(values)
     if _share(sample, _CODE) and _share(sample, r"^\d+$") > 0.5:
         return [CATEGORY]
-    if plain_numbers(values) is None:
-        if _is_boolean(values):
-            return [Format(kind="boolean")]
-        if dates := _date_formats(values, date_order):
-            return dates
-    return number_formats(values) or [_list_format(sample) or _word_format(sample)]
+    if max(_share(sample, _ADDRESS), _share(sample, _PHONE)) > 0.8:
+        return [CATEGORY]
+    if plain_numbers(values) is not None:
+        return number_formats(values)
+    if _is_boolean(values):
+        return [Format(kind="boolean")]
+    if dates := _date_formats(values, date_order):
+        return dates
+    if _share(sample, _VERSION) > 0.1:
+        return [CATEGORY]
+    numbers = number_formats(values)
+    # Some lists of whole numbers, such as 1,23,456 and 4,9, are also numbers in some notation.
+    listed = numbers and _share(sample, r"^\d+(,\d+)*$") == 1
+    if listed and scalars(sample, numbers[0])[1].sum() > min(3, len(sample) / 10):
+        return [_list_format(sample) or Format(kind="tags")]
+    return numbers or [_list_format(sample) or _word_format(sample)]
+
+
+def guess_within(kind: Kind, text: pa.Array, date_order: DateOrder | None) -> list[Format]:
+    """For a column whose kind the caller states."""
+    if kind == "date":
+        return _date_formats(text, date_order) or [Format(kind=kind, date_order=date_order)]
+    if kind not in ("vector", "tags"):
+        return [Format(kind=kind)]
+    sample = unwrapped(_sample(text))
+    mark = next((m for m in _SEPARATORS if pc.match_substring(sample, m).true_count), ",")
+    comma = kind == "vector" and mark != "," and _share(sample, r"\d,\d")
+    return [Format(kind=kind, separator=mark, decimal="comma" if comma else "point")]
 
 
 def number_formats(values: pa.Array) -> list[Format]:
@@ -89,8 +120,9 @@ def _is_boolean(values: pa.Array) -> bool:
 
 
 def _list_format(sample: pa.Array) -> Format | None:
+    sample = unwrapped(sample)
     bracketed = _share(sample, BRACKETED) > 0.9
-    for separator in (";", "|", ",", " "):
+    for separator in _SEPARATORS:
         lists = split_items(sample, separator)
         lengths = pc.list_value_length(lists).to_numpy()
         if (lengths > 1).mean() < (0.001 if bracketed else 0.05):
@@ -105,9 +137,15 @@ def _list_format(sample: pa.Array) -> Format | None:
                     return Format(kind="vector", separator=separator, decimal=form.decimal)
                 if separator != " " or bracketed:
                     return Format(kind="tags", separator=separator)
-        short = len(items) and _words(items) <= 2.5 and distinct(items) <= 0.7 * len(items)
-        if bracketed or (separator != " " and short and distinct(items) <= distinct(sample) + 2):
+        # Commas also stand in names and sentences, so there the items must recur more often.
+        most = 0.7 * len(items) if separator == "," else len(items) - 1
+        short = len(items) and _words(items) <= 2.5 and distinct(items) <= most
+        # A few cells that recur whole, such as "Paris, France", are categories.
+        mixed = distinct(items) <= distinct(sample) + 2 or 2 * distinct(sample) > len(sample)
+        if bracketed or (separator != " " and short and mixed):
             return Format(kind="tags", separator=separator)
+    if bracketed and _share(sample, r"^\[\s*-?\d+\.\d*(e[-+]\d+)?\s*\]$") > 0.9:
+        return Format(kind="vector")
     return Format(kind="tags") if bracketed else None
 
 

@@ -1,5 +1,7 @@
 """Each column's format. An ambiguous one is settled by an option, or by the other columns."""
 
+from typing import get_args
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,7 +12,13 @@ from gcensor_core.data.features import cells
 from gcensor_core.data.features.cells import quoted
 from gcensor_core.data.features.parsing import NO_VALUE, scalars
 from gcensor_core.data.features.schema import Format
-from gcensor_core.sources.reading.guessing import NUMBER, SAMPLE, guess, number_formats
+from gcensor_core.sources.reading.guessing import (
+    NUMBER,
+    SAMPLE,
+    guess,
+    guess_within,
+    number_formats,
+)
 from gcensor_core.sources.reading.labels import stated_blanks
 from gcensor_core.sources.reading.sheet import Sheet
 
@@ -20,15 +28,27 @@ _CURES = {
 }
 
 
+def stated_kinds(nodes: Sheet) -> dict[int, Kind]:
+    """The node columns whose kind an option gives."""
+    stated: dict[int, Kind] = {}
+    for kind in get_args(Kind):
+        option = f"{kind.removesuffix('s')}_columns"
+        for place in nodes.stated_many(option):
+            if stated.setdefault(place, kind) != kind:
+                name = quoted(nodes.names[place])
+                raise InputError(option, f"{name} is already a {stated[place]} column. Choose one.")
+            if kind not in ("vector", "tags"):
+                nodes.text(place, option)  # refuses lists
+    return stated
+
+
 class Formats:
-    def __init__(self, nodes: Sheet, skip: set[int]) -> None:
-        """The columns `skip` are no evidence about the others."""
-        self.nodes, self.skip = nodes, skip
-        self.blanks = stated_blanks(nodes.file)
-        kinds: tuple[Kind, ...] = ("number", "category", "text")
-        self.stated = {
-            place: kind for kind in kinds for place in nodes.stated_many(f"{kind}_columns")
-        }
+    """The formats of any table's columns."""
+
+    def __init__(self, sheet: Sheet, skip: set[int], stated: dict[int, Kind]) -> None:
+        """The columns `skip` are no evidence about the others, and `stated` are not guessed."""
+        self.sheet, self.skip, self.stated = sheet, skip, stated
+        self.blanks = stated_blanks(sheet.file)
         self._guesses: dict[int, list[Format]] = {}
         self._habits: dict[str, set[str]] = {}
 
@@ -39,21 +59,24 @@ class Formats:
         return self._settle(place, self._as_numbers(place))
 
     def _values(self, place: int) -> pa.Array:
-        return cells.without(self.nodes.columns[place], self.blanks).drop_null()
+        return cells.without(self.sheet.columns[place], self.blanks).drop_null()
 
     def _as_numbers(self, place: int) -> list[Format]:
-        if not cells.is_text(self.nodes.columns[place].type):
+        if not cells.is_text(self.sheet.columns[place].type):
             return [NUMBER]
         return number_formats(cells.without(self._values(place), NO_VALUE).drop_null()) or [NUMBER]
 
     def _candidates(self, place: int) -> list[Format]:
         if place not in self._guesses:
-            column, stated = self.nodes.columns[place], self.stated.get(place)
-            if stated:
-                self.nodes.text(place, f"{stated}_columns")  # refuses lists
-                found = self._as_numbers(place) if stated == "number" else [Format(kind=stated)]
+            column, stated = self.sheet.columns[place], self.stated.get(place)
+            order = self.sheet.file.options.date_order
+            if stated == "number":
+                found = self._as_numbers(place)
             elif cells.is_text(column.type):
-                found = guess(self._values(place), self.nodes.file.options.date_order)
+                values = self._values(place)
+                found = guess_within(stated, values, order) if stated else guess(values, order)
+            elif stated:
+                found = [Format(kind=stated)]
             else:
                 found = [Format(kind=_typed_kind(column))]
             self._guesses[place] = found
@@ -66,29 +89,29 @@ class Formats:
     def _choose(self, place: int, forms: list[Format]) -> Format:
         option = "date_order" if forms[0].kind == "date" else "decimal"
         choices = {getattr(form, option): form for form in forms}
-        if (stated := getattr(self.nodes.file.options, option)) in choices:
+        if (stated := getattr(self.sheet.file.options, option)) in choices:
             return choices[stated]
         values = self._values(place)
         a, b = (scalars(values, form)[0] for form in forms[:2])
         example = values[int(np.argmax((a != b) & np.isfinite(a)))].as_py()
         # Outside files with semicolons, 1.234 is what programs write for a fraction.
-        pointed = option == "decimal" and "." in example and self.nodes.delimiter != ";"
-        habits = {"point"} if pointed and self.nodes.delimiter == "," else self._habit(option)
+        pointed = option == "decimal" and "." in example and self.sheet.delimiter != ";"
+        habits = {"point"} if pointed and self.sheet.delimiter == "," else self._habit(option)
         if len(habits) == 1 and habits <= set(choices):
             return choices[next(iter(habits))]
         if pointed and not habits:
             return choices["point"]
         raise InputError(
             option,
-            f"{quoted(example)} in the column {quoted(self.nodes.names[place])} of "
-            f"{self.nodes.file.name} can be read in two ways. {_CURES[option]}",
+            f"{quoted(example)} in the column {quoted(self.sheet.names[place])} of "
+            f"{self.sheet.file.name} can be read in two ways. {_CURES[option]}",
         )
 
     def _habit(self, option: str) -> set[str]:
         """What the columns that are not ambiguous show."""
         if option not in self._habits:
             shown = self._habits.setdefault(option, set())
-            for place, column in enumerate(self.nodes.columns):
+            for place, column in enumerate(self.sheet.columns):
                 if place in self.skip or not cells.is_text(column.type):
                     continue
                 form, *others = self._candidates(place)

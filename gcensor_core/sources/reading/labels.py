@@ -1,6 +1,7 @@
 """The label column: which one it is, and its classes."""
 
-from collections import Counter
+import re
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -19,56 +20,87 @@ from gcensor_core.sources.reading.sheet import Sheet
 MOST_CLASSES = 1000
 _NUMBER = r"^[-+]?\d*[.,]?\d+([eE][-+]?\d+)?$"
 _BOOLEAN = ("true", "false")
+_UNKNOWN = ("unknown", "unlabelled", "unlabeled")
 
 
 def find_label(nodes: Sheet, taken: set[int]) -> int:
     if (stated := nodes.stated("label_column")) is not None:
         return stated
-    free = [
-        place
-        for place, column in enumerate(nodes.columns)
-        if place not in taken and not cells.is_list(column.type)
-    ]
+    free = [place for place in range(len(nodes.columns)) if place not in taken]
     usual = [place for place in names.matching(nodes.names, names.LABEL) if place in free]
     named = [place for place in usual if not _is_caption(nodes, place)]
-    if named:
-        fitting = [place for place in named if _has_classes(nodes, place)] or named
-        if len(fitting) > 1:
-            nodes.file.warn(
-                f"The label is the column {quoted(nodes.names[fitting[0]])}, but could be "
-                f"{quoted(nodes.names[fitting[1]])}. If so, set label_column."
-            )
-        return fitting[0]
-    others = [place for place in free if place not in usual]
-    if not others:
-        why = f"The column {quoted(nodes.names[usual[0]])} holds no classes" if usual else ""
+    # Beside a column x, y may as well be a position.
+    if "x" in map(fold, nodes.names):
+        named = [place for place in named if fold(nodes.names[place]) != "y"]
+    scalar = [place for place in free if not cells.is_list(nodes.columns[place].type)]
+    if not named and all(title.isdigit() or not title for title in nodes.header or ()):
+        scalar = scalar[-1:]  # the custom in files that do not name their columns
+    pool = named or scalar
+    fitting = list(islice((place for place in pool if _has_classes(nodes, place)), 13))
+    if not all(named and _agree(nodes, fitting[0], other) for other in fitting[1:]):
         raise InputError(
             "label_column",
-            f"{why or nodes.file.name + ' has no column for the label'}. Add a column of "
-            "classes, or name one with label_column.",
+            f"Several columns of {nodes.file.name} could be the label, such as "
+            f"{listing([nodes.names[place] for place in fitting[:12]], 12)}. Set label_column.",
         )
-    if any(nodes.header or ()) and len(nodes.columns) - len(taken) > 1:
-        nodes.file.warn(
-            f"No column has both a usual name and classes, so the label is the last, "
-            f"{quoted(nodes.names[others[-1]])}. If that is wrong, set label_column."
-        )
-    return others[-1]
+    if choices := fitting or named or [place for place in scalar if place not in usual][-1:]:
+        if not named and len(scalar) > 1:
+            nodes.file.warn(
+                f"The label is the column {quoted(nodes.names[choices[0]])}, as no other holds "
+                "classes. If that is wrong, set label_column."
+            )
+        return choices[0]
+    why = f"The column {quoted(nodes.names[usual[0]])} holds no classes" if usual else ""
+    raise InputError(
+        "label_column",
+        f"{why or nodes.file.name + ' has no column for the label'}. Add a column of classes, or "
+        "name one with label_column.",
+    )
+
+
+def copies_of_label(nodes: Sheet, label: int, taken: set[int]) -> list[int]:
+    """Columns such as `class_name` beside `class`, which spell the same classes another way."""
+    stem = re.sub("(id|name|code)$", "", names.key(nodes.names[label]))
+    stems = "|".join(map(re.escape, (stem, *names.LABEL)))
+    alike = re.compile(f"({stems})(id|idx|index|name|code|text|str|num|encoded)?")
+    return [
+        place
+        for place, name in enumerate(nodes.names)
+        if place not in taken | {label}
+        and alike.fullmatch(names.key(name))
+        and _agree(nodes, label, place)
+    ]
+
+
+def _label_text(nodes: Sheet, place: int) -> pa.Array:
+    column = nodes.columns[place]
+    if not cells.is_list(column.type):
+        return nodes.text(place, "label_column")
+    return cells.as_text(pc.binary_join(column.cast(pa.list_(cells.TEXT)), ";"))
+
+
+def _agree(nodes: Sheet, a: int, b: int) -> bool:
+    """Whether two columns divide the nodes into the same classes, of more than a node or two."""
+    left, right = _label_text(nodes, a), _label_text(nodes, b)
+    pairs = pc.binary_join_element_wise(left, right, "\n")
+    return distinct(pairs) == distinct(left) == distinct(right) < len(pairs.drop_null())
 
 
 def _has_classes(nodes: Sheet, place: int) -> bool:
-    text = nodes.text(place, "label_column")
-    return 1 < distinct(text) < len(text) - text.null_count
+    text = _label_text(nodes, place)
+    count, filled = distinct(text), len(text) - text.null_count
+    if not 1 < count <= min(filled - 1, max(filled / 2, 10), MOST_CLASSES):
+        return False
+    return not any(_value(cell) % 1 > 0 for cell in text.unique().drop_null().to_pylist())
 
 
 def _is_caption(nodes: Sheet, place: int) -> bool:
     """To Gephi and GML a label is a node's name, and to Neo4j its type."""
-    name, text = fold(nodes.names[place]), nodes.text(place, "label_column")
+    name, text = fold(nodes.names[place]), _label_text(nodes, place)
     filled, count = len(text) - text.null_count, distinct(text)
     if name in ("labels", "_labels", ":label"):
         return count == 1
     measured = any(_value(cell) % 1 > 0 for cell in text[:100].drop_null().to_pylist())
-    if name == "y" and "x" in map(fold, nodes.names):  # a position
-        return measured or count > 0.5 * filled > 5
     # A table's last column is where a label belongs, so no other stands in for it.
     meant = nodes.noun == "row" and (filled < 8 or place == len(nodes.columns) - 1)
     return names.key(name) == "label" and count > 0.9 * filled and not (meant or measured)
@@ -76,7 +108,7 @@ def _is_caption(nodes: Sheet, place: int) -> bool:
 
 def read_labels(nodes: Sheet, place: int) -> tuple[np.ndarray, list[str]]:
     file, column = nodes.file, f"column {quoted(nodes.names[place])}"
-    y, classes = code_labels(file, nodes.text(place, "label_column"), column)
+    y, classes = code_labels(file, _label_text(nodes, place), column)
     fractions = [name for name in classes if _value(name) % 1 > 0]
     labelled = int((y != UNLABELLED).sum())
     guessed = file.options.label_column is None
@@ -108,8 +140,13 @@ def code_labels(file: InputFile, text: pa.Array, where: str) -> tuple[np.ndarray
         )
     if len(spellings) > 2 and cells.among(spellings, _BOOLEAN).false_count == 0:
         text = pc.utf8_lower(text)
+    text = _without_minus_one(file, _one_spelling(file, text), where)
     classes = sorted(text.unique().drop_null().to_pylist(), key=_order)
-    _report_doubts(file, classes)
+    _refuse_lists(classes, where)
+    doubtful = [name for name in classes if fold(name) in cells.WORDS_FOR_NONE]
+    if doubtful and file.options.missing_values is None:
+        cure = "If it means unlabelled, put it in missing_values."
+        file.warn(f"The label {listing(doubtful)} was read as a class. {cure}")
     return pc.index_in(text, pa.array(classes)).fill_null(UNLABELLED).to_numpy(), classes
 
 
@@ -121,11 +158,13 @@ def stated_blanks(file: InputFile) -> tuple[str, ...]:
 def _blanked(file: InputFile, text: pa.Array) -> pa.Array:
     if file.options.missing_values is not None:
         return cells.without(text, stated_blanks(file))
-    rest = cells.without(text.unique(), (*cells.NULLS, *cells.WORDS_FOR_NONE)).drop_null()
+    rest = cells.without(
+        text.unique(), (*cells.NULLS, *cells.WORDS_FOR_NONE, *_UNKNOWN)
+    ).drop_null()
     coded = pc.or_(pc.match_substring_regex(rest, _NUMBER), cells.among(rest, _BOOLEAN))
     # Among numbers NA can only be a blank. Among words it may be North America.
-    words = ("na", "n.a.", "none", ".", "-") if len(rest) and not coded.false_count else ()
-    blank = cells.among(text, (*cells.NULLS, *words))
+    words = cells.WORDS_FOR_NONE if len(rest) and not coded.false_count else ()
+    blank = cells.among(text, (*cells.NULLS, *_UNKNOWN, *words))
     if blank.true_count:
         file.warn(
             f"Took the label {listing(text.filter(blank).unique().to_pylist())} as blank, in "
@@ -134,22 +173,51 @@ def _blanked(file: InputFile, text: pa.Array) -> pa.Array:
     return pc.if_else(blank, cells.NO_TEXT, text)
 
 
-def _report_doubts(file: InputFile, classes: list[str]) -> None:
-    doubtful = [
-        name
-        for name in classes
-        if fold(name) in (*cells.WORDS_FOR_NONE, "unlabelled", "unlabeled")
-        or (name == "-1" and "0" in classes)
-    ]
-    if doubtful and file.options.missing_values is None:
-        file.warn(
-            f"The label {listing(doubtful)} was read as a class. If it means unlabelled, put it "
-            "in missing_values."
+def _one_spelling(file: InputFile, text: pa.Array) -> pa.Array:
+    """Fraud, fraud and "fraud." as the commonest of them. Short codes such as a and A differ."""
+    counts = dict(row.values() for row in text.drop_null().value_counts().to_pylist())
+    usual: dict[str, str] = {}
+    spelling = {
+        name: usual.setdefault(fold(name).rstrip(".") if len(name) > 2 else name, name)
+        for name in sorted(counts, key=lambda name: (-counts[name], name))
+    }
+    if odd := [name for name in spelling if spelling[name] != name]:
+        file.warn(f"Took the label {quoted(odd[0])} for {quoted(spelling[odd[0]])}.")
+    return cells.per_value(text, spelling.__getitem__)
+
+
+def _without_minus_one(file: InputFile, text: pa.Array, where: str) -> pa.Array:
+    """Beside classes that count upwards, -1 marks the unlabelled nodes."""
+    others = set(text.unique().drop_null().to_pylist())
+    if "-1" not in others or file.options.missing_values is not None:
+        return text
+    others.remove("-1")
+    if others in ({"0"}, {"0", "1"}):
+        raise InputError(
+            "missing_values",
+            f"In the {where}, -1 could be a class or mean no label. Set missing_values to -1 if "
+            "it means no label, and to NaN if it is a class.",
         )
-    loose = {name: fold(name).rstrip(".") for name in classes}
-    counts = Counter(loose.values())
-    if alike := [name for name in classes if counts[loose[name]] > 1]:
-        file.warn(f"The labels {listing(alike)} are separate classes. If not, spell them alike.")
+    if len(others) < 2 or any(_value(name) < 0 for name in others):
+        return text
+    file.warn("Took the label '-1' as blank. To choose such texts, set missing_values.")
+    return cells.without(text, ("-1",))
+
+
+def _refuse_lists(classes: list[str], where: str) -> None:
+    """A cell lists classes if it is in brackets, or if its items are used apart from it too."""
+    words = [name for name in classes if not re.match(r"\d+,\d+$", name)]  # 1,5 is a number
+    lists = {name: re.split(r"""['"\s]*[;|,]['"\s]*""", name.strip("[]{}'\"")) for name in words}
+    firsts = {items[0] for items in lists.values()}
+    alone = {items[0] for items in lists.values() if len(items) == 1}
+    for name, items in lists.items():
+        apart = alone.intersection(items) or firsts.intersection(items[1:])
+        if len(items) > 1 and (apart or re.match(r"\[.*\]$|\{.*\}$", name)):
+            raise InputError(
+                "label_column",
+                f"The {where} has several labels in one cell, such as {quoted(name)}, and a node "
+                "takes one. Keep one, or join them with + to make each combination a class.",
+            )
 
 
 def _value(name: str) -> float:

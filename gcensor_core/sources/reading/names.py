@@ -10,7 +10,10 @@ LABEL = (
     *("label", "class", "target", "y", "labels"),
     *("classlabel", "nodelabel", "classname", "classid", "groundtruth"),
 )
-SPLIT = ("split", "datasplit", "partition", "subset", "set", "fold")
+SPLIT = (
+    *("split", "splits", "datasplit", "datasetsplit", "traintestsplit", "splitmask"),
+    *("partition", "subset", "set", "fold", "mask"),
+)
 TIME = ("time", "timestamp", "datetime", "date", "timestep", "createdat")
 # These say which way an edge points; source and target are also the ends of undirected edges.
 DIRECTED_ENDS = (

@@ -27,15 +27,28 @@ def read_network(file: InputFile, kind: str, data: bytes) -> tuple[Sheet, Sheet,
         # NetworkX refuses a repeated edge unless the graph says that it may have some.
         text = re.sub(r"(?m)^\s*graph\s*\[", r"\g<0> multigraph 1 ", file.text(data), count=1)
         graph = nx.parse_gml(text, label=None)
-        ids = list(graph)
+        ids, labels = list(graph), [label for _, label in graph.nodes(data="label")]
+        # NetworkX numbers the nodes and writes their ids as labels. Others begin with Creator.
+        numbered = ids == list(range(len(ids))) and re.match(r"\s*graph", text)
+        options = file.options.id_column, file.options.label_column
+        if numbered and options[0] is None and options[1] != "label" and _are_ids(labels):
+            graph, ids = nx.relabel_nodes(graph, dict(enumerate(labels))), labels
+            for node in graph:
+                del graph.nodes[node]["label"]
     else:
         root, ids = _declared(file, data)
         stream = io.BytesIO(data.lstrip())
         graph = nx.read_gexf(stream) if root == "gexf" else nx.read_graphml(stream)
     defaults = graph.graph.get("node_default", {})
     nodes = _sheet(file, "node", ["id"], [(n, defaults | graph.nodes[n]) for n in ids])
-    edges = _sheet(file, "edge", ["source", "target"], list(graph.edges(data=True)))
+    defaults = graph.graph.get("edge_default", {})
+    rows = [(a, b, defaults | values) for a, b, values in graph.edges(data=True)]
+    edges = _sheet(file, "edge", ["source", "target"], rows)
     return nodes, edges, graph.is_directed()
+
+
+def _are_ids(labels: list[Any]) -> bool:
+    return all(isinstance(label, str) for label in labels) and len(set(labels)) == len(labels)
 
 
 def _declared(file: InputFile, data: bytes) -> tuple[str, list[str]]:

@@ -12,10 +12,11 @@ from gcensor_core.answers.profile import Profile, Roles
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.features.cells import as_text, quoted
 from gcensor_core.data.graph import Graph
-from gcensor_core.data.labels import UNLABELLED
-from gcensor_core.data.parts import MASKS, NO_PART, PARTS, splits_from_masks
+from gcensor_core.data.labels import UNLABELLED, class_numbers
+from gcensor_core.data.stated_splits import part_named, splits_from_arrays, splits_from_words
 from gcensor_core.sources.reading.input_file import InputFile, counted, listing
-from gcensor_core.sources.reading.labels import code_labels
+from gcensor_core.sources.reading.labels import MOST_CLASSES, code_labels
+from gcensor_core.sources.reading.stored_splits import kept_splits
 from gcensor_core.sources.reading.summary import summarise
 
 _FEATURES = ("x", "features", "node_features", "node_feat", "feat", "attr_matrix", "attr")
@@ -80,11 +81,20 @@ def read_npz(file: InputFile, data: bytes) -> tuple[Graph, Profile]:
     label = arrays.find(_LABELS, "label_column")
     if label is None:
         raise InputError("label_column", f"No array is called y or labels. {arrays.contents()}")
+    rivals = [name for name in _LABELS if name in arrays.files and name != label]
+    if not file.options.label_column and any(
+        not np.array_equal(arrays[name], arrays[label]) for name in rivals
+    ):
+        cause = f"Several arrays could be the label: {listing([label, *rivals])}."
+        raise InputError("label_column", f"{cause} Set label_column.")
     y, classes = _labels(arrays, label)
     id_name, time = arrays.find(_IDS, "id_column"), arrays.find(_TIMES, "time_column")
     listed = _edges(arrays, len(y))
-    split_name, split = _split(arrays, len(y))
-    split = None if split is None else _kept(file, split)
+    ids = None if id_name is None else _text(arrays[id_name]).fill_null("").to_pylist()
+    if ids is not None and len(ids) != len(y):
+        raise file.error(f"{file.name} has {len(ids):,} ids for {len(y):,} labels. Give one each.")
+    split_name, split = _split(arrays, len(y), ids)
+    split = kept_splits(file, split, y, ids)
     x = arrays.matrix(_FEATURES)
     if x is not None:
         x = x[:, None] if x.ndim == 1 else x
@@ -99,7 +109,7 @@ def read_npz(file: InputFile, data: bytes) -> tuple[Graph, Profile]:
                 f"of numbers for each of the {len(y):,} labels."
             )
     extras = {
-        "ids": None if id_name is None else _text(arrays[id_name]).fill_null("").to_pylist(),
+        "ids": ids,
         "time": None if time is None else arrays[time],
         "table": pa.table({}) if x is None else None,
     }
@@ -128,20 +138,22 @@ def _labels(arrays: Arrays, name: str) -> tuple[np.ndarray, list[str]]:
     if labels.ndim != 1 or (labels.dtype.kind == "f" and np.nansum(labels % 1)):
         message = f"The array {quoted(name)} must hold one class for each node. Name another."
         raise InputError("label_column", message)
-    text = _text(labels)
-    if labels.dtype.kind in "if" and (labels == UNLABELLED).any():
-        if set(np.unique(labels)) != {-1, 1}:  # which are two classes
-            text = _text(np.where(labels == UNLABELLED, np.nan, labels))
-        else:
-            arrays.file.warn("The labels -1 and 1 were read as two classes.")
-    y, classes = code_labels(arrays.file, text, f"array {quoted(name)}")
-    titles = arrays.find(("class_names", "classes"))
-    if titles is not None and all(number.isdecimal() for number in classes):
-        known = _text(arrays[titles]).to_pylist()
-        if int(classes[-1]) >= len(known):
-            raise arrays.file.error(f"{titles} has no name for the class {classes[-1]}. Add one.")
-        classes = [known[int(number)] or number for number in classes]
-    return y, classes
+    file, titles = arrays.file, arrays.find(("class_names", "classes"))
+    if labels.dtype.kind not in "iuf" or file.options.missing_values is not None:
+        return code_labels(file, _text(labels), f"array {quoted(name)}")
+    try:
+        y, numbers = class_numbers(labels, None, len(labels))
+    except InputError as error:
+        raise InputError("label_column", f"The array {quoted(name)}: {error.message}") from None
+    if len(numbers) > MOST_CLASSES:
+        cause = f"The array {quoted(name)} has more than {MOST_CLASSES:,} different values."
+        raise InputError("label_column", f"{cause} Name an array of classes.")
+    known = [] if titles is None else _text(arrays[titles]).to_pylist()
+    if known and int(numbers[0]) >= 0 and int(numbers[-1]) < len(known):
+        known = [known[int(number)] for number in numbers]
+    elif known and len(known) != len(numbers):
+        raise file.error(f"{titles} has no name for the class {numbers[-1]}. Add one.")
+    return y, [title or number for title, number in zip(known or numbers, numbers, strict=True)]
 
 
 def _edges(arrays: Arrays, count: int) -> np.ndarray:
@@ -174,53 +186,21 @@ def _edges(arrays: Arrays, count: int) -> np.ndarray:
     return ends.astype(np.int64)
 
 
-def _split(arrays: Arrays, count: int) -> tuple[str | None, np.ndarray | None]:
-    options = arrays.file.options
-    if name := arrays.find(("split",), "split_column"):
-        values = arrays[name]
-        if values.dtype.kind in "US":
-            codes = {part: index for index, part in enumerate(PARTS)} | {"valid": 1, None: NO_PART}
-            values = np.array([codes.get(part, len(PARTS)) for part in _text(values).to_pylist()])
-        return name, values
-    names = {}
-    for mask, part in zip(MASKS, PARTS, strict=True) if options.split_column is None else ():
-        words = (part, "valid") if part == "val" else (part,)
-        forms = ("{}_mask", "{}_masks", "{}_idx", "idx_{}")
-        if name := arrays.find([form.format(word) for word in words for form in forms]):
-            names[mask] = name
-    masks = {mask: _mask(arrays, name, count) for mask, name in names.items()}
+def _split(
+    arrays: Arrays, count: int, ids: list[str] | None
+) -> tuple[str | None, np.ndarray | None]:
+    """The names of the arrays that state it, and [splits, nodes]."""
+    name = arrays.find(("split", "splits"), "split_column")
+    if name is None and arrays.file.options.split_column:
+        return None, None
     try:
-        splits = splits_from_masks(masks, count)
+        if name and not part_named(name):
+            split = np.atleast_2d(splits_from_words(name, arrays[name]))
+            split = split.T if len(split) == count else split
+            if split.shape[1:] != (count,):
+                raise InputError(name, f"Give a part for each of the {count:,} nodes.")
+            return name, split
+        stated = {name: arrays[name] for name in arrays.files if part_named(name)}
+        return ", ".join(stated) or None, splits_from_arrays(stated, count, ids)
     except InputError as error:
-        raise arrays.file.error(f"{names[error.field]}: {error.message}") from None
-    if names and splits is None:  # empty masks are kept, for the profile to warn of
-        splits = np.full(count, NO_PART)
-    return ", ".join(names.values()) or None, splits
-
-
-def _kept(file: InputFile, split: np.ndarray) -> np.ndarray:
-    """All the stored splits, unless `stored_split` names one."""
-    splits, wanted = np.atleast_2d(split), file.options.stored_split
-    if wanted is not None:
-        if wanted > len(splits):
-            stored = counted(len(splits), "split")
-            raise InputError("stored_split", f"{file.name} has {stored}. Count from 1.")
-        return splits[wanted - 1]
-    if len(splits) > 1:
-        file.warn(
-            f"Of {len(splits)} stored splits the first is the default. In a spec, the split kind "
-            f"'given' with a seed from 0 to {len(splits) - 1} picks one."
-        )
-    return split
-
-
-def _mask(arrays: Arrays, name: str, count: int) -> np.ndarray:
-    """[nodes] or [nodes, splits]."""
-    values = arrays[name]
-    if "idx" in name:
-        if values.ndim != 1 or not np.isin(values, np.arange(count)).all():
-            raise arrays.file.error(f"{name} must list row numbers from 0 to {count - 1}.")
-        values = np.isin(np.arange(count), values)
-    if values.ndim not in (1, 2) or count not in values.shape:
-        raise arrays.file.error(f"{name} has the shape {values.shape}. Give one flag per node.")
-    return values.T if values.shape[-1] == count else values
+        raise arrays.file.error(str(error)) from None

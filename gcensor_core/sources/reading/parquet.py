@@ -1,16 +1,75 @@
 """Parquet, whose columns keep their types."""
 
+import io
+import re
+import zipfile
+from contextlib import suppress
+from urllib.parse import unquote
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from gcensor_core.data.features import cells
+from gcensor_core.sources.folders import is_part
 from gcensor_core.sources.reading.input_file import InputFile
+from gcensor_core.sources.reading.names import ID, matching
 from gcensor_core.sources.reading.sheet import Sheet
+
+_SPARK_VECTOR = ["type", "size", "indices", "values"]
+_ROW_NUMBERS = "Unnamed: 0"  # what pandas itself calls an index without a name
 
 
 def read_parquet(file: InputFile, data: bytes) -> Sheet:
+    """`data` is one file, or a zip of the parts of one table."""
+    table = _table(file, data) if data.startswith(b"PAR1") else _joined(file, data)
+    if _ROW_NUMBERS in table.column_names and not _lacks_ids(file, table):
+        table = table.drop_columns(_ROW_NUMBERS)
+    header = [name.strip(cells.SPACES) for name in table.column_names]
+    columns = [_plain(file, *named) for named in zip(header, table.columns, strict=True)]
+    if len(columns) < 2:
+        raise file.error(f"{file.name} has fewer than two columns. Export it again.")
+    return Sheet(file, header, columns, np.arange(1, table.num_rows + 1)).without_blanks()
+
+
+def _lacks_ids(file: InputFile, table: pa.Table) -> bool:
+    if file.field != "nodes" or file.options.id_column or matching(table.column_names, ID):
+        return False
+    first = _plain(file, table.column_names[1], table.column(1))
+    if cells.is_list(first.type) or cells.distinct(first) < 0.9 * len(first):
+        return True
+    return pa.types.is_floating(first.type) and bool((cells.floats(first) % 1 > 0).any())
+
+
+def _joined(file: InputFile, data: bytes) -> pa.Table:
+    """A folder called `split=train` gives the parts inside it that column."""
+    archive, size, rows = zipfile.ZipFile(io.BytesIO(data)), 0, 0
+    tables: list[pa.Table] = []
+    for name in sorted(filter(is_part, archive.namelist())) or archive.namelist():
+        table = _table(file, archive.read(name))
+        for key, value in re.findall(r"([^/=]+)=([^/]*)/", name):
+            if unquote(key) not in table.column_names:
+                cell = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+                column = pa.repeat(pa.scalar(cell, cells.TEXT), table.num_rows)
+                table = table.append_column(unquote(key), column)
+        size += sum(_size(chunk) for column in table.columns for chunk in column.chunks)
+        rows += table.num_rows
+        file.require_bytes(size)
+        file.require_cells(rows, table.num_columns)
+        if tables and {*table.column_names, _ROW_NUMBERS} != {
+            *tables[0].column_names,
+            _ROW_NUMBERS,
+        }:
+            raise file.error(
+                f"The part {cells.quoted(name)} of {file.name} has other columns than the first. "
+                "Give each table a folder of its own."
+            )
+        tables.append(table)
+    return pa.concat_tables(tables, promote_options="permissive")
+
+
+def _table(file: InputFile, data: bytes) -> pa.Table:
     meta = pq.read_metadata(pa.BufferReader(data))
     file.require_cells(meta.num_rows, meta.num_columns)
     leaves = [meta.schema.column(place) for place in range(meta.num_columns)]
@@ -30,18 +89,25 @@ def read_parquet(file: InputFile, data: bytes) -> Sheet:
         batches.append(batch)
     table = pa.Table.from_batches(batches, parquet.schema_arrow)
     table.validate(full=True)
+    for place, field in enumerate(table.schema):
+        if pa.types.is_struct(field.type) and field.type.names == _SPARK_VECTOR:
+            if pc.count(pc.struct_field(table[place], "size")).as_py():
+                cause = f"The column {cells.quoted(field.name)} holds Spark's sparse vectors."
+                raise file.error(f"{cause} Convert it with vector_to_array.")
+            table = table.set_column(place, field.name, pc.struct_field(table[place], "values"))
     while any(pa.types.is_struct(field.type) for field in table.schema):
         table = table.flatten()
-
+    # pandas writes its index last, and one that counts in steps only into the metadata.
+    index = (parquet.schema_arrow.pandas_metadata or {}).get("index_columns", [])
     names = table.column_names
-    # pandas writes its index last, where a label is expected.
-    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    order = sorted(range(len(names)), key=lambda place: names[place] not in index)
-    columns = [_plain(file, names[place], table.column(place)) for place in order]
-    header = [names[place].strip(cells.SPACES) for place in order]
-    if len(columns) < 2:
-        raise file.error(f"{file.name} has fewer than two columns. Export it again.")
-    return Sheet(file, header, columns, np.arange(1, table.num_rows + 1)).without_blanks()
+    table = table.select(sorted(range(len(names)), key=lambda place: names[place] not in index))
+    for steps in index:
+        if isinstance(steps, dict) and steps["name"] not in names:
+            numbers = range(steps["start"], steps["stop"], steps["step"])
+            if len(numbers) == table.num_rows:
+                title = _ROW_NUMBERS if steps["name"] is None else str(steps["name"])
+                table = table.add_column(0, title, pa.array(numbers, pa.int64()))
+    return table
 
 
 def _width(leaf: pq.ColumnSchema) -> int:
@@ -66,6 +132,11 @@ def _plain(file: InputFile, name: str, column: pa.ChunkedArray) -> pa.Array:
             return cells.whole(column.cast(pa.list_(_scalar_type(kind.value_type))))
         if isinstance(kind, pa.UuidType):
             return pa.array([value and str(value) for value in column.to_pylist()], cells.TEXT)
+        if pa.types.is_fixed_size_binary(kind):
+            return pa.array([value and value.hex() for value in column.to_pylist()], cells.TEXT)
+        if pa.types.is_decimal(kind):  # databases give even their whole numbers ten decimals
+            with suppress(pa.ArrowInvalid):
+                return cells.whole(column.cast(pa.decimal128(38, 0)))
         values = cells.whole(column.cast(_scalar_type(kind)))
         return cells.as_text(values) if cells.is_text(values.type) else values
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):

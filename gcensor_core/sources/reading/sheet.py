@@ -94,10 +94,8 @@ class Sheet:
     def text(self, place: int, option: str) -> pa.Array:
         column = self.columns[place]
         if is_list(column.type):
-            message = (
-                f"The column {quoted(self.names[place])} holds lists. Set {option} to another."
-            )
-            raise InputError(option, message)
+            cause = f"The column {quoted(self.names[place])} holds lists of several values."
+            raise InputError(option, f"{cause} Give each a row of its own, or name another column.")
         return column if is_text(column.type) else as_text(column)
 
     def where(self, row: int) -> str:
@@ -107,6 +105,11 @@ class Sheet:
         """The column that an option names, if it is set."""
         wanted = getattr(self.file.options, option)
         return None if wanted is None else self.find(wanted, option)
+
+    def declines(self, option: str) -> bool:
+        """Whether an option is set to `none`, and no column is called so."""
+        wanted = fold(getattr(self.file.options, option) or "")
+        return wanted == "none" and wanted not in map(fold, self.names)
 
     def stated_many(self, option: str) -> list[int]:
         wanted = getattr(self.file.options, option) or ""

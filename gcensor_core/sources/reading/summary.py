@@ -124,7 +124,7 @@ def _classes(file: InputFile, graph: Graph) -> dict[str, Any]:
     elif counts.max() >= IMBALANCE * counts.min():
         file.warn(
             f"The classes are imbalanced: {quoted(graph.classes[counts.argmin()])} has "
-            f"{counts.min() / counts.sum():.1%} of the labels, so accuracy will flatter a model."
+            f"{counts.min() / counts.sum():.1%} of the labels."
         )
     y = graph.y.astype(np.int32)
     a, b = np.repeat(y, np.diff(graph.indptr)), y[graph.indices]

@@ -4,10 +4,12 @@ import io
 import lzma
 import re
 import zipfile
+from tempfile import TemporaryFile
 from typing import IO
 
 import pyarrow as pa
 
+from gcensor_core.sources.folders import is_part, require_plain, zip_folder
 from gcensor_core.sources.reading.input_file import InputFile, listing
 
 _CODECS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
@@ -23,6 +25,12 @@ _REFUSED = {
     rb"\x80[\x04\x05]\x95": "a pickle, which could run code. Save it as CSV or Parquet",
     rb"\x93NUMPY": "a single array. Put edges, features and labels in one npz with numpy.savez",
     rb"ARROW1": "an Arrow or Feather file. Save it as Parquet",
+    rb"(?i)%+MatrixMarket": (
+        "a Matrix Market file, which numbers rows from 1 and has no ids. Read it with "
+        "scipy.io.mmread, and save its edges as pairs of node ids"
+    ),
+    rb"(?i)\*vertices\s": "a Pajek file. Convert it to GraphML",
+    rb"version https://git-lfs": "a Git LFS pointer, not the data. Fetch that with git lfs pull",
     rb"%PDF-": "a PDF. Export the table as CSV",
 }
 
@@ -30,7 +38,9 @@ _REFUSED = {
 def unpack(file: InputFile) -> tuple[str, bytes]:
     """The format's name, and the content."""
     try:
-        with file.path.open("rb") as stream:
+        with TemporaryFile() if file.path.is_dir() else file.path.open("rb") as stream:
+            if file.path.is_dir():
+                zip_folder(file.field, file.path, stream)
             data = _read(file, stream)
     except OSError as error:
         raise file.error(f"{file.name} cannot be opened: {error.strerror}.") from None
@@ -41,7 +51,7 @@ def unpack(file: InputFile) -> tuple[str, bytes]:
             data = _read(file, lzma.open(io.BytesIO(data)))  # noqa: SIM115
         if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             archive = zipfile.ZipFile(io.BytesIO(data))
-            names = [n for n in archive.namelist() if not re.search("/$|^__MACOSX/", n)]
+            names = list(filter(is_part, archive.namelist())) or archive.namelist()
             file.require_bytes(sum(member.file_size for member in archive.infolist()))
             # With other methods, zipfile inflates without a bound before it checks the size.
             if any(member.compress_type > zipfile.ZIP_DEFLATED for member in archive.infolist()):
@@ -50,6 +60,9 @@ def unpack(file: InputFile) -> tuple[str, bytes]:
                 return "xlsx", data
             if any(name.endswith(".npy") for name in names):
                 return "npz", data
+            if names and all(archive.open(name).read(4) == b"PAR1" for name in names):
+                require_plain(file.field, archive.namelist())
+                return "Parquet", data
             if len(names) != 1:
                 raise file.error(
                     f"{file.name} is an archive of {listing(names) or 'nothing'}. Give each table "

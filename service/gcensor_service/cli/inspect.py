@@ -17,10 +17,12 @@ MOST_ROWS = 30
 
 
 def _file(text: str) -> Any:
-    return typer.Option(metavar="FILE", exists=True, dir_okay=False, help=text)
+    return typer.Option(metavar="FILE", exists=True, help=text)
 
 
-NodesFile = Annotated[Path | None, _file("The table of nodes: text, Parquet or xlsx.")]
+NodesFile = Annotated[
+    Path | None, _file("The table of nodes: text, xlsx, Parquet or a folder of Parquet parts.")
+]
 EdgesFile = Annotated[Path | None, _file("The table of edges.")]
 GraphFile = Annotated[Path | None, _file("Instead of both: GraphML, GML, GEXF or npz.")]
 

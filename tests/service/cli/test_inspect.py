@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 
 from commands import HEAVY, imported_by, run
@@ -25,6 +26,11 @@ def test_the_profile_is_shown_with_its_warnings(files):
     done = run(*files)
     assert "3 nodes (2 labelled)" in done.stdout and r"[red]\x1b[2J" in done.stdout
     assert "Warning: Left out 1 dangling edge" in done.stderr
+
+
+def test_a_table_may_be_a_folder_of_parts(files, tmp_path):
+    pd.read_csv(tmp_path / "nodes.csv").to_parquet(tmp_path / "parts", partition_cols=["size"])
+    assert "3 nodes (2 labelled)" in run(*files, "--nodes", tmp_path / "parts").stdout
 
 
 @pytest.mark.parametrize("mistake", [("--decimal", "dot"), ("--split-column", "nowhere")])

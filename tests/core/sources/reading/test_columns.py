@@ -35,6 +35,11 @@ DAYS = [datetime(2024, 1, 31), datetime(2024, 2, 1), None]
         (["a|b", "b", "A|b"], "tags", [["a", "b"], ["b"], ["a", "b"]]),
         (["['a', 'b']", "['c']", "[]"], "tags", [["a", "b"], ["c"], None]),
         (["[3, 17]", "[5]", "[1, 2, 3]"], "tags", [["3", "17"], ["5"], ["1", "2", "3"]]),
+        (["tensor([1., 2.], device='cuda:0')", "tensor([3., 4.])"], "vector", [[1, 2], [3, 4]]),
+        (["array([[1., 2.]], dtype=float32)", "[[3, 4]]"], "vector", [[1, 2], [3, 4]]),
+        (["[np.float32(0.5), np.int64(2)]"] * 2, "vector", [[0.5, 2]] * 2),
+        (["1,23,456", "4,9", "7"], "tags", [["1", "23", "456"], ["4", "9"], ["7"]]),
+        (["a;b;c;d", "a;e;f", "g;h;i"], "tags", [[*"abcd"], [*"aef"], [*"ghi"]]),
         (["paid on time", "late, and then paid"], "text", ["paid on time", "late, and then paid"]),
         ([f"user{i}@example.org" for i in range(9)], "id-like", None),
         ([str(i) for i in range(30)], "id-like", None),
@@ -100,6 +105,38 @@ def test_a_stray_cell_is_an_error_and_not_a_new_kind(column, cells, message):
 def test_a_doubtful_reading_is_reported(column, cells, name, kind, warning):
     found, _, warnings = column(cells, name)
     assert found == kind and warning in warnings
+
+
+@pytest.mark.parametrize(
+    ("cells", "name"),
+    [
+        (["192.168.100.101", "172.217.100.200"], "host"),
+        (["+4915112345678", "+14155550100"], "contact"),
+        (["415 555 0100", "212 555 0199"], "contact"),
+        (["4155550100", "2125550199"], "phone_number"),
+        (["612.345.678", "699.100.200"], "contact"),
+        (["3 Broadway", "12 Broadway"], "address"),
+        (["1.10", "1.1"], "app_version"),
+        (["2.0", "2.1", "2.1.3"], "release"),
+    ],
+)
+def test_codes_made_of_digits_are_categories(column, cells, name):
+    kind, values, _ = column(cells * 2, name)
+    assert (kind, len(set(values))) == ("category", len(cells))
+
+
+@pytest.mark.parametrize(
+    ("option", "cells", "first"),
+    [
+        ("tag_columns", ["3;17", "5;9"], ["3", "17"]),
+        ("tag_columns", ["red big", "blue"], ["red", "big"]),
+        ("vector_columns", ["1,234", "5,678"], [1, 234]),
+        ("date_columns", ["20240131", "20240201"], DAYS[0]),
+        ("boolean_columns", ["1", "0"], True),
+    ],
+)
+def test_every_kind_can_be_stated(column, option, cells, first):
+    assert column(cells, **{option: "value"})[1][0] == first
 
 
 def test_options_overrule_the_guess(column):

@@ -2,9 +2,11 @@
 
 import gzip
 import io
+import shutil
 import zipfile
 from datetime import datetime
 from decimal import Decimal
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -17,6 +19,7 @@ import scipy.sparse as sp
 
 from gcensor_core.base.errors import InputError
 from gcensor_core.sources.options import Limits, TooLargeError
+from gcensor_core.sources.reading import read_graph
 
 ROWS = [
     ["id", "size", "vip", "opened", "town", "label"],
@@ -71,7 +74,7 @@ FILES = {
     "xlsx": {"nodes": written(workbook(Notes=[["Read me"]], Data=[["May"], [], *ROWS]).save)},
     "graphml": {"graph": network(nx.write_graphml)},
     "gexf": {"graph": gzip.compress(network(nx.write_gexf))},
-    "gml": {"graph": network(nx.write_gml), "id_column": "label"},
+    "gml": {"graph": network(nx.write_gml)},
 }
 
 
@@ -118,6 +121,89 @@ def test_parquet_types_are_kept_or_reported(read):
     assert "'nested'" in profile.warnings[0]
 
 
+@pytest.mark.parametrize(
+    ("index", "ids"),
+    [
+        (pd.RangeIndex(10, 16, 2, name="account"), ["10", "12", "14"]),
+        (pd.RangeIndex(3), ["0", "1", "2"]),
+        (pd.Index([7, 3, 4]), ["7", "3", "4"]),
+        (pd.Index([Decimal(f"{n}.0000000000") for n in (0, 10, 2)], name="id"), ["0", "10", "2"]),
+    ],
+)
+def test_parquet_ids_may_be_the_index_or_decimals(read, index, ids):
+    nodes = pd.DataFrame({"size": [0.5, 1.5, 2.5], "label": [*"xyx"]}, index)
+    graph, _ = read(written(nodes.to_parquet), f"{ids[0]},{ids[1]}\n")
+    assert (list(graph.ids), graph.num_edges, graph.table.column_names) == (ids, 1, ["size"])
+
+
+@pytest.fixture
+def parts(tmp_path):
+    frame = pd.DataFrame({"id": [*"abcd"], "size": [1.5, 2.5, 4, 8], "label": [*"xxyy"]})
+    frame.to_parquet(tmp_path / "parts", partition_cols=["label"])
+    (tmp_path / "parts/_SUCCESS").touch()
+    (tmp_path / "parts/.part-0.crc").write_text("checksum")
+    (tmp_path / "edges.csv").write_text("a,b\nb,c\nc,d\n")
+    return tmp_path / "parts"
+
+
+def test_a_folder_of_parts_is_one_table_also_as_a_zip(read, parts):
+    whole, _ = read("id,size,label\na,1.5,x\nb,2.5,x\nc,4,y\nd,8,y\n")
+    assert read_graph(parts, parts.parent / "edges.csv")[0].fingerprint == whole.fingerprint
+    archive = Path(shutil.make_archive(str(parts), "zip", parts.parent, parts.name))
+    assert read(archive.read_bytes())[0].fingerprint == whole.fingerprint
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("notes.txt", b"hello", "'notes.txt', which is not Parquet"),
+        ("other.parquet", parquet({"source": [1], "target": [2]}), "other columns"),
+        ("_delta_log/0.json", b"{}", "Delta table"),
+    ],
+    ids=["text", "table", "delta"],
+)
+def test_a_folder_that_holds_more_than_one_table_is_refused(parts, name, content, message):
+    (parts / name).parent.mkdir(exist_ok=True)
+    (parts / name).write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        read_graph(parts, parts.parent / "edges.csv")
+
+
+def test_spark_vectors_are_read_if_dense_and_refused_if_sparse(read, refusal):
+    def nodes(**vector):
+        return parquet({"id": [*"ab"], "v": [vector | {"values": [1.0, 2.0]}] * 2, "y": [0, 1]})
+
+    assert read(nodes(type=1, size=None, indices=None))[0].table["v"].to_pylist() == [[1, 2]] * 2
+    assert "vector_to_array" in refusal(nodes(type=0, size=9, indices=[3, 5])).message
+
+
+def test_gml_labels_are_ids_only_where_networkx_numbered_the_nodes(read):
+    gml = 'graph [ node [ id 0 label "Zoë" kind "x" ] node [ id 1 label "Al" kind "y" ] ]'
+    assert read(graph=gml)[0].ids == ("Zoë", "Al")
+    assert read(graph=gml, id_column="id", label_column="kind")[0].ids == ("0", "1")
+    assert read(graph='Creator "igraph"\n' + gml, label_column="kind")[0].ids == ("0", "1")
+
+
+@pytest.mark.parametrize(
+    ("arrays", "classes", "y"),
+    [
+        ({"y": [-1, 1, 1]}, ("-1", "1"), [0, 1, 1]),
+        ({"y": [1, 7, -1]}, ("1", "7"), [0, 1, -1]),
+        ({"y": [2, 0, 2], "class_names": [*"abc"]}, ("a", "c"), [1, 0, 1]),
+        ({"y": [-1, 1, 1], "class_names": ["no", "yes"]}, ("no", "yes"), [0, 1, 1]),
+    ],
+)
+def test_npz_labels_become_the_classes_that_occur(read, arrays, classes, y):
+    graph, _ = read(graph=npz(**ARRAYS | arrays))
+    assert (graph.classes, graph.y.tolist()) == (classes, y)
+
+
+def test_two_label_arrays_that_differ_need_a_choice(read, refusal):
+    file = npz(**ARRAYS, labels=[1, 1, 0])
+    assert refusal(graph=file).field == "label_column"
+    assert read(graph=file, label_column="labels")[0].y.tolist() == [1, 1, 0]
+
+
 def test_ids_that_a_float_has_rounded_are_refused(refusal):
     assert "too long" in refusal(parquet({"id": [2.0**53, 1], "label": [0, 1]})).message
 
@@ -158,6 +244,7 @@ def test_xml_entities_are_refused_unread(refusal, tmp_path):
         ("graph [\nnode [ id 1 value c ] ]", "at (2, 19)"),
         ("graph [ node [ id 1 value 0 ]", "cut short"),
         ("graph [ node [ id 1 value 0 ] node [ id 1 value 1 ] ]", "id 1 is duplicated"),
+        ('<graphml><graph><node id="a"/><node id="a"/></graph></graphml>', "'a' twice"),
         ("<graphml><graph/><graph/></graphml>", "2 graphs"),
         ("<html><body/></html>", "'html'"),
         (NODES, "Give tables as nodes"),
@@ -196,9 +283,9 @@ def test_every_stored_split_is_kept_unless_one_is_chosen(read, refusal):
     train = [[1, 0], [0, 1], [0, 0]]
     file = npz(**ARRAYS, train_mask=train, test_idx=[2])
     graph, profile = read(graph=file)
-    assert graph.stored_splits.tolist() == [[0, -1, 2], [-1, 0, 2]]
+    assert graph.stored_splits[:, :2].tolist() == [[0, 2], [2, 0]]  # the test node has no label
     assert any("seed from 0 to 1" in warning for warning in profile.warnings)
-    assert read(graph=file, stored_split=2)[0].stored_splits.tolist() == [[-1, 0, 2]]
+    assert read(graph=file, stored_split=2)[0].stored_splits.tolist() == [[2, 0, 2]]
     overlap = refusal(graph=npz(**ARRAYS, train_mask=train, test_idx=[1]))
     assert "test_idx: It overlaps" in overlap.message
 

@@ -36,7 +36,7 @@ def test_an_index_is_the_id_only_where_the_edges_use_it(read):
     labels = "xy" * 20
     assert read(table(**{"": range(40)}, who=shuffled, kind=labels), RING)[1].columns.id == "who"
     nodes = table(**{"": range(40)}, age=shuffled % 9, kind=labels)
-    assert read(nodes, RING)[1].columns.id == "column_1"
+    assert read(nodes, RING, label_column="kind")[1].columns.id == "column_1"
 
 
 @pytest.mark.parametrize(
@@ -47,6 +47,14 @@ def test_an_index_is_the_id_only_where_the_edges_use_it(read):
         (["None", "Low", "NA", " "], {}, ("Low", "NA", "None"), [2, 0, 1, -1]),
         (["a", "b", "NA", "null"], {"missing_values": "NA"}, ("a", "b", "null"), [0, 1, -1, 2]),
         (["TRUE", "true", "False", "#N/A"], {}, ("false", "true"), [1, 1, 0, -1]),
+        (["-1", "1", "1", ""], {}, ("-1", "1"), [0, 1, 1, -1]),
+        (["-1", "1", "2", "7"], {}, ("1", "2", "7"), [-1, 0, 1, 2]),
+        (["-1", "0", "1", "1"], {"missing_values": "-1"}, ("0", "1"), [-1, 0, 1, 1]),
+        (["-1", "0", "1", "1"], {"missing_values": "NaN"}, ("-1", "0", "1"), [0, 1, 2, 2]),
+        (["1", "2", "unknown", "2"], {}, ("1", "2"), [0, 1, -1, 1]),
+        (["Bad", "bad", "bad.", "ok"], {}, ("Bad", "ok"), [0, 0, 0, 1]),
+        (["a", "A", "a", "b"], {}, ("A", "a", "b"), [1, 0, 1, 2]),
+        (["R;D", "R;E", "R;D", ""], {}, ("R;D", "R;E"), [0, 1, 0, -1]),
         (["é", "e\u0301", "z", "z"], {}, ("z", "é"), [1, 1, 0, 0]),
     ],
 )
@@ -60,12 +68,36 @@ def test_labels_become_classes(read, labels, options, classes, y):
     [
         (["x", "x", "", ""], "only class"),
         (["x", "y", "NA", "x"], "'NA' was read as a class"),
-        (["0", "1", "-1", "1"], "'-1' was read as a class"),
-        (["x", "X", "y", "y"], "separate classes"),
     ],
 )
 def test_doubtful_labels_are_reported(read, labels, warning):
     assert warning in " ".join(read(table(id="abcd", label=labels))[1].warnings)
+
+
+@pytest.mark.parametrize(
+    ("columns", "field", "message"),
+    [
+        ({"label": [-1, 0, 1, 1]}, "missing_values", "-1 could be a class"),
+        ({"label": ["a|b", "b", "c", "c"]}, "label_column", "several labels"),
+        ({"label": ["a;b", "b;c", "a;b", "b;c"]}, "label_column", "several labels"),
+        ({"churned": "ynny", "town": "aabb"}, "label_column", "'churned', 'town'"),
+        ({"class": "1122", "target": "0101"}, "label_column", "'class', 'target'"),
+        ({"kind": "abab", "x": "1231", "y": "5566"}, "label_column", "'kind', 'x', 'y'"),
+    ],
+)
+def test_an_unclear_label_is_refused(refusal, columns, field, message):
+    error = refusal(table(id="abcd", **columns))
+    assert error.field == field and message in error.message
+
+
+def test_the_only_column_of_classes_is_the_label(read):
+    assert read(table(id="abcd", kind="abab", size=[0.5, 1, 2, 3]))[1].columns.label == "kind"
+    assert read(table(id="abcd", label="abab", x="1231", y="5566"))[1].columns.label == "label"
+
+
+def test_a_second_spelling_of_the_label_is_no_feature(read):
+    graph, profile = read(table(id="abcd", label="0101", label_name="pqpq", size="1231"))
+    assert graph.table.column_names == ["size"] and profile.left_out[0].column == "label_name"
 
 
 def test_a_caption_is_not_taken_for_the_label(read, refusal):
@@ -130,9 +162,41 @@ def test_a_hub_is_named(read):
     assert profile.hubs == 1 and profile.top_hubs[0].model_dump() == {"node": "5", "degree": 70}
 
 
-def test_an_adjacency_matrix_is_not_read_as_edges(refusal):
-    matrix = "\n".join(",".join(map(str, row)) for row in np.eye(6, dtype=int)[::-1])
-    assert "matrix" in refusal(table(id=range(6), label="xy" * 3), matrix).message
+def lines(rows, mark=" "):
+    return "".join(mark.join(map(str, row)) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("edges", "message"),
+    [
+        (lines(np.eye(40, dtype=int)[::-1], ","), "adjacency matrix"),
+        (lines([range(39), range(1, 40)]), "edge_index"),
+        (lines([i, (i + 1) % 40, (i + 7) % 40] for i in range(40)), "adjacency list"),
+        (lines([i, *range(i + 1, min(i + 2 + i % 3, 40))] for i in range(39)), "adjacency list"),
+        (
+            lines(([i, f"{i + 1};{i + 2}" if i % 4 else i + 1] for i in range(38)), "\t"),
+            "adjacency",
+        ),
+        (lines([i + 1, i + 2] for i in range(39)), "from 1, and the ids from 0"),
+        (lines([i // 2, i % 3, (i + 9) % 40] for i in range(80)), "Three columns"),
+        (lines([i, f"n{i}" if i % 4 else 0] for i in range(40)), "75% of the edges"),
+        ("%%MatrixMarket matrix coordinate real general\n40 40 1\n1 2 0.5\n", "Matrix Market"),
+    ],
+    ids=range(9),
+)
+def test_another_layout_is_not_read_as_another_graph(refusal, edges, message):
+    assert message in refusal(table(id=range(40), label="xy" * 20), edges).message
+
+
+@pytest.mark.parametrize(("first", "message"), [(1, "from 0, and the ids from 1"), (20, "row num")])
+def test_edges_that_count_rows_are_not_taken_for_ids(refusal, first, message):
+    assert message in refusal(table(id=range(first, first + 40), label="xy" * 20), RING).message
+
+
+@pytest.mark.parametrize("weight", [lambda i: 1, lambda i: 1 + i % 5, lambda i: i + 0.5])
+def test_a_weighted_edge_list_is_no_adjacency_list(read, weight):
+    edges = lines([i, (i + 1) % 40, weight(i)] for i in range(40))
+    assert read(table(id=range(40), label="xy" * 20), edges)[1].edges == 40
 
 
 def test_only_columns_that_give_the_label_away_are_called_leaks(read):

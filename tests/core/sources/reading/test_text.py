@@ -127,13 +127,17 @@ def test_other_edge_lists_give_the_clean_graph(read, edges):
     ],
 )
 def test_a_header_is_told_from_a_node(read, nodes, ids):
-    assert read(nodes)[0].ids == tuple(ids)
+    options = {"label_column": 3} if nodes.startswith("who,size") else {}
+    assert read(nodes, **options)[0].ids == tuple(ids)
 
 
 def test_an_unclear_header_is_settled_by_its_option(read, refusal):
     nodes = "who,2023,size,kind\na,1,1,x\nb,2,5,y\nc,3,2,x\nd,3,2,y\n"
     assert refusal(nodes).field == "nodes_header"
-    assert read(nodes, nodes_header=1)[0].table.column_names == ["2023", "size"]
+    assert read(nodes, nodes_header=1, label_column="kind")[0].table.column_names == [
+        "2023",
+        "size",
+    ]
 
 
 @pytest.mark.parametrize("encoding", ["cp1251", "utf-16"])
@@ -185,6 +189,7 @@ def test_quoted_cells_may_hold_anything(read):
         ("id,label\na,x\n,y\n", "nodes", "no id in the column 'id' in row 3"),
         ("id,f,label\na,1,x\nb,1,y\n\na,2,x\n", "nodes", "rows 2 and 5"),
         ('[{"id": 1}]', "nodes", "JSON"),
+        ("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "nodes", "LFS"),
         (bytes(range(256)), "encoding", "not UTF-8 text"),
         (gzip.compress(NODES.encode())[:-12], "nodes", "cut short"),
         ("<graphml/>", "nodes", "give it as graph"),

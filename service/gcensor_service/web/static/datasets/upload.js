@@ -24,13 +24,13 @@ export async function show(root, route, signal) {
     holding(button, report, () => upload(form, report, signal));
   };
   const form = h("form.stack.narrow", { onsubmit },
-    heading("Upload a dataset", "Columns, types and encodings are worked out for you. The profile then says what was read."),
-    card("Files", "Tables may be CSV, TSV, Excel or Parquet, and may be compressed.",
+    heading("Upload a dataset", "Columns and their types are worked out for you. The profile then says what was read."),
+    card("Files", "Tables may be CSV, TSV, Excel or Parquet, and may be compressed. Send a folder of Parquet parts as a zip.",
       field("Name", name, "Letters, digits, hyphens, underscores and dots. An existing name gets a new version."),
       h("div.columns", nodes, edges),
       graph,
     ),
-    h("details.card", h("summary", "Reading options, if a guess is wrong"), h("div.columns", options.map(option))),
+    h("details.card", h("summary", "Reading options, if a guess is wrong or a file is unclear"), h("div.columns", options.map(option))),
     report,
     h("div.row", button, h("button", { type: "reset" }, "Clear the form")),
   );
