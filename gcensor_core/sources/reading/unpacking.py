@@ -32,6 +32,7 @@ _REFUSED = {
     rb"(?i)\*vertices\s": "a Pajek file. Convert it to GraphML",
     rb"version https://git-lfs": "a Git LFS pointer, not the data. Fetch that with git lfs pull",
     rb"%PDF-": "a PDF. Export the table as CSV",
+    rb"\x89PNG\r|\xff\xd8\xff": "an image. Export the table as CSV",
 }
 
 
