@@ -198,7 +198,7 @@ def _without_minus_one(file: InputFile, text: pa.Array, where: str) -> pa.Array:
             f"In the {where}, -1 could be a class or mean no label. Set missing_values to -1 if "
             "it means no label, and to NaN if it is a class.",
         )
-    if len(others) < 2 or any(_value(name) < 0 for name in others):
+    if len(others) < 2 or not all(_value(name) >= 0 for name in others):
         return text
     file.warn("Took the label '-1' as blank. To choose such texts, set missing_values.")
     return cells.without(text, ("-1",))
