@@ -1,7 +1,4 @@
-"""One whole deployment for the tests here. They leave stopped what they stop.
-
-So a test starts what it needs, and their order spares most restarts.
-"""
+"""One whole deployment for the tests here. Each first starts the parts that it needs."""
 
 import pytest
 

@@ -2,8 +2,14 @@ import ipaddress
 
 import httpx
 import psutil
+import pytest
 
 from live import gcensor
+
+
+@pytest.fixture(autouse=True)
+def _all_parts_run(deployment):
+    deployment.revive()
 
 
 def test_both_nodes_are_alive_with_their_gpus(deployment):

@@ -18,6 +18,8 @@ GRAPH = small_graph()
 
 @pytest.fixture(params=["folder", "s3"])
 def url(request, deployment, tmp_path, monkeypatch):
+    if not deployment.s3.is_running():
+        deployment.revive()
     for name, value in deployment.head.variables.items():
         if name.startswith("AWS_"):
             monkeypatch.setenv(name, value)
