@@ -19,6 +19,7 @@ PREFIX = b"gcensor-claim/"
 SYNC_SECONDS = 0.25
 WAITING_SECONDS = 1  # a shorter wait is only a process starting
 EXPIRY_SECONDS = 5  # of a claim whose driver has died
+LONGEST_IDLE_SECONDS = 60  # in case a claim is for what some other program keeps
 AUTOSCALING_FITS = 8  # asked for even where they do not fit, so that the cluster grows
 
 
@@ -30,6 +31,8 @@ class Claim(BaseModel, frozen=True):
 
     def outranks(self, other: "Claim", other_uses_gpus: bool) -> bool:
         """Jobs that hold nothing take turns. One that lacks a GPU stops only the users of GPUs."""
+        if other.idle_since and other.posted - other.idle_since > LONGEST_IDLE_SECONDS:
+            return False
         rivals = other_uses_gpus or not self.lacks_gpus
         return rivals and (self.cpus, self.idle_since) < (other.cpus, other.idle_since)
 

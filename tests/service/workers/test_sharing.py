@@ -9,8 +9,8 @@ from live import QUICK, TOKEN, until
 RAY_TOKEN = {"Authorization": f"Bearer {TOKEN}"}
 
 
-def claim(cpus=0, idle_since=0, lacks_gpus=False):
-    return Claim(cpus=cpus, idle_since=idle_since, lacks_gpus=lacks_gpus, posted=0)
+def claim(cpus=0, idle_since=0, lacks_gpus=False, posted=10):
+    return Claim(cpus=cpus, idle_since=idle_since, lacks_gpus=lacks_gpus, posted=posted)
 
 
 @pytest.mark.parametrize(
@@ -26,6 +26,10 @@ def test_of_two_waiting_jobs_only_one_yields(first, second):
 def test_a_job_that_waits_for_a_gpu_keeps_no_cpu_idle():
     waiting = claim(lacks_gpus=True)
     assert waiting.outranks(claim(4), True) and not waiting.outranks(claim(4), False)
+
+
+def test_a_claim_that_is_never_met_does_not_stop_another_job_for_ever():
+    assert not claim().outranks(claim(idle_since=9, posted=100), False)
 
 
 def test_small_jobs_end_while_a_large_one_goes_on(stack):
