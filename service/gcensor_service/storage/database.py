@@ -8,7 +8,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import JSON, DateTime, String, Text, func, select, true, update
+from sqlalchemy import JSON, DateTime, String, Text, func, select, update
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, sessionmaker
 
@@ -136,8 +136,7 @@ class Database:
             return session.scalar(select(JobRecord).filter_by(idempotency_key=key))
 
     def oldest_first(self, *states: State) -> list[JobRecord]:
-        """The jobs in any of `states`, or all."""
-        return self._where(JobRecord.state.in_(states) if states else true())
+        return self._where(JobRecord.state.in_(states))
 
     def newest_first(self, page: Window) -> list[JobRecord]:
         query = select(JobRecord).order_by(JobRecord.created_at.desc(), JobRecord.id.desc())

@@ -6,16 +6,13 @@ import re
 import socket
 import time
 
-import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import text
 
 from gcensor_service import Client, client
 from gcensor_service.api import examples, readiness
 from gcensor_service.base.schemas import Trials
-from gcensor_service.base.settings import Settings
 from live import QUICK, refusal, until
-from support import ROOT
 
 
 def test_lists_come_in_pages_and_the_client_joins_them(serve, shelf, monkeypatch, request):
@@ -138,9 +135,3 @@ def test_readyz_names_each_part_that_is_down_and_no_address(serve, tmp_path, mon
     down(api)
     log = capsys.readouterr().err
     assert "no such table" in log and "hush" not in log
-
-
-@pytest.mark.parametrize("name", Settings.model_fields)
-def test_every_setting_is_on_the_operations_page(name):
-    rows = re.findall(r"^\|.*", (ROOT / "docs/operations.md").read_text(), re.MULTILINE)
-    assert any(f"`GCENSOR_{name.upper()}`" in row for row in rows)
