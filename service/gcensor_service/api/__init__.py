@@ -1,1 +1,1 @@
-"""The REST API: thin routes over the desk, the registry and the predictors."""
+"""The REST API: thin routes over the job manager, the registry and the predictors."""
