@@ -17,8 +17,8 @@ from gcensor_core import Bundle, Predictor, Spec, fit, load_dataset
 from gcensor_core.spec.grid import expand
 from gcensor_core.training.allocator import reusing_memory
 from gcensor_core.training.baselines import baselines
-from gcensor_core.training.data import checked_split
 from gcensor_core.training.loop import Epoch
+from gcensor_core.training.settling import checked_split
 from gcensor_service import Client
 from gcensor_service.base.schemas import Job, Trial
 from gcensor_service.node.telemetry import disable_telemetry

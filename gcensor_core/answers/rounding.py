@@ -14,10 +14,12 @@ def rounded(values: np.ndarray) -> np.ndarray:
     return values.astype(np.float32).astype(np.float64)
 
 
-def verdicts(classes: tuple[str, ...], log_probabilities: Tensor) -> list[dict[str, Any]]:
+def verdicts(
+    classes: tuple[str, ...], log_probabilities: Tensor, labels: Tensor
+) -> list[dict[str, Any]]:
     """The fields of a `Prediction`, for each row."""
     probabilities = rounded(log_probabilities.exp().numpy())
     return [
         {"label": classes[best], "probabilities": dict(zip(classes, row, strict=True))}
-        for best, row in zip(probabilities.argmax(1).tolist(), probabilities.tolist(), strict=True)
+        for best, row in zip(labels.tolist(), probabilities.tolist(), strict=True)
     ]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, Self
 
 import numpy as np
+from numpy.random import default_rng
 from pydantic import Field, field_validator, model_validator
 
 from gcensor_core.base.config import Config
@@ -12,13 +13,15 @@ from gcensor_core.data.algorithms.clusters import smaller_cluster
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.data.parts import NO_PART, PARTS
+from gcensor_core.data.stratified import shuffled, stratified_parts
 
 
 class SplitConfig(Config):
     kind: Literal["random", "given", "cluster", "degree", "time"] = "random"
-    """`given` is the dataset's own split. `cluster` tests on the smaller of two clusters of a
-    node2vec embedding. `degree` trains on the best-connected nodes and tests on the least. `time`
-    trains on the earliest, and hides later nodes and their edges meanwhile."""
+    """`given` is the dataset's own split, and the default where it has one and no share is stated.
+    `cluster` tests on the smaller of two clusters of a node2vec embedding. `degree` trains on the
+    best-connected nodes and tests on the least. `time` trains on the earliest, and hides later
+    nodes and edges meanwhile."""
     train: float = Field(0.1, gt=0, lt=1)
     """The share of labelled nodes that train. With neither share stated, your own data gets 0.6."""
     val: float = Field(0.1, gt=0, lt=1)
@@ -27,6 +30,9 @@ class SplitConfig(Config):
     seed: int | Literal["per_seed"] = 0
     """Under `given`, which of the dataset's stored splits, counted from 0. `per_seed` takes each
     of the spec's seeds in turn, and repeats the search for each."""
+    stratify: bool = True
+    """Keep the mix of classes alike in the parts that are drawn at random, and draw by node id.
+    False shuffles the rows as they come."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -80,20 +86,33 @@ def make_split(config: SplitConfig, graph: Graph, seed: int) -> np.ndarray:
         split[rows] = parts
         cure += " Nodes of the same time stay together, so three distinct times are needed."
     elif config.kind == "cluster":
-        for index, rows in enumerate(_by_cluster(config, graph, labelled, seed)):
-            split[rows] = index
+        larger = _larger_cluster(graph, labelled, seed)
+        train = round(len(larger) * config.train / (config.train + config.val))
+        split[labelled] = PARTS.index("test")
+        rows, parts = _drawn(config, graph, larger, seed, [train, len(larger)])
+        split[rows] = parts
     else:
-        order = np.random.default_rng(seed).permutation(labelled)
-        if config.kind == "degree":
-            order = order[np.argsort(-np.diff(graph.indptr)[order], kind="stable")]
-        for index, rows in enumerate(np.split(order, _ends(config, len(order)))):
-            split[rows] = index
+        rows, parts = _drawn(config, graph, labelled, seed, _ends(config, len(labelled)).tolist())
+        split[rows] = parts
     for index, part in enumerate(PARTS):
         if not (split == index).any():
             raise InputError(
                 "split", f"None of the {len(labelled)} labelled nodes is a {part} node. {cure}"
             )
     return split
+
+
+def _drawn(
+    config: SplitConfig, graph: Graph, rows: np.ndarray, seed: int, ends: list[int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """`rows` shuffled, and their parts. `ends` are the sizes of train, and of train and val."""
+    sizes = np.diff(np.minimum([0, *ends, len(rows)], len(rows)))
+    order = shuffled(graph, rows, seed) if config.stratify else default_rng(seed).permutation(rows)
+    if config.kind == "degree":
+        order = order[np.argsort(-np.diff(graph.indptr)[order], kind="stable")]
+    elif config.stratify:
+        return order, stratified_parts(graph.y[order], sizes)
+    return order, np.repeat(range(len(PARTS)), sizes)
 
 
 def _ends(config: SplitConfig, count: int) -> np.ndarray:
@@ -111,7 +130,8 @@ def _given(config: SplitConfig, graph: Graph, number: int) -> np.ndarray:
         valid = "0" if len(stored) == 1 else f"0 to {len(stored) - 1}"
         raise InputError(
             "seeds" if config.redrawn else "split.seed",
-            f"The seed {number} picks a stored split, and this dataset has {held}. Use {valid}.",
+            f"The seed {number} picks a stored split, and this dataset has {held}. Use {valid}, "
+            "or set `kind: random` to draw a new one.",
         )
     return stored[number]
 
@@ -125,8 +145,8 @@ def _require_clusterable(graph: Graph) -> None:
         raise InputError("split", "Each of the three parts needs a labelled node. Label more.")
 
 
-def _by_cluster(config: SplitConfig, graph: Graph, rows: np.ndarray, seed: int) -> list[np.ndarray]:
-    """The rows of each part."""
+def _larger_cluster(graph: Graph, rows: np.ndarray, seed: int) -> np.ndarray:
+    """Those of `rows` that are in it."""
     _require_clusterable(graph)
     smaller = smaller_cluster(graph, seed)
     for side, members, needed, use in (
@@ -140,9 +160,7 @@ def _by_cluster(config: SplitConfig, graph: Graph, rows: np.ndarray, seed: int) 
                 f"{members.sum()} nodes, and {use}. Label nodes across the whole graph, or use "
                 "another `split.seed` or kind.",
             )
-    order = np.random.default_rng(seed).permutation(rows[~smaller[rows]])
-    train = round(len(order) * config.train / (config.train + config.val))
-    return [order[:train], order[train:], rows[smaller[rows]]]
+    return rows[~smaller[rows]]
 
 
 def _by_time(config: SplitConfig, graph: Graph, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gcensor_core.answers.results import Answer
-from gcensor_core.evaluation.metrics import ranked_classes, reliability
+from gcensor_core.evaluation.metrics import predicted, ranked_classes, reliability
 
 MOST_CLASSES, MOST_CURVES, MOST_POINTS = 30, 10, 200  # more could not be read
 Line = list[tuple[float, float]]
@@ -21,10 +21,15 @@ class Diagnostics(Answer):
     pr: dict[str, Line]
     """Recall and precision."""
     reliability: Line
-    """Mean confidence and accuracy, for each bin of confidence."""
+    """Mean probability and true rate, in bins. Of the rarer of two classes, else of the label."""
 
 
-def diagnose(log_probabilities: np.ndarray, y: np.ndarray, classes: Sequence[str]) -> Diagnostics:
+def diagnose(
+    log_probabilities: np.ndarray,
+    y: np.ndarray,
+    classes: Sequence[str],
+    label_weights: np.ndarray | None = None,
+) -> Diagnostics:
     from sklearn.metrics import precision_recall_curve, roc_curve
 
     largest = np.argsort(-np.bincount(y, minlength=len(classes)), kind="stable")
@@ -33,20 +38,23 @@ def diagnose(log_probabilities: np.ndarray, y: np.ndarray, classes: Sequence[str
     place = np.full(len(classes), len(shown))
     place[shown] = range(len(shown))
     confusion = np.zeros((len(names),) * 2, int)
-    np.add.at(confusion, (place[y], place[log_probabilities.argmax(1)]), 1)
+    guess = predicted(log_probabilities, label_weights)
+    np.add.at(confusion, (place[y], place[guess]), 1)
 
-    roc, pr = {}, {}
-    for c in np.intersect1d(ranked_classes(y), largest[:MOST_CURVES]):
+    roc, pr, ranked = {}, {}, ranked_classes(y)
+    for c in np.intersect1d(ranked, largest[:MOST_CURVES]):
         task = y == c, log_probabilities[:, c]
         roc[classes[c]] = _line(*roc_curve(*task, drop_intermediate=False)[:2])
         precision, recall, _ = precision_recall_curve(*task)
         pr[classes[c]] = _line(recall[::-1], precision[::-1])
+    about = ranked[0] if len(ranked) == 1 else guess
+    probability = np.exp(log_probabilities[np.arange(len(y)), about])
     return Diagnostics(
         classes=names,
         confusion=confusion.tolist(),
         roc=roc,
         pr=pr,
-        reliability=_line(*reliability(log_probabilities, y)[1:]),
+        reliability=_line(*reliability(probability, y == about)),
     )
 
 

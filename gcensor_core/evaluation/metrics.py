@@ -1,6 +1,6 @@
 """How predictions are scored."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Annotated
 
 import numpy as np
@@ -12,10 +12,10 @@ Metrics = dict[str, float]
 
 CHEAP = ("accuracy", "loss")  # measured in every epoch
 OF_PREDICTIONS = (*CHEAP, "macro_f1", "roc_auc", "pr_auc", "calibration_error")
-PER_CLASS = ("precision", "recall")  # named as in recall/<class>
+PER_CLASS = ("precision", "recall", "pr_auc", "roc_auc")  # named as in recall/<class>
 AFTER_THE_FIT = ("calibration_error", "hold", "flip")  # so they cannot pick an epoch
 LOWER_IS_BETTER = ("loss", "calibration_error")
-CONFIDENCE_BINS = 15
+MOST_BINS, LEAST_IN_BIN = 15, 50  # of probabilities, when they are compared with true rates
 
 
 def _metric(name: str) -> str:
@@ -53,18 +53,23 @@ def score(
     y: np.ndarray,
     classes: Sequence[str],
     only: Collection[str] | None = None,
+    label_weights: np.ndarray | None = None,
 ) -> Metrics:
     """Every metric, or `only` some. One that these labels leave undefined is left out."""
-    guess = log_probabilities.argmax(1)
+    guess = predicted(log_probabilities, label_weights)
     found = {"accuracy": (guess == y).mean(), "loss": -log_probabilities[range(len(y)), y].mean()}
-    wanted = {name.partition("/")[0] for name in only or OF_PREDICTIONS + PER_CLASS}
-    if wanted - set(CHEAP) and np.isfinite(found["loss"]):
-        if wanted & {"roc_auc", "pr_auc"}:
-            found |= _areas(log_probabilities, y)
-        shares, confidence, accuracy = reliability(log_probabilities, y)
-        found["calibration_error"] = shares @ np.abs(confidence - accuracy)
+    if (only is None or set(only) - set(CHEAP)) and np.isfinite(found["loss"]):
+        for name, area in (("roc_auc", roc_auc), ("pr_auc", pr_auc)):
+            if only is None or any(wanted.startswith(name) for wanted in only):
+                found |= _areas(name, area, log_probabilities, y, classes)
+        found["calibration_error"] = _calibration_error(log_probabilities, guess, y)
         found |= _rates(guess, y, classes)
     return {name: float(value) for name, value in found.items() if only is None or name in only}
+
+
+def predicted(log_probabilities: np.ndarray, label_weights: np.ndarray | None) -> np.ndarray:
+    """The class with the greatest probability, times its weight if there are weights."""
+    return (log_probabilities + (0 if label_weights is None else np.log(label_weights))).argmax(1)
 
 
 def merit(metrics: Metrics, name: str) -> tuple[float, float]:
@@ -76,12 +81,27 @@ def merit(metrics: Metrics, name: str) -> tuple[float, float]:
     return sign * metrics.get(name, 0), -metrics["loss"]
 
 
-def reliability(log_probabilities: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, ...]:
-    """For each occupied bin of confidence: its share of the nodes, mean confidence and accuracy."""
-    confidence, right = np.exp(log_probabilities.max(1)), log_probabilities.argmax(1) == y
-    level = np.minimum(confidence * CONFIDENCE_BINS, CONFIDENCE_BINS - 1).astype(int)
-    _, bins, sizes = np.unique(level, return_inverse=True, return_counts=True)
-    return sizes / len(y), np.bincount(bins, confidence) / sizes, np.bincount(bins, right) / sizes
+def reliability(probability: np.ndarray, happened: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean probability and the true rate, in bins of about equal size."""
+    count = np.clip(len(probability) // LEAST_IN_BIN, 1, MOST_BINS)
+    bounds = np.quantile(probability, np.arange(1, count) / count)
+    _, bins, sizes = np.unique(
+        np.searchsorted(bounds, probability), return_inverse=True, return_counts=True
+    )
+    return np.bincount(bins, probability) / sizes, np.bincount(bins, happened) / sizes
+
+
+def _calibration_error(log_probabilities: np.ndarray, guess: np.ndarray, y: np.ndarray) -> float:
+    """Each predicted class counts alike, unless it has too few nodes to fill a bin.
+
+    A mean over all nodes would hide any fault in the few that get a rare label.
+    """
+    labels, sizes = np.unique(guess, return_counts=True)
+    curves = (
+        reliability(np.exp(log_probabilities[guess == c, c]), y[guess == c] == c) for c in labels
+    )
+    gaps = [np.abs(stated - true).mean() for stated, true in curves]
+    return float(np.average(gaps, weights=np.minimum(sizes, LEAST_IN_BIN)))
 
 
 def ranked_classes(y: np.ndarray) -> np.ndarray:
@@ -104,13 +124,19 @@ def pr_auc(truth: np.ndarray, scores: np.ndarray) -> float:
     return float(average_precision_score(truth, scores))
 
 
-def _areas(log_probabilities: np.ndarray, y: np.ndarray) -> Metrics:
-    tasks = [(y == label, log_probabilities[:, label]) for label in ranked_classes(y)]
-    return {
-        name: float(np.mean([area(*task) for task in tasks]))
-        for name, area in (("roc_auc", roc_auc), ("pr_auc", pr_auc))
-        if tasks
-    }
+def _areas(
+    name: str,
+    area: Callable[[np.ndarray, np.ndarray], float],
+    log_probabilities: np.ndarray,
+    y: np.ndarray,
+    classes: Sequence[str],
+) -> Metrics:
+    """Of each class against the rest, and their mean over the `ranked_classes`."""
+    if not len(ranked := ranked_classes(y)):
+        return {}
+    each = {c: area(y == c, log_probabilities[:, c]) for c in np.unique(y)}
+    whole = {name: float(np.mean([each[c] for c in ranked]))}
+    return whole | {f"{name}/{classes[c]}": value for c, value in each.items()}
 
 
 def _rates(guess: np.ndarray, y: np.ndarray, classes: Sequence[str]) -> Metrics:

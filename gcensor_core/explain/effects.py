@@ -40,7 +40,7 @@ def first_order_effects(
     with torch.enable_grad():
         mask = edges.mask(served).requires_grad_()
         whole = encoder(edges.batch, mask)
-        (gradient,) = torch.autograd.grad(log_odds(whole, whole[0].argmax(1)).sum(), mask)
+        (gradient,) = torch.autograd.grad(log_odds(whole, encoder.labels(whole[0])).sum(), mask)
     return edges.total(gradient) * served, whole.detach()
 
 
@@ -61,7 +61,7 @@ def edge_effects(inference: Inference, edges: UndirectedEdges, served: np.ndarra
     """
     encoder = inference.method.encoder
     effect, whole = first_order_effects(encoder, edges, served)
-    label, exact = whole[0].argmax(1), _worth_a_pass(inference, edges, effect)
+    label, exact = encoder.labels(whole[0]), _worth_a_pass(inference, edges, effect)
     before, own = log_odds(whole, label)[0].numpy(), np.flatnonzero(exact)
     if inference.method.predicts_on_positive or not encoder.exact_masks:
         for edge, ego, ends in zip(own, edges.ego[own], edges.nodes.T[own], strict=True):

@@ -42,11 +42,10 @@ def explain_node(
 
     connected = np.stack([edges.connected(positive), edges.connected(~positive)])
     views = under_masks(method.encoder, edges, connected)[:, 0]
+    scores = torch.cat([effects.served, inference.predict_without_edges(ego), views])
     served, alone, *on_views = (
         Prediction(**verdict)
-        for verdict in verdicts(
-            graph.classes, torch.cat([effects.served, inference.predict_without_edges(ego), views])
-        )
+        for verdict in verdicts(graph.classes, scores, method.encoder.labels(scores))
     )
     listed = [
         Edge(

@@ -13,7 +13,7 @@ from gcensor_core.inference.edits import Edits
 
 
 def featurised(graph: Graph, transform: FeatureTransform | None) -> Graph:
-    """A graph of plain arrays has no transform, and is read as it is."""
+    """Without a transform, the graph's own matrix is read as it is."""
     return graph if transform is None else graph.with_features(transform.apply(graph))
 
 
@@ -22,8 +22,9 @@ def new_features(edits: Edits, transform: FeatureTransform | None) -> np.ndarray
     graph, records = edits.graph, [node.features for node in edits.new_nodes]
     if not records:
         return None
-    if transform is None:
-        return np.stack([_vector(record, graph.num_features) for record in records])
+    if transform is None or transform.arrays is not None:
+        x = np.stack([_vector(record, graph.num_features) for record in records])
+        return x if transform is None or transform.arrays is None else transform.arrays.apply(x)
     return transform.apply_new(records, graph if transform.structure is None else _grown(edits))
 
 

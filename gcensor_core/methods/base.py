@@ -20,10 +20,11 @@ from gcensor_core.nn.encoder import Encoder
 from gcensor_core.nn.encoder_config import EncoderConfig
 
 Protocol = Literal["joint", "linear_probe"]
-Defaults = dict[str, dict[str, Any]]  # settings by section: `encoder` and `train`
+Defaults = dict[str, dict[str, Any]]  # settings by section: `inputs`, `encoder` and `train`
 
 # As the papers of that protocol train: a GCN without dropout, on the whole graph at once.
 PROBE_DEFAULTS: Defaults = {
+    "inputs": {"edges": False, "labels": False},
     "encoder": {
         "name": "gcn",
         "hidden": 256,

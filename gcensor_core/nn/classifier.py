@@ -11,7 +11,10 @@ Mask = Tensor | Views | None  # [edges] or [views, edges]; None keeps every edge
 
 class Classifier(nn.Module):
     classify: nn.Linear
-    temperature = 1.0  # until a predictor sets the calibrated one
+    # A predictor sets these three from its bundle.
+    temperature = 1.0
+    offsets: Tensor | float = 0.0  # [classes]
+    label_weights: Tensor | float = 1.0  # [classes]
     unit_length = False  # whether `classify` reads embeddings that are scaled to length 1
     # Whether a mask of 0 equals deleting the edge, and egos can share a batch without seeing more.
     exact_masks = True
@@ -31,4 +34,8 @@ class Classifier(nn.Module):
         return self.calibrated(self.classify(self.readout(hidden)))
 
     def calibrated(self, logits: Tensor) -> Tensor:
-        return (logits / self.temperature).log_softmax(-1)
+        return (logits / self.temperature + self.offsets).log_softmax(-1)
+
+    def labels(self, log_probabilities: Tensor) -> Tensor:
+        """The class that is served for each row."""
+        return (log_probabilities.detach().exp().float() * self.label_weights).argmax(-1)

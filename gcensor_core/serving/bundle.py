@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from safetensors.torch import load, save
@@ -12,8 +12,9 @@ from gcensor_core.base.files import read_sealed, write_sealed
 from gcensor_core.data.features import FeatureTransform
 from gcensor_core.evaluation.metrics import Metrics
 from gcensor_core.spec.spec import Spec
+from gcensor_core.spec.stored import from_format_1
 
-FORMAT = 1
+FORMAT = 2
 Weights = dict[str, Tensor]
 
 
@@ -33,9 +34,13 @@ class Bundle:
     classes: tuple[str, ...]
     progress: FitState
     temperature: float  # divides the served class scores
-    transform: FeatureTransform | None = field(repr=False)  # for a graph read from tables
+    transform: FeatureTransform | None = field(repr=False)  # from the graph's values to features
     weights: Weights = field(repr=False)
     split: np.ndarray = field(repr=False)
+    offsets: tuple[float, ...] = ()  # added to each class's score after that, if there are any
+    # The served label is the class with the greatest probability times its weight, if any.
+    label_weights: tuple[float, ...] = ()
+    chosen: dict[str, Any] = field(default_factory=dict)  # the settings that were left to gcensor
 
     def save(self, folder: str | Path) -> None:
         manifest = {
@@ -44,6 +49,9 @@ class Bundle:
             "classes": self.classes,
             "progress": asdict(self.progress),
             "temperature": self.temperature,
+            "offsets": self.offsets,
+            "label_weights": self.label_weights,
+            "chosen": self.chosen,
             "transform": self.transform and self.transform.model_dump(mode="json"),
         }
         with write_sealed(Path(folder), "bundle", FORMAT, manifest) as scratch:
@@ -53,6 +61,9 @@ class Bundle:
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         manifest = read_sealed(Path(folder), "bundle", FORMAT)
+        if manifest["format"] == 1:
+            added: dict[str, Any] = {"offsets": (), "label_weights": (), "chosen": {}}
+            manifest |= added | {"spec": from_format_1(manifest["spec"])}
         return cls(
             Spec.parse(manifest["spec"]),
             manifest["fingerprint"],
@@ -62,4 +73,7 @@ class Bundle:
             manifest["transform"] and FeatureTransform.model_validate(manifest["transform"]),
             load(Path(folder, "weights.safetensors").read_bytes()),
             np.load(Path(folder, "split.npy"), allow_pickle=False),
+            tuple(manifest["offsets"]),
+            tuple(manifest["label_weights"]),
+            manifest["chosen"],
         )

@@ -56,6 +56,9 @@ class Predictor:
         weights = {k: v.double() if v.is_floating_point() else v for k, v in bundle.weights.items()}
         method.load_state_dict(weights, assign=True)
         method.encoder.temperature = bundle.temperature
+        method.encoder.offsets = torch.tensor(bundle.offsets or 0.0, dtype=torch.float64)
+        method.encoder.label_weights = torch.tensor(bundle.label_weights or 1.0)
+        self._weights = np.array(bundle.label_weights or 1.0)
         loader = make_loader(bundle.spec, self.graph, dtype=torch.float64).projecting(KEPT_NUMBERS)
         self._method = method.eval().requires_grad_(False)
         self._inference = Inference(method, loader)
@@ -78,6 +81,11 @@ class Predictor:
     def predict_all(self) -> np.ndarray:
         """[nodes, classes]: all probabilities, in the order of the graph and of its classes."""
         return self._inference.predict(np.arange(self.graph.num_nodes)).exp_().float().numpy()
+
+    def labels(self, probabilities: np.ndarray) -> list[str]:
+        """The label that is served with each row of probabilities, as from `predict_all`."""
+        best = (probabilities * self._weights.astype(np.float32)).argmax(1)
+        return [self.graph.classes[index] for index in best.tolist()]
 
     def warm_up(self) -> None:
         """Load the kernels, and compute now what the first answers would otherwise wait for."""
@@ -141,11 +149,11 @@ class Predictor:
 
     def evaluate(self, part: Part = "test") -> Metrics:
         """The metrics of the served predictions on one part of the split."""
-        return score(*self._outcomes(part), self.graph.classes)
+        return score(*self._outcomes(part), self.graph.classes, label_weights=self._weights)
 
     def diagnose(self, part: Part = "test") -> Diagnostics:
         """The confusion matrix and the curves behind `evaluate`."""
-        return diagnose(*self._outcomes(part), self.graph.classes)
+        return diagnose(*self._outcomes(part), self.graph.classes, self._weights)
 
     def quality(
         self, part: Part = "test", nodes: int | None = 2000, ground_truth: bool = True
@@ -228,7 +236,8 @@ class Predictor:
 
     def _predict(self, inference: Inference, edits: Edits, rows: np.ndarray) -> Predictions:
         distinct, position = np.unique(rows, return_inverse=True)
-        answers = verdicts(self.graph.classes, inference.predict(distinct)[position])
+        scores = inference.predict(distinct)[position]
+        answers = verdicts(self.graph.classes, scores, self._method.encoder.labels(scores))
         return Predictions(
             predictions=[
                 NodePrediction(node=edits.id_of(row), split=self._part(row), **answer)

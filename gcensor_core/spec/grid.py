@@ -13,16 +13,17 @@ from gcensor_core.spec.spec import Spec
 
 MAX_CELLS = 1000
 MAX_CHOICES = 256  # in one cell's search: each is validated
-GRID_SECTIONS = ("dataset", "split", "encoder", "method", "train")
+GRID_SECTIONS = ("dataset", "split", "inputs", "encoder", "method", "train")
 # Not the split or the dataset: a search over those would validate on test nodes.
-SEARCH_SECTIONS = ("encoder", "method", "train")
-MONITOR_FOR = {"calibration_error": "loss", "hold": "accuracy", "flip": "accuracy"}
+SEARCH_SECTIONS = ("inputs", "encoder", "method", "train")
+MONITOR_FOR = {"calibration_error": "loss", "hold": None, "flip": None}
 
 
 class Cell(BaseModel, frozen=True):
     params: dict[str, JsonValue]  # its place in the grid
     spec: Spec  # with those values, and with no grid or search
     space: Space  # what to search; empty for no search
+    chosen: dict[str, JsonValue] = {}  # the settings that were left to gcensor, once settled
 
 
 def expand(spec: Spec) -> list[Cell]:
@@ -32,9 +33,10 @@ def expand(spec: Spec) -> list[Cell]:
     if count > MAX_CELLS:
         raise InputError("grid", f"It has {count} cells. Split it into jobs of up to {MAX_CELLS}.")
     base = spec.with_values({"grid": {}, "search": None})
-    if spec.search is not None and "monitor" not in spec.train.model_fields_set:
-        metric = spec.search.metric
-        base = base.with_values({"train.monitor": MONITOR_FOR.get(metric, metric)})
+    if spec.search is not None and "metric" in spec.search.model_fields_set:
+        monitor = MONITOR_FOR.get(spec.search.metric, spec.search.metric)
+        if monitor and "monitor" not in spec.train.model_fields_set:
+            base = base.with_values({"train.monitor": monitor})
     cells = []
     for values in itertools.product(*spec.grid.values()):
         params = dict(zip(spec.grid, values, strict=True))

@@ -8,7 +8,13 @@ from pydantic import Field, JsonValue, field_validator, model_validator
 
 from gcensor_core.base.config import Config
 from gcensor_core.base.errors import InputError, suggest
-from gcensor_core.evaluation.metrics import MetricName, Metrics, merit
+from gcensor_core.evaluation.metrics import (
+    AFTER_THE_FIT,
+    LOWER_IS_BETTER,
+    MetricName,
+    Metrics,
+    merit,
+)
 from gcensor_core.methods import METHODS
 
 Candidate = TypeVar("Candidate")
@@ -74,9 +80,9 @@ class SearchConfig(Config):
     trials: int = Field(20, ge=1, le=10_000)
     """In each cell."""
     metric: MetricName = "accuracy"
-    """What picks the winner, on validation nodes. Pruning needs one that each epoch measures."""
+    """What picks the winner, on validation nodes. By default `train.monitor`."""
     like_accuracy: float | None = Field(0.02, ge=0, le=1)
-    """A collapsed scorer loses to a sound one whose accuracy is within this. Null: no such rule."""
+    """A collapsed scorer loses to a sound one within this on accuracy and on the metric."""
     min_epochs: int = Field(5, ge=1)
     """No trial is pruned before this many epochs."""
     space: Space = {}
@@ -99,8 +105,11 @@ class SearchConfig(Config):
         ranked = sorted(candidates, key=lambda c: merit(metrics_of(c), self.metric), reverse=True)
         best = metrics_of(ranked[0])
         if self.like_accuracy is not None and best.get("collapsed"):
+            # Accuracy alone would let in a model that misses a rare class.
+            rates = {"accuracy", self.metric} - {*LOWER_IS_BETTER, *AFTER_THE_FIT}
             for candidate in ranked:
-                other, least = metrics_of(candidate), best["accuracy"] - self.like_accuracy
-                if other.get("collapsed") == 0 and other["accuracy"] >= least:
+                other = metrics_of(candidate)
+                behind = max(best.get(name, 0) - other.get(name, 0) for name in rates)
+                if other.get("collapsed") == 0 and behind <= self.like_accuracy + 1e-9:
                     return candidate
         return ranked[0]

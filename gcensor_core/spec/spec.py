@@ -36,6 +36,17 @@ NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 NAME_RULE = "Use up to 64 letters, digits, _, - and dots, led by a letter or digit."
 
 
+class InputsConfig(Config):
+    """What a model reads besides the nodes' features. The papers' models read none of it."""
+
+    edges: bool = True
+    """Each node's counts of edges, and the edges' directions, types, repeats, times and columns."""
+    labels: bool = True
+    """The training labels of other nodes. A node never sees its own."""
+    scale: bool = True
+    """Rescale those columns of a feature matrix whose units are very large or very small."""
+
+
 class TrainConfig(Config):
     epochs: int = Field(100, ge=1, le=MAX_EPOCHS)
     """An epoch visits every training node once; under `linear_probe`, every node."""
@@ -44,7 +55,8 @@ class TrainConfig(Config):
     min_epochs: int = Field(1, ge=1)
     """No earlier epoch is kept. A scorer can need longer than its encoder."""
     monitor: EpochMetric = "accuracy"
-    """The validation metric that picks the epoch to keep. A search makes it its own metric."""
+    """The validation metric that picks the epoch to keep. By default the search's metric, or else
+    accuracy, or `pr_auc` where a class is rare."""
     class_weights: Literal["balanced"] | dict[str, PositiveFloat] | None = None
     """`balanced` gives every class the same total weight. Or name classes; the others weigh 1."""
     batch_size: int = Field(64, ge=1)
@@ -102,6 +114,7 @@ class Spec(Config):
         SerializeAsAny[MethodConfig],
         BeforeValidator(_method_config, json_schema_input_type=_ANY_METHOD),
     ] = _method_config({})
+    inputs: InputsConfig = Field(InputsConfig(), validate_default=True)
     encoder: EncoderConfig = Field(EncoderConfig(), validate_default=True)
     train: TrainConfig = Field(TrainConfig(), validate_default=True)
     grid: dict[str, Annotated[tuple[JsonValue, ...], Field(min_length=1)]] = {}
@@ -112,7 +125,7 @@ class Spec(Config):
     """Each cell's winning settings are trained once for each seed."""
     resources: Resources = Resources()
 
-    @field_validator("encoder", "train", mode="wrap")
+    @field_validator("inputs", "encoder", "train", mode="wrap")
     @classmethod
     def _under_the_method(
         cls, value: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo
@@ -132,6 +145,8 @@ class Spec(Config):
             raise InputError("name", NAME_RULE)
         if len(set(self.seeds)) < len(self.seeds):
             raise InputError("seeds", "A repeated seed repeats its result. List each once.")
+        if self.inputs.labels and self.method.probing:
+            raise InputError("inputs.labels", "A linear probe trains without labels. Set it false.")
         if self.resources.workers > 1 and not self.method.dense_gradients:
             raise InputError("resources.workers", f"{self.method.name} needs 1. Set it to that.")
         return self

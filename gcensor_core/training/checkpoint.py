@@ -17,8 +17,9 @@ from gcensor_core.base.files import check_format, staged
 from gcensor_core.data.graph import Graph
 from gcensor_core.serving.bundle import FitState, Weights
 from gcensor_core.spec.spec import Spec
+from gcensor_core.spec.stored import FORMAT_1
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +91,8 @@ class Checkpoint:
             index = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
             header = json.loads(index["__metadata__"]["gcensor"])
             check_format(header, "checkpoint", FORMAT, Path(path))
-            return cls(header["settings"], FitState(**header["progress"]), load(content))
+            settings = (FORMAT_1 if header["format"] == 1 else {}) | header["settings"]
+            return cls(settings, FitState(**header["progress"]), load(content))
         except (SafetensorError, ValueError, KeyError, TypeError) as error:
             raise FormatError(f"{path} is not a whole checkpoint. Start without it.") from error
 

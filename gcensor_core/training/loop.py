@@ -16,18 +16,19 @@ from torch.optim import Optimizer
 from gcensor_core.base.errors import DivergedError
 from gcensor_core.data.graph import Graph
 from gcensor_core.ego.batch import Loader
-from gcensor_core.evaluation.metrics import CHEAP, Metrics, merit, score
+from gcensor_core.evaluation.metrics import Metrics, merit
 from gcensor_core.inference.inference import Inference
 from gcensor_core.kernels.devices import ahead, is_cpu
 from gcensor_core.methods.base import Loss, Method
 from gcensor_core.serving.bundle import Bundle, FitState, Weights
 from gcensor_core.spec.model import make_method
 from gcensor_core.spec.spec import Spec
-from gcensor_core.training.calibration import fit_temperature
+from gcensor_core.training.calibration import calibrate
 from gcensor_core.training.checkpoint import Checkpoint
 from gcensor_core.training.data import TrainingData, prepare_data
 from gcensor_core.training.distributed import SINGLE_WORKER, Step, WorkerGroup
 from gcensor_core.training.probe import fit_probe
+from gcensor_core.training.settling import settle
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,11 @@ def fit(
     """Train with the spec's first seed, and keep the epoch that validates best.
 
     Under `linear_probe` no label may choose the encoder, so every epoch runs and the last is kept.
-    `grid` and `search` are left to the service. No test label is read. To stop early, raise from
-    `on_epoch`. On a CPU, the same spec, graph and thread count give the same weights, resumed
+    `grid` and `search` are left to the service. No test label is trained on. To stop early, raise
+    from `on_epoch`. On a CPU, the same spec, graph and thread count give the same weights, resumed
     or not.
     """
+    spec, chosen = settle(spec, graph, earlier=resume.settings if resume else None)
     seed, config, device = spec.seeds[0], spec.train, torch.device(device)
     data = prepare_data(spec, graph, device)
     spec, (loader, egos), probing = data.spec, data.training_set, spec.method.probing
@@ -63,7 +65,8 @@ def fit(
     with torch.random.fork_rng([device] if device.type == "cuda" else []):
         torch.manual_seed(seed)
         method = make_method(spec, loader.graph).to(device)
-        method.class_weights = data.class_weights
+        if data.class_weights is not None:
+            method.class_weights = torch.tensor(data.class_weights, dtype=torch.float32).to(device)
         method.prepare(loader.graph)
         optimiser = method.make_optimiser(config.lr, config.weight_decay)
         progress = FitState()
@@ -103,16 +106,20 @@ def fit(
                 on_epoch(Epoch(epoch, curves, progress.best, checkpoint))
 
     method.load_state_dict(best_weights)
-    kept = Inference(method.eval(), data.val_loader).predict(data.val).cpu()
+    kept = Inference(method.eval(), data.val_loader).predict(data.val).cpu().numpy()
+    temperature, offsets = calibrate(kept, data.val_y, data.class_weights)
     return Bundle(
         spec=spec,
         fingerprint=graph.fingerprint,
         classes=graph.classes,
         progress=progress,
-        temperature=fit_temperature(kept, torch.tensor(data.val_y)),
+        temperature=temperature,
         transform=data.transform,
         weights=best_weights,
         split=data.split,
+        offsets=offsets,
+        label_weights=() if data.class_weights is None else tuple(data.class_weights.tolist()),
+        chosen=chosen,
     )
 
 
@@ -130,11 +137,10 @@ def _refresh(method: Method, data: TrainingData) -> Inference:
 
 
 def _validate(method: Method, data: TrainingData) -> Metrics:
-    inference, wanted = _refresh(method, data), {*CHEAP, data.spec.train.monitor}
+    inference = _refresh(method, data)
     if data.spec.method.probing:
         fit_probe(method, data)
-    scores = inference.predict(data.val).cpu().numpy()
-    return score(scores, data.val_y, data.loader.graph.classes, wanted)
+    return data.validate(inference.predict(data.val))
 
 
 def train_epoch(

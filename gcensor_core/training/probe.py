@@ -5,7 +5,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from gcensor_core.evaluation.metrics import CHEAP, merit, score
+from gcensor_core.evaluation.metrics import merit
 from gcensor_core.inference.inference import Inference
 from gcensor_core.methods.base import Method
 from gcensor_core.training.data import TrainingData
@@ -29,8 +29,7 @@ def fit_probe(method: Method, data: TrainingData) -> None:
     for penalty in PENALTIES:  # each starts from the last
         weight, bias = _regress(x, y, method.class_weights, penalty, weight, bias)
         plain = {"weight": weight / scale, "bias": bias - weight @ centre / scale}
-        scores = F.linear(val, **plain).log_softmax(1).cpu().numpy()
-        metrics = score(scores, data.val_y, graph.classes, {*CHEAP, monitor})
+        metrics = data.validate(F.linear(val, **plain).log_softmax(1))
         candidates.append((np.nan_to_num(merit(metrics, monitor)).tolist(), plain))
     model.classify.load_state_dict(max(candidates, key=lambda pair: pair[0])[1])
 

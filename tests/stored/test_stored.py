@@ -43,6 +43,7 @@ def test_a_model_answers_as_it_did(model):
     stored = json.loads((model / "expected.json").read_text())
     graph = Graph.load(model.parent.parent / "graphs" / stored["graph"])
     found = answers(Predictor(Bundle.load(model / "bundle"), graph))
+    del stored["answers"]["test"]["calibration_error"]  # a measure, whose definition has changed
     assert list(differences(found, stored["answers"])) == []
 
 

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
+import scipy.sparse as sp
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -15,6 +16,8 @@ class GraphLike(Protocol):
     def indptr(self) -> np.ndarray: ...
     @property
     def indices(self) -> np.ndarray: ...
+    @property
+    def x(self) -> np.ndarray | sp.csr_array: ...
     @property
     def split(self) -> np.ndarray | None: ...
     @property

@@ -8,6 +8,7 @@ import scipy.sparse as sp
 
 from gcensor_core.base.config import Config
 from gcensor_core.base.errors import InputError
+from gcensor_core.data.features.arrays import ArrayScaling
 from gcensor_core.data.features.scaling import Scaling
 from gcensor_core.data.features.schema import Encoding, unused_columns
 from gcensor_core.data.features.structure import GraphLike, degree_profile
@@ -23,6 +24,8 @@ class FeatureTransform(Config):
     """Set where no column gives a feature."""
     unused: tuple[str, ...] = ()
     """The file's other columns, such as the id and the label."""
+    arrays: ArrayScaling | None = None
+    """Set, in place of all the above, for a graph whose features are a matrix."""
 
     @classmethod
     def fit(cls, graph: GraphLike, rows: Any) -> Self:
@@ -51,6 +54,8 @@ class FeatureTransform(Config):
         """Float32 [nodes, width]."""
         from gcensor_core.data.features.encoding import encode_table
 
+        if self.arrays is not None:
+            return self.arrays.apply(graph.x)
         if self.structure is not None:
             return self.structure.apply(degree_profile(graph))
         return encode_table(self.encodings, _table(graph))

@@ -11,7 +11,7 @@ from gcensor_core.evaluation.metrics import class_of
 from gcensor_core.spec.grid import Cell, expand
 from gcensor_core.spec.search import SearchConfig
 from gcensor_core.spec.spec import Spec
-from gcensor_core.training.data import checked_split, require_class
+from gcensor_core.training.settling import checked_split, require_class
 from gcensor_service.base.settings import MAX_FITS, MAX_PARAMETERS
 from gcensor_service.protocol.model_size import require_small, sizes_of
 from gcensor_service.storage.storage import Storage

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gcensor_core import Graph, Spec
+from gcensor_core import Graph, Spec, fit
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.splits import SplitConfig, check_split, make_split, settle_split
-from gcensor_core.training.data import checked_split
-from support import small_graph
+from gcensor_core.training.settling import checked_split
+from support import small_graph, small_spec
 
 
 def half_labelled(**extra):
@@ -32,6 +32,33 @@ def test_a_given_split_is_the_default_and_leaves_out_unlabelled_nodes():
     assert (split[::2] == graph.split[::2]).all()
     assert (split[1::2] == -1).all()
     assert checked_split(Spec(dataset="mine"), half_labelled()).kind == "random"
+
+
+@pytest.mark.parametrize("split", [{"seed": 0}, {"seed": "per_seed"}, {}])
+def test_a_split_section_without_a_kind_or_shares_keeps_the_datasets_own(split):
+    graph = small_graph(split=np.arange(60) % 3)
+    assert (fit(small_spec(split=split, train__epochs=1), graph).split == graph.split).all()
+    assert checked_split(small_spec(split=split | {"train": 0.5}), graph).kind == "random"
+
+
+@given(st.lists(st.integers(1, 40), min_size=1, max_size=6), st.sampled_from([0.1, 0.3, 0.6]))
+def test_a_random_split_gives_every_class_its_share_of_every_part(counts, train):
+    y = np.repeat(range(len(counts) + 1), [100, *counts])
+    graph = Graph.from_edges([[0], [1]], np.ones((len(y), 1)), y)
+    split = make_split(SplitConfig(train=train, val=0.1), graph, 0)
+    for label, count in enumerate([100, *counts]):
+        sizes = np.bincount(split[y == label], minlength=3)
+        assert sizes[:count].all()
+        assert np.abs(sizes - count * np.array([train, 0.1, 0.9 - train])).max() < 3
+
+
+@pytest.mark.parametrize("kind", ["random", "degree"])
+def test_a_split_follows_the_ids_and_not_the_order_of_the_rows(kind):
+    graph, order = small_graph(), np.random.default_rng(0).permutation(60)
+    ends = np.argsort(order)[graph.edge_index]
+    other = Graph.from_edges(ends, graph.x[order], graph.y[order], ids=order)
+    config = SplitConfig(kind=kind, train=0.5, val=0.2)
+    assert (make_split(config, other, 0) == make_split(config, graph, 0)[order]).all()
 
 
 STORED = (np.arange(60) + np.arange(3)[:, None]) % 3

@@ -26,6 +26,8 @@ def test_several_classes_agree_with_scikit_learn():
     for name, rate in (("precision", sk.precision_score), ("recall", sk.recall_score)):
         rates = zip("abc", rate(y, guess, average=None), strict=True)
         wanted |= {f"{name}/{label}": value for label, value in rates}
+    for name, area in (("pr_auc", sk.average_precision_score), ("roc_auc", sk.roc_auc_score)):
+        wanted |= {f"{name}/{'abc'[c]}": area(y == c, chances[:, c]) for c in range(3)}
     found = score(scores, y, "abc")
     del found["calibration_error"]
     assert found == pytest.approx(wanted)
@@ -46,6 +48,12 @@ def test_calibration_error_is_the_mean_gap_between_confidence_and_accuracy():
     assert merit(found, "calibration_error") < merit(
         found | {"calibration_error": 0}, "calibration_error"
     )
+
+
+def test_calibration_error_shows_a_fault_in_the_few_nodes_that_get_a_rare_label():
+    scores = np.log([[0.95, 0.05]] * 1900 + [[0.4, 0.6]] * 100)
+    y = np.repeat([0, 1, 0, 1], [1805, 95, 86, 14])
+    assert score(scores, y, "ab")["calibration_error"] == pytest.approx(0.46 / 2)
 
 
 def test_what_the_labels_leave_undefined_is_left_out():

@@ -25,7 +25,8 @@ learning = pytest.mark.parametrize("variant", [v for v in VARIANTS if "raw_featu
 
 def spec_of(variant, **values):
     name, protocol = variant.split("/")
-    return small_spec(method={"name": name, "protocol": protocol}, **values)
+    # Some tests change labels, which would move a stratified split.
+    return small_spec(method={"name": name, "protocol": protocol}, split__stratify=False, **values)
 
 
 @cache
@@ -100,7 +101,7 @@ def test_a_model_trained_on_cuda_serves_on_the_cpu(variant):
     for encoder, sparse in zip(ENCODERS, (False, True, True, False), strict=True):
         spec, graph = spec_of(variant, encoder__name=encoder), small_graph(sparse=sparse)
         bundle = fit(spec, graph, device="cuda")
-        served = Predictor(replace(bundle, temperature=1), graph).evaluate("val")
+        served = Predictor(replace(bundle, temperature=1, offsets=()), graph).evaluate("val")
         assert served["loss"] == pytest.approx(bundle.progress.best["loss"], rel=1e-3, abs=1e-4)
 
 
@@ -157,7 +158,9 @@ def test_a_saved_bundle_gives_the_same_answers_as_validation_saw(variant, tmp_pa
     loaded = Predictor(Bundle.load(tmp_path / "bundle"), GRAPH)
     assert loaded.bundle.spec.model_dump() == bundle.spec.model_dump()
     assert loaded.explain("0") == Predictor(bundle, GRAPH).explain("0")
-    uncalibrated = Predictor(replace(loaded.bundle, temperature=1), GRAPH).evaluate("val")
+    uncalibrated = Predictor(replace(loaded.bundle, temperature=1, offsets=()), GRAPH).evaluate(
+        "val"
+    )
     best = bundle.progress.best
     assert {name: uncalibrated[name] for name in best} == pytest.approx(best, rel=1e-3, abs=1e-5)
 

@@ -9,7 +9,6 @@ from gcensor_core.base.errors import InputError
 from gcensor_core.data.splits import rows_in
 from gcensor_core.methods import METHODS
 from gcensor_core.training.baselines import baselines
-from gcensor_core.training.data import prepare_data
 from support import same_weights, small_graph, small_spec
 
 GRAPH = small_graph(nodes=120, edges=300)
@@ -46,7 +45,9 @@ def read(tmp_path):
     ],
 )
 def test_unstated_shares_are_the_papers_on_benchmarks_and_larger_elsewhere(spec, sizes):
-    assert np.bincount(prepare_data(Spec.parse(spec), GRAPH, "cpu").split).tolist() == sizes
+    assert (
+        np.bincount(fit(Spec.parse(spec | {"train": {"epochs": 1}}), GRAPH).split).tolist() == sizes
+    )
 
 
 def test_the_transform_is_fitted_on_training_rows_and_travels_in_the_bundle(read, tmp_path):
@@ -59,6 +60,24 @@ def test_the_transform_is_fitted_on_training_rows_and_travels_in_the_bundle(read
     bundle.save(tmp_path / "bundle")
     loaded = Predictor(Bundle.load(tmp_path / "bundle"), graph)
     assert loaded.explain("007") == Predictor(bundle, graph).explain("007")
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize("change", ["one huge", "all tiny"])
+def test_the_units_of_a_feature_matrix_do_not_stop_training(sparse, change):
+    x = np.hstack([GRAPH.x, np.zeros((120, 300 if sparse else 1))])
+    if change == "one huge":
+        x[:, -1] = np.random.default_rng(0).uniform(1.6e9, 1.7e9, 120)
+    graph = Graph.from_edges(GRAPH.edge_index, x * (1e-6 if change == "all tiny" else 1), GRAPH.y)
+    predictor = Predictor(fit(small_spec(method__name="mlp", train__epochs=15), graph), graph)
+    assert predictor.evaluate()["accuracy"] > 0.85
+    twin = {"id": "twin", "features": {"x": graph.to_pyg().x[119].tolist()}}
+    ours, theirs = predictor.predict(["twin", "119"], new_nodes=[twin]).predictions
+    assert ours.probabilities == theirs.probabilities
+
+
+def test_features_of_an_ordinary_size_are_read_as_they_are():
+    assert fit(small_spec(train__epochs=1), GRAPH).transform is None
 
 
 def test_a_new_node_with_a_stored_nodes_raw_values_gets_its_prediction(read):

@@ -36,7 +36,7 @@ def score_rows(predictor: "Predictor", rows: range, request: BatchRequest) -> pa
         "node": pa.array(nodes),
         "split": pa.array([PARTS[part] if part >= 0 else None for part in split], pa.string()),
         "known_label": pa.array(known, pa.string()),
-        "label": pa.array([graph.classes[best] for best in chances.argmax(1)]),
+        "label": pa.array(predictor.labels(chances)),
     }
     for label, column in zip(graph.classes, chances.T, strict=True):
         columns[f"probability_{label}"] = pa.array(column, pa.float32())

@@ -1,0 +1,77 @@
+"""Checking a spec against a graph, and filling in whatever it leaves open."""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from typing import Any
+
+from gcensor_core.base.config import flatten
+from gcensor_core.base.errors import InputError, suggest
+from gcensor_core.data.graph import Graph
+from gcensor_core.data.splits import SplitConfig, check_split, make_split, rows_in, settle_split
+from gcensor_core.evaluation.metrics import class_of
+from gcensor_core.sources.catalog import BUILT_IN
+from gcensor_core.spec.spec import Spec
+from gcensor_core.training.choosing import choose
+
+OWN_DATA_SHARES = {"train": 0.6, "val": 0.2}  # the papers' 10/10/80 would waste a user's labels
+
+
+def settle(
+    spec: Spec,
+    graph: Graph,
+    searched: Collection[str] = (),
+    earlier: Mapping[str, Any] | None = None,
+) -> tuple[Spec, dict[str, Any]]:
+    """The spec with its split and its open settings filled in, and those settings.
+
+    A setting is open unless it is stated or `searched`. A fit that resumes passes its `earlier`
+    settings, which it keeps in place of a new choice.
+    """
+    earlier, stated = earlier or {}, flatten(spec.model_dump(exclude_unset=True))
+    split = checked_split(spec, graph)
+    if "split.stratify" not in stated:
+        split = split.model_copy(update={"stratify": earlier.get("split.stratify", split.stratify)})
+    spec = spec.model_copy(update={"split": split})
+    # Clustering takes minutes, which a job's submission cannot wait for.
+    parts = None if split.kind == "cluster" else make_split(split, graph, spec.seeds[0])
+    train = None if parts is None else rows_in(parts, "train")
+
+    chosen = {}
+    for key, value in choose(spec, graph, train).items():
+        if key not in stated and not any(f"{key}.".startswith(f"{s}.") for s in searched):
+            with suppress(InputError):  # it conflicts with a stated setting, which wins
+                spec = spec.with_values({key: earlier.get(key, value)})
+                chosen[key] = earlier.get(key, value)
+    return spec, chosen
+
+
+def checked_split(spec: Spec, graph: Graph) -> SplitConfig:
+    """The split's full settings, if the spec suits the graph."""
+    if len(graph.classes) < 2:
+        raise InputError("dataset", "It has only one class. Training needs labels of two or more.")
+    weights = spec.train.class_weights
+    for label in weights if isinstance(weights, dict) else ():
+        require_class("train.class_weights", label, graph)
+    require_class("train.monitor", class_of(spec.train.monitor), graph)
+
+    config = spec.split or SplitConfig()
+    states_shares = bool(config.model_fields_set & OWN_DATA_SHARES.keys())
+    if "kind" not in config.model_fields_set:  # stated shares ask for a new split
+        own = graph.split is not None and not states_shares
+        config = config.model_copy(update={"kind": "given" if own else "random"})
+    if spec.dataset not in BUILT_IN and not states_shares:
+        config = config.model_copy(update=OWN_DATA_SHARES)
+    if config.kind == "time" and spec.method.transductive:
+        raise InputError(
+            "split.kind",
+            f"{spec.method.name} cannot score nodes that it was not trained on, and a time split "
+            "hides the later ones. Use another kind or another method.",
+        )
+    config = settle_split(config, graph, spec.seeds)
+    check_split(config, graph, spec.seeds[0])
+    return config
+
+
+def require_class(field: str, label: str | None, graph: Graph) -> None:
+    if label is not None and label not in graph.classes:
+        raise InputError(field, f"There is no class {label!r}. {suggest(label, graph.classes)}")
