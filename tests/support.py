@@ -9,7 +9,7 @@ import torch
 
 from gcensor_core import Graph, Spec
 from gcensor_core.inference.inference import Inference
-from gcensor_core.spec.model import make_loader, make_method
+from gcensor_core.spec.model import fit_edges, make_loader, make_method
 
 ROOT = Path(__file__).parent.parent
 ENCODERS = ["sage", "gat", "gin", "gcn"]
@@ -30,7 +30,8 @@ def small_graph(seed=0, nodes=60, edges=130, *, sparse=False, **extra):
     x = rng.standard_normal((nodes, 24)) + 1.5 * (np.arange(24) % 3 == y[:, None])
     if sparse:
         x *= rng.random(x.shape) < 0.1
-    return Graph.from_edges(np.hstack([ends, hub]), x, y, classes=["a", "b", "c"], **extra)
+    graph = Graph.from_edges(np.hstack([ends, hub]), x, y, classes=["a", "b", "c"], **extra)
+    return graph.pairs_only()
 
 
 def small_spec(**values):
@@ -46,10 +47,13 @@ def small_spec(**values):
 
 def built(spec, graph, device="cpu"):
     """An untrained method that is ready for a step, and its loader."""
-    method = make_method(spec, graph).eval()
+    edges, known = fit_edges(spec, graph), np.arange(0, graph.num_nodes, 2)
+    method = make_method(spec, graph, edges).eval()
     method.prepare(graph)
-    method.refresh(Inference(method, make_loader(spec, graph)), np.arange(4))
-    return method.to(device).train(), make_loader(spec, graph, device)
+    method.refresh(
+        Inference(method, make_loader(spec, graph, edges=edges, known=known)), np.arange(4)
+    )
+    return method.to(device).train(), make_loader(spec, graph, device, edges=edges, known=known)
 
 
 def neighbours(graph, node):

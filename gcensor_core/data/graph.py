@@ -14,22 +14,28 @@ import scipy.sparse as sp
 
 from gcensor_core.base.errors import InputError, NotFoundError
 from gcensor_core.base.files import read_sealed, write_sealed
+from gcensor_core.data.edge_table import EdgeTable, make_edge_table
 from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.labels import class_numbers
 from gcensor_core.data.parts import NO_PART, PARTS
+from gcensor_core.data.times import checked_times
 
 if TYPE_CHECKING:
     import pyarrow as pa
     from torch_geometric.data import Data
 
-FORMAT = 1
+FORMAT = 2
 SPARSE_BELOW = 0.15  # the feature density under which sparse products are the faster
-TABLE_FILE = "table.arrow"
+TABLE_FILE, EDGE_COLUMNS_FILE = "table.arrow", "edge_columns.arrow"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
-    """An undirected graph without self-loops. Make one with `from_edges`, `from_pyg` or `load`."""
+    """A graph without self-loops. Make one with `from_edges`, `from_pyg` or `load`.
+
+    Its CSR arrays say which pairs of nodes are joined, by whatever edges. A pair is what a model
+    samples and explains, and `edge_table` has the edges of each.
+    """
 
     indptr: np.ndarray  # [nodes + 1] CSR, with both directions and sorted rows
     indices: np.ndarray
@@ -41,9 +47,9 @@ class Graph:
     causal_edges: np.ndarray | None  # [2, edges] ground truth, each once
     time: np.ndarray | None = None  # [nodes] numbers, or dates as epoch seconds; NaN where blank
     # Raw feature columns, which a `FeatureTransform` turns into `x`. Until then `x` has no columns.
-    # A table without columns asks for structural features.
     table: "pa.Table | None" = None
     further_splits: np.ndarray | None = None  # [splits - 1, nodes] those that follow `split`
+    edge_table: EdgeTable | None = None  # None: each pair has one edge, which says nothing more
 
     @classmethod
     def from_edges(
@@ -58,10 +64,16 @@ class Graph:
         causal_edges: Any = None,
         time: Any = None,
         table: "pa.Table | None" = None,
+        directed: bool | None = None,
+        edge_type: Any = None,
+        edge_time: Any = None,
+        edge_columns: "pa.Table | None" = None,
     ) -> Self:
-        """Validate arrays. Direction, repeats and self-loops in `edge_index` are dropped.
+        """Validate arrays. Self-loops in `edge_index` are dropped.
 
         With a `table`, `x` is None or has no columns. `split` is [nodes] or [splits, nodes].
+        Unless `directed` says, edges have a direction, except where every one is listed both ways
+        or each is listed from the lower id to the higher.
         """
         x = _features(x) if table is None else _no_features(x, table, len(y))
         count = x.shape[0]
@@ -73,15 +85,18 @@ class Graph:
                 raise InputError("ids", f"Give one id for each of {count} nodes, not {len(texts)}.")
             _require_distinct("ids", texts)
         split, further = (None, None) if split is None else _splits(split, count)
-        adjacency = _adjacency("edge_index", edge_index, count)
+        ends = _ends("edge_index", edge_index, count)
+        edges = make_edge_table(ends, texts, directed, edge_type, edge_time, edge_columns)
+        adjacency = _adjacency(ends, count)
         if causal_edges is not None:
-            truth = sp.triu(_adjacency("causal_edges", causal_edges, count))
+            truth = sp.triu(_adjacency(_ends("causal_edges", causal_edges, count), count))
             if truth.multiply(adjacency).count_nonzero() != truth.nnz:
                 raise InputError("causal_edges", "List only edges that are in edge_index.")
             causal_edges = np.stack(truth.nonzero()).astype(np.int64)
         indptr, indices = adjacency.indptr.astype(np.int64), adjacency.indices.astype(np.int32)
-        time = None if time is None else _times(time, count)
-        return cls(indptr, indices, x, y, names, texts, split, causal_edges, time, table, further)
+        time = None if time is None else checked_times("time", time, count, "nodes")
+        optional = split, causal_edges, time, table, further, edges
+        return cls(indptr, indices, x, y, names, texts, *optional)
 
     @classmethod
     def from_pyg(cls, data: "Data") -> "Graph":
@@ -106,13 +121,17 @@ class Graph:
             )
         return replace(self, x=x, table=None)
 
+    def pairs_only(self) -> Self:
+        """The same graph with one plain, undirected edge for each pair."""
+        return self if self.edge_table is None else replace(self, edge_table=None)
+
     @property
     def num_nodes(self) -> int:
         return len(self.y)
 
     @property
     def num_edges(self) -> int:
-        """Undirected edges, each counted once."""
+        """The pairs of nodes that are joined, each counted once."""
         return len(self.indices) // 2
 
     @property
@@ -156,29 +175,40 @@ class Graph:
         raise NotFoundError(field, f"The graph has no node {node!r}. {cure}")
 
     @cached_property
+    def node_times(self) -> np.ndarray | None:
+        """`time`, or without it the time of each node's first edge."""
+        edges = self.edge_table
+        if self.time is not None or edges is None or edges.time is None:
+            return self.time
+        first = np.full(self.num_nodes, np.nan)
+        for end in edges.ends:
+            np.fmin.at(first, end, edges.time)
+        return first
+
+    @cached_property
     def fingerprint(self) -> str:
         """A hash of the whole content."""
         digest = hashlib.sha256(json.dumps(self._header()).encode())
         for name, array in self._arrays().items():
             digest.update(f"{name}{array.shape}".encode())
             digest.update(np.ascontiguousarray(array).data)
-        if self.table is not None:
+        for table in self._tables().values():
             from gcensor_core.data.features.storage import table_digest
 
-            digest.update(table_digest(self.table))
+            digest.update(table_digest(table))
         return digest.hexdigest()[:32]
 
     def save(self, folder: str | Path) -> None:
         arrays = self._arrays()
         manifest = self._header() | {"arrays": list(arrays), "fingerprint": self.fingerprint}
-        manifest["table"] = self.table is not None
+        manifest["tables"] = list(self._tables())
         with write_sealed(Path(folder), "dataset", FORMAT, manifest) as scratch:
             for name, array in arrays.items():
                 np.save(scratch / f"{name}.npy", array, allow_pickle=False)
-            if self.table is not None:
+            for name, table in self._tables().items():
                 from gcensor_core.data.features.storage import save_table
 
-                save_table(self.table, scratch / TABLE_FILE)
+                save_table(table, scratch / name)
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
@@ -193,13 +223,21 @@ class Graph:
         x = a["x"] if "x" in a else sp.csr_array((a["x_data"], a["x_indices"], a["x_ptr"]), shape)
         ids = None if manifest["ids"] is None else tuple(manifest["ids"])
         labels = a["y"], tuple(manifest["classes"])
-        table = None
-        if manifest.get("table"):
+        if manifest["format"] == 1:
+            manifest["tables"] = [TABLE_FILE] if manifest.get("table") else []
+        tables, edges = {}, None
+        for name in manifest["tables"]:
             from gcensor_core.data.features.storage import load_table
 
-            table = load_table(Path(folder, TABLE_FILE))
-        optional = a.get("split"), a.get("causal"), a.get("time"), table, a.get("further_splits")
-        graph = cls(a["indptr"], a["indices"], x, *labels, ids, *optional)
+            tables[name] = load_table(Path(folder, name))
+        if about := manifest.get("edges"):
+            types = a.get("edge_type"), tuple(about["types"])
+            data = a.get("edge_time"), tables.get(EDGE_COLUMNS_FILE)
+            edges = EdgeTable(a["edge_ends"], about["directed"], *types, *data)
+        optional = a.get("split"), a.get("causal"), a.get("time"), tables.get(TABLE_FILE)
+        graph = cls(
+            a["indptr"], a["indices"], x, *labels, ids, *optional, a.get("further_splits"), edges
+        )
         graph.__dict__["fingerprint"] = manifest["fingerprint"]  # the checksums vouch for it
         return graph
 
@@ -214,7 +252,19 @@ class Graph:
         return {node: row for row, node in enumerate(self.ids or ())}
 
     def _header(self) -> dict[str, Any]:
-        return {"features": self.num_features, "classes": self.classes, "ids": self.ids}
+        header: dict[str, Any] = {
+            "features": self.num_features,
+            "classes": self.classes,
+            "ids": self.ids,
+        }
+        if (edges := self.edge_table) is not None:
+            header["edges"] = {"directed": edges.directed, "types": edges.types}
+        return header
+
+    def _tables(self) -> dict[str, "pa.Table"]:
+        columns = None if self.edge_table is None else self.edge_table.columns
+        named = {TABLE_FILE: self.table, EDGE_COLUMNS_FILE: columns}
+        return {name: table for name, table in named.items() if table is not None}
 
     def _arrays(self) -> dict[str, np.ndarray]:
         arrays = {"indptr": self.indptr, "indices": self.indices, "y": self.y}
@@ -224,6 +274,7 @@ class Graph:
             arrays |= {"x_data": self.x.data, "x_indices": self.x.indices, "x_ptr": self.x.indptr}
         optional = {"split": self.split, "causal": self.causal_edges, "time": self.time}
         optional["further_splits"] = self.further_splits
+        optional |= {} if self.edge_table is None else self.edge_table.arrays()
         return arrays | {name: array for name, array in optional.items() if array is not None}
 
 
@@ -266,16 +317,6 @@ def _splits(values: Any, count: int) -> tuple[np.ndarray, np.ndarray | None]:
     return splits[0], splits[1:] if len(splits) > 1 else None
 
 
-def _times(values: Any, count: int) -> np.ndarray:
-    time = np.asarray(values)
-    if time.dtype.kind == "M":
-        time = (time - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-    if time.shape != (count,) or time.dtype.kind not in "iuf" or np.isinf(time).any():
-        raise InputError("time", f"Give a finite number, a date or NaN for each of {count} nodes.")
-    # NaN has many bit patterns, which would each get their own fingerprint.
-    return np.where(np.isnan(time), np.nan, time.astype(np.float64))
-
-
 def _integers(field: str, values: Any) -> np.ndarray:
     array = np.asarray(values)
     if array.size and array.dtype.kind not in "iub":
@@ -289,12 +330,16 @@ def _require_distinct(field: str, names: Sequence[str]) -> None:
         raise InputError(field, f"{name!r} occurs {times} times. Make them distinct.")
 
 
-def _adjacency(field: str, edge_index: Any, count: int) -> sp.csr_array:
+def _ends(field: str, edge_index: Any, count: int) -> np.ndarray:
     ends = _integers(field, edge_index)
     if ends.ndim != 2 or len(ends) != 2:
         raise InputError(field, f"Edges must have the shape [2, edges], not {ends.shape}.")
     if ends.size and not 0 <= ends.min() <= ends.max() < count:
         raise InputError(field, f"Every end must be a row of x, from 0 to {count - 1}.")
+    return ends
+
+
+def _adjacency(ends: np.ndarray, count: int) -> sp.csr_array:
     a, b = ends[:, ends[0] != ends[1]]
     one_way = sp.csr_array((np.ones(len(a), bool), (a, b)), shape=(count, count))
     adjacency = one_way + one_way.T

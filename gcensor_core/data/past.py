@@ -6,6 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from gcensor_core.answers.results import Part
+from gcensor_core.data.edge_table import EdgeTable
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.splits import SplitConfig, rows_in
 
@@ -13,27 +14,35 @@ from gcensor_core.data.splits import SplitConfig, rows_in
 def as_of(
     part: Part, graph: Graph, config: SplitConfig | None, split: np.ndarray
 ) -> tuple[Graph, np.ndarray]:
-    """The graph on which a part is trained or judged, and the part's rows in that graph.
+    """The graph on which a part is trained or judged, and the split of that graph's nodes.
 
-    A node without a time may be a later one, so only the test part sees it.
+    A node or an edge without a time may be a later one, so only the test part sees it.
     """
-    rows = rows_in(split, part)
-    if part == "test" or config is None or config.kind != "time" or graph.time is None:
-        return graph, rows
-    present = np.flatnonzero(graph.time <= graph.time[rows].max())
-    return _induced(graph, present), np.searchsorted(present, rows)
+    if part == "test" or config is None or config.kind != "time" or graph.node_times is None:
+        return graph, split
+    last = graph.node_times[rows_in(split, part)].max()
+    present = np.flatnonzero(graph.node_times <= last)
+    return _induced(graph, present, last), split[present]
 
 
-def _induced(graph: Graph, rows: np.ndarray) -> Graph:
-    """What training reads of these nodes, numbered from 0."""
-    links = np.ones(len(graph.indices), bool), graph.indices, graph.indptr
-    kept = sp.csr_array(links, shape=(graph.num_nodes,) * 2)[rows][:, rows]
-    kept.sort_indices()
-    table = graph.table
+def _induced(graph: Graph, rows: np.ndarray, last: float) -> Graph:
+    """What training reads of these nodes, numbered from 0, and of their edges until `last`."""
+    edges, table = graph.edge_table, graph.table
+    number = np.full(graph.num_nodes, -1, np.int32)
+    number[rows] = np.arange(len(rows))
+    ends = number[graph.edge_index if edges is None else edges.ends]
+    kept = (ends >= 0).all(0)
+    if edges is not None:
+        kept &= _until(edges, last)
+        edges = replace(edges, ends=ends).take(np.flatnonzero(kept))
+    one_way = sp.csr_array((np.ones(kept.sum(), bool), tuple(ends[:, kept])), (len(rows),) * 2)
+    pairs = one_way + one_way.T
+    pairs.sort_indices()
     return replace(
         graph,
-        indptr=kept.indptr.astype(np.int64),
-        indices=kept.indices.astype(np.int32),
+        indptr=pairs.indptr.astype(np.int64),
+        indices=pairs.indices.astype(np.int32),
+        edge_table=edges,
         x=graph.x[rows],
         y=graph.y[rows],
         table=table.take(rows) if table is not None and table.num_columns else table,
@@ -43,3 +52,12 @@ def _induced(graph: Graph, rows: np.ndarray) -> Graph:
         time=None,
         causal_edges=None,
     )
+
+
+def _until(edges: EdgeTable, last: float) -> np.ndarray:
+    """Flags on the rows. A type of edge that never has a time is as old as its ends."""
+    if edges.time is None:
+        return np.ones(len(edges), bool)
+    kind = np.zeros(len(edges), np.int32) if edges.type is None else edges.type
+    dated = np.bincount(kind, ~np.isnan(edges.time)) > 0
+    return (edges.time <= last) | ~dated[kind]

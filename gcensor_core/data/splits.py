@@ -165,14 +165,14 @@ def _larger_cluster(graph: Graph, rows: np.ndarray, seed: int) -> np.ndarray:
 
 def _by_time(config: SplitConfig, graph: Graph, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rows that have a time, and their parts. Each cut falls between two distinct times."""
-    if graph.time is None or np.isnan(graph.time[rows]).all():
+    if graph.node_times is None or np.isnan(graph.node_times[rows]).all():
         raise InputError(
             "split.kind",
             "This dataset's labelled nodes have no time. Upload it with `time_column`, or use "
             "another kind.",
         )
-    rows = rows[~np.isnan(graph.time[rows])]
-    _, moment, sizes = np.unique(graph.time[rows], return_inverse=True, return_counts=True)
+    rows = rows[~np.isnan(graph.node_times[rows])]
+    _, moment, sizes = np.unique(graph.node_times[rows], return_inverse=True, return_counts=True)
     train, val = (np.abs(sizes.cumsum() - end).argmin() for end in _ends(config, len(rows)))
     train = min(train, len(sizes) - 3)  # each part gets at least one of the times
     return rows, np.searchsorted([train, np.clip(val, train + 1, len(sizes) - 2)], moment)

@@ -10,12 +10,16 @@ from torch import Tensor
 
 from gcensor_core.base.interrupts import interruption_point
 from gcensor_core.data.graph import Graph
+from gcensor_core.data.labels import UNLABELLED
+from gcensor_core.ego.edge_inputs import EdgeInputs
 from gcensor_core.ego.gather import gather_rows
 from gcensor_core.ego.projected import ProjectedRows, Projections
 from gcensor_core.ego.rows import Rows
-from gcensor_core.ego.sampler import Sample, reverse_edges, sample
+from gcensor_core.ego.sampler import Sample, reverse_edges, sample, uniform_of
+from gcensor_core.ego.summaries import EdgeSummaries
 from gcensor_core.kernels.devices import Device, send
 
+MOST_HIDDEN = 0.5  # the share of known labels that a training step may hide
 INFERENCE_EGOS = 4096  # how many egos share one batch when no mask is needed
 INFERENCE_EDGES = 2**20  # and about how many edges, which bounds that on a large graph
 DISJOINT_EGOS = 128  # the most egos in a batch that gives each its own graph
@@ -46,6 +50,7 @@ class EgoBatch:
     edges_within: list[int]  # [1 + hops]
     truncated: bool  # some node had more neighbours than the fan-out
     host: Sample  # the same structure on the CPU
+    edge_inputs: EdgeInputs | None = None  # from a loader
 
     @classmethod
     def from_sample(cls, found: Sample, x: Rows, device: Device, dtype: torch.dtype) -> "EgoBatch":
@@ -80,6 +85,12 @@ class EgoBatch:
         """[edges] each edge's other direction, or -1 where the ego-graph lacks it."""
         return reverse_edges(self.host.indptr, self.host.source, self.host.target)
 
+    @cached_property
+    def host_hop(self) -> np.ndarray:
+        """[edges] the distance of each edge's nearer end from its ego, alike in both directions."""
+        nearer = np.minimum(self.host.source, self.host.target)
+        return np.searchsorted(self.slots_within, nearer, side="right")
+
     def by_hop(self, values: Tensor) -> tuple[Tensor, ...]:
         """Split one value per edge into those of hop 1, hop 2 and so on."""
         return values.split(np.diff(self.edges_within).tolist())
@@ -100,6 +111,9 @@ class Loader:
     new_x: np.ndarray | None = None  # [new nodes, features] of nodes that follow the graph's own
     mixed: bool = False  # whether dense features are multiplied in bfloat16
     projections: Projections | None = None
+    summaries: EdgeSummaries | None = None  # of the graph's edge table, if the model reads that
+    known_labels: np.ndarray | None = None  # [nodes] those that are inputs, and -1 for the rest
+    hidden_share: float = 0  # of the known labels, in a training step
 
     @property
     def new_nodes(self) -> int:
@@ -126,8 +140,11 @@ class Loader:
             return INFERENCE_EGOS
         return int(np.clip(INFERENCE_EDGES / self.reach, 1, INFERENCE_EGOS))
 
-    def batch(self, egos: np.ndarray, *, disjoint: bool = True) -> EgoBatch:
-        """Disjoint ego-graphs can each have their own mask; shared ones are far smaller."""
+    def batch(self, egos: np.ndarray, *, disjoint: bool = True, hide: bool = True) -> EgoBatch:
+        """Disjoint ego-graphs can each have their own mask; shared ones are far smaller.
+
+        With `hide`, no ego sees its own label. Where egos share a batch, none sees another's.
+        """
         interruption_point()
         found = self._sample(egos, disjoint)
         x: Rows
@@ -137,7 +154,35 @@ class Loader:
             x = gather_rows(
                 self.graph.x, found.nodes, self.device, self.dtype, self.new_x, self.mixed
             )
-        return EgoBatch.from_sample(found, x, self.device, self.dtype)
+        batch = EgoBatch.from_sample(found, x, self.device, self.dtype)
+        return replace(batch, edge_inputs=self.edge_inputs(found, disjoint, hide))
+
+    def edge_inputs(self, found: Sample, disjoint: bool, hide: bool) -> EdgeInputs:
+        egos, labels = found.nodes[found.row[: found.slots_within[0]]], None
+        if self.known_labels is not None:
+            labels = self.labels_of(found.nodes)[found.row]
+            labels[: len(egos) * hide] = UNLABELLED  # an ego has no other slot in its graph
+
+        def labelled_neighbours() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            unsampled = replace(self, hops=1, fanout=0 if self.fanout == 0 else None)
+            near = unsampled._sample(egos, disjoint)
+            source = near.nodes[near.row[near.source]]
+            label = self.labels_of(source)
+            label[near.source < len(egos) * hide] = UNLABELLED
+            known = label != UNLABELLED
+            return near.target[known], source[known], label[known]
+
+        rest = labelled_neighbours, len(self.graph.classes), self.device, self.dtype
+        return EdgeInputs(found, self.summaries, self.removed, labels, *rest)
+
+    def labels_of(self, nodes: np.ndarray) -> np.ndarray:
+        """The labels that are inputs, and -1 for any other node."""
+        if self.known_labels is None:
+            return np.full(len(nodes), UNLABELLED)
+        known = nodes < len(self.known_labels)
+        if self.hidden_share:
+            known &= uniform_of(nodes, self.seed) >= self.hidden_share
+        return np.where(known, self.known_labels.take(nodes, mode="clip"), UNLABELLED)
 
     def projecting(self, numbers: int) -> "Loader":
         """A loader for fixed weights, which caches up to `numbers` projected features."""
@@ -146,8 +191,13 @@ class Loader:
         )
 
     def reseeded(self, rng: np.random.Generator) -> "Loader":
-        """A loader with another sample, for one training step."""
-        return replace(self, seed=int(rng.integers(2**62)))
+        """A loader with another sample, for one training step.
+
+        It also hides some of the known labels, so that the model learns to do with fewer.
+        """
+        seed = int(rng.integers(2**62))
+        hidden = 0 if self.known_labels is None else rng.uniform(0, MOST_HIDDEN)
+        return replace(self, seed=seed, hidden_share=hidden)
 
     def without_edges(self) -> "Loader":
         """A loader in which every node is alone, and of degree 0."""

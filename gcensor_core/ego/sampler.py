@@ -104,6 +104,15 @@ def _mix(state: np.uint64) -> np.uint64:
 
 
 @jit
+def uniform_of(nodes: np.ndarray, seed: int) -> np.ndarray:
+    """A number in [0, 1) for each node, which depends on the seed and on that node alone."""
+    out = np.empty(len(nodes))
+    for i, node in enumerate(nodes):
+        out[i] = (_mix(np.uint64(seed) ^ _mix(np.uint64(node))) >> np.uint64(11)) / 2.0**53
+    return out
+
+
+@jit
 def _choose(degree: int, key: np.uint64, taken: np.ndarray, chosen: np.ndarray) -> None:
     """Fill `chosen` with distinct positions below `degree`, by Floyd's algorithm."""
     for i in range(len(chosen)):

@@ -10,7 +10,7 @@ from gcensor_core.answers.rounding import rounded
 from gcensor_core.base.interrupts import interruption_point
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.inference.inference import Inference
-from gcensor_core.nn.classifier import Classifier
+from gcensor_core.nn.classifier import Classifier, log_odds
 
 VIEW_BUDGET = 2**23  # numbers in one pass's largest tensor, which bounds memory at hubs
 VIEW_EDGES = 2**19  # edges in all the views of one pass, so that it can soon be interrupted
@@ -23,13 +23,6 @@ class Effects(NamedTuple):
     effect: np.ndarray  # [edges]
     exact: np.ndarray  # [edges]
     served: Tensor  # [egos, classes] the log-probabilities that they are effects on
-
-
-def log_odds(log_probabilities: Tensor, label: Tensor) -> Tensor:
-    """[views, egos], for each ego's `label`."""
-    chosen = label.view(1, -1, 1).expand(len(log_probabilities), -1, 1)
-    others = log_probabilities.scatter(2, chosen, -torch.inf).logsumexp(2)
-    return log_probabilities.gather(2, chosen).squeeze(2) - others
 
 
 def first_order_effects(

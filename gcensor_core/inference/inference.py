@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from gcensor_core.answers.rounding import rounded
+from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.ego.batch import EgoBatch, Loader
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.inference import layerwise
@@ -68,7 +69,11 @@ class Inference:
     @property
     def nbytes(self) -> int:
         held = [*self.method.state_dict().values(), *vars(self).get("_beliefs", ())]
-        return sum(part.nbytes for part in [*held, self.loader.projections] if part is not None)
+        return sum(
+            part.nbytes
+            for part in [*held, self.loader.projections, self.loader.summaries]
+            if part is not None
+        )
 
     @torch.no_grad()
     def edge_probabilities(self, edges: UndirectedEdges) -> np.ndarray | None:
@@ -116,7 +121,14 @@ class Inference:
 
     def _raw(self, loader: Loader, nodes: np.ndarray) -> Iterator[Tensor]:
         """Embeddings with every edge, a part of `nodes` at a time."""
-        encoder = self.method.encoder
+        encoder, labelled = self.method.encoder, loader.labels_of(nodes) != UNLABELLED
+        if labelled.any() and loader.fanout != 0 and len(nodes) > 1:
+            # Each of these sees every known label but its own, so they can share no work.
+            batches = loader.disjoint_batches(nodes[labelled], self.edge_cost)
+            parts = [encoder.embed(batch)[0] for batch in batches]
+            parts += self._raw(loader, nodes[~labelled])
+            order = np.argsort(np.argsort(~labelled, kind="stable"))
+            return iter([torch.cat(parts).index_select(0, send(order, loader.device))])
         if layerwise.is_faster(encoder, loader, len(nodes)):
             return layerwise.embeddings(cast(Encoder, encoder), loader, nodes)
         # A plugin's layer could read another ego's edges, so its egos share no batch.

@@ -30,7 +30,10 @@ def is_faster(encoder: Classifier, loader: Loader, egos: int) -> bool:
 
 
 def embeddings(encoder: Encoder, loader: Loader, egos: np.ndarray) -> Iterator[Tensor]:
-    """[chunk, hidden], for chunks that cover the distinct `egos` in order."""
+    """[chunk, hidden], for chunks that cover the distinct `egos` in order.
+
+    No ego may have a known label, as every node's is an input here.
+    """
     nodes, widths, hidden = np.arange(loader.graph.num_nodes), encoder.config.widths, None
     loader = replace(loader, hops=1).projecting(len(nodes) * widths[0])
     for index, width in enumerate(widths[:-1]):
@@ -57,4 +60,4 @@ def _chunks(loader: Loader, nodes: np.ndarray, width: int) -> Iterator[EgoBatch]
     slots = 1 + np.minimum(graph.indptr[nodes + 1] - graph.indptr[nodes], loader.fanout or 2**31)
     cost = np.maximum(slots * width, CHUNK_NUMBERS // CHUNK_NODES).cumsum() // CHUNK_NUMBERS
     for chunk in np.split(nodes, 1 + np.flatnonzero(np.diff(cost))):
-        yield loader.batch(chunk, disjoint=False)
+        yield loader.batch(chunk, disjoint=False, hide=False)

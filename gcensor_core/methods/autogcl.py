@@ -17,8 +17,9 @@ from torch import Tensor, nn
 
 from gcensor_core.ego.batch import EgoBatch
 from gcensor_core.methods.auxiliary import AuxiliaryConfig, projection_head
-from gcensor_core.methods.base import Loss, Method, Sizes
+from gcensor_core.methods.base import Loss, Method
 from gcensor_core.nn.augment import keep_nodes
+from gcensor_core.nn.encoder import Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
 from gcensor_core.nn.infonce import info_nce
 from gcensor_core.nn.node_scorer import NodeScorer

@@ -1,7 +1,7 @@
 """What the training loop and the predictor need of a method."""
 
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import torch.nn.functional as F
@@ -16,7 +16,7 @@ from gcensor_core.ego.batch import EgoBatch, Loader
 from gcensor_core.inference.inference import Inference
 from gcensor_core.kernels.devices import send
 from gcensor_core.nn.classifier import Classifier
-from gcensor_core.nn.encoder import Encoder
+from gcensor_core.nn.encoder import Encoder, Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
 
 Protocol = Literal["joint", "linear_probe"]
@@ -80,12 +80,6 @@ class ProbeConfig(MethodConfig):
     protocol: Protocol = "linear_probe"
 
 
-class Sizes(NamedTuple):
-    nodes: int
-    features: int
-    classes: int
-
-
 @dataclass(frozen=True)
 class Loss:
     total: Tensor  # what is minimised
@@ -115,7 +109,7 @@ class Method(nn.Module):
         return any(not name.startswith("encoder.classify.") for name, _ in self.named_parameters())
 
     def make_encoder(self, config: EncoderConfig, sizes: Sizes) -> Classifier:
-        return Encoder(config, sizes.features, sizes.classes)
+        return Encoder(config, sizes)
 
     def make_optimiser(self, lr: float, weight_decay: float) -> Optimizer:
         return AdamW(self.parameters(), lr, weight_decay=weight_decay, fused=True)

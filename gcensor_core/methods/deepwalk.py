@@ -16,7 +16,8 @@ from gcensor_core.data.algorithms.skipgram import SHARED_NOISE, initial_vectors,
 from gcensor_core.data.algorithms.walks import Noise, random_walks
 from gcensor_core.data.graph import Graph
 from gcensor_core.ego.batch import Loader
-from gcensor_core.methods.base import Loss, Method, MethodConfig, ProbeConfig, Sizes
+from gcensor_core.methods.base import Loss, Method, MethodConfig, ProbeConfig
+from gcensor_core.nn.encoder import Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
 from gcensor_core.nn.stored import Stored
 

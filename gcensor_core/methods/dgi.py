@@ -9,8 +9,9 @@ from typing import Any, Literal
 from torch import Tensor, nn
 
 from gcensor_core.ego.batch import EgoBatch
-from gcensor_core.methods.base import Loss, Method, ProbeConfig, Sizes
+from gcensor_core.methods.base import Loss, Method, ProbeConfig
 from gcensor_core.nn.augment import shuffle_features
+from gcensor_core.nn.encoder import Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
 from gcensor_core.nn.pyg import pyg_nn
 

@@ -9,9 +9,9 @@ from typing import Literal
 import numpy as np
 
 from gcensor_core.ego.batch import Loader
-from gcensor_core.methods.base import Loss, Method, ProbeConfig, Sizes
+from gcensor_core.methods.base import Loss, Method, ProbeConfig
 from gcensor_core.methods.links import batch_of, draw_pairs, reconstruction_loss
-from gcensor_core.nn.encoder import Encoder
+from gcensor_core.nn.encoder import Encoder, Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
 
 
@@ -25,7 +25,7 @@ class Gae(Method):
     Config = GaeConfig
 
     def make_encoder(self, config: EncoderConfig, sizes: Sizes) -> Encoder:
-        return Encoder(config, sizes.features, sizes.classes, linear_outputs=config.hidden)
+        return Encoder(config, sizes, linear_outputs=config.hidden)
 
     def step(self, loader: Loader, egos: np.ndarray, rng: np.random.Generator) -> Loss:
         batch, pairs = batch_of(loader, rng, *draw_pairs(loader.graph, egos, rng))

@@ -19,9 +19,11 @@ from gcensor_core.base.errors import InputError
 from gcensor_core.ego.batch import EgoBatch, Loader
 from gcensor_core.inference.inference import Inference
 from gcensor_core.kernels.devices import send
-from gcensor_core.methods.base import Loss, Method, Sizes
+from gcensor_core.methods.base import Loss, Method
 from gcensor_core.methods.counterfactual import CounterfactualConfig, ThreeViews
 from gcensor_core.nn import losses
+from gcensor_core.nn.effect_evidence import EffectEvidence, sensitivity
+from gcensor_core.nn.encoder import Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
 from gcensor_core.nn.evidence import Evidence, class_affinity
 from gcensor_core.nn.scorer import EdgeScorer
@@ -84,9 +86,13 @@ class Gcensor(Method):
         super().__init__(config, encoder, sizes)
         self.predicts_on_positive = config.predict_on == "positive"
         learned, shape = config.views == "learned", (config.scorer_heads, config.scorer_width)
-        inputs = sizes.features if config.features else 0
-        self.scorer = EdgeScorer(inputs, encoder.layers, *shape, config.walk) if learned else None
-        self.evidence = Evidence(sizes.classes) if learned and config.evidence else None
+        read = sizes if config.features else sizes._replace(features=0)
+        self.scorer = EdgeScorer(read, encoder.layers, *shape, config.walk) if learned else None
+        # A neighbour's belief would carry the ego's own label back to it.
+        self._keeps_beliefs = not sizes.edges.labels
+        self.evidence: Evidence | EffectEvidence | None = None
+        if learned and config.evidence:
+            self.evidence = Evidence(sizes.classes) if self._keeps_beliefs else EffectEvidence()
         self.register_buffer("cut", torch.zeros(encoder.layers))
         self.register_buffer("_beliefs", torch.empty(0), persistent=False)
 
@@ -94,9 +100,9 @@ class Gcensor(Method):
     def refresh(self, inference: Inference, egos: np.ndarray) -> None:
         graph = inference.loader.graph
         # An outer node's belief needs hops that no batch holds, so all are taken once an epoch.
-        if self.evidence is not None or self.config.unlabelled:
+        if self._keeps_beliefs and (self.evidence is not None or self.config.unlabelled):
             self._beliefs = inference.beliefs(np.arange(graph.num_nodes))
-        if self.evidence is not None:
+        if isinstance(self.evidence, Evidence):
             affinity = class_affinity(graph, self._beliefs[:, 0].cpu().numpy(), len(self.cut))
             self.evidence.affinity.copy_(torch.from_numpy(affinity))
         if self.scorer is not None:
@@ -113,7 +119,13 @@ class Gcensor(Method):
 
     def loss(self, batch: EgoBatch, y: Tensor) -> Loss:
         config, labelled = self.config, len(y)
-        score = self.scores(batch, self._believed(batch.nodes) if self.evidence else None)
+        others, measured = batch.egos[labelled:], None
+        if not self._keeps_beliefs and (self.evidence or len(others)):
+            measured = sensitivity(self.encoder, batch)
+        if measured is not None:
+            score = self.scores(batch, measured.effect)
+        else:
+            score = self.scores(batch, self._believed(batch.nodes) if self.evidence else None)
         views = ThreeViews(self.encoder, batch, score, config.temperature)
         raw, positive, negative = (
             v[:labelled] for v in (views.raw, views.positive, views.negative)
@@ -126,8 +138,11 @@ class Gcensor(Method):
         total = config.prediction * terms["prediction"] + config.beta * terms["contrast"]
         total = total + config.sufficiency * terms["sufficiency"]
 
-        if len(others := batch.egos[labelled:]):
-            belief, guess = self._believed(others)[:, 0].max(1)
+        if len(others):
+            if measured is None:
+                belief, guess = self._believed(others)[:, 0].max(1)
+            else:
+                belief, guess = measured.log_probabilities[labelled:].exp().max(1)
             risks = self.risks(views.positive[labelled:], guess)
             terms["pseudo"] = (risks * (belief >= config.confidence)).mean()
             total, y = total + config.pseudo * terms["pseudo"], torch.cat([y, guess])
@@ -141,26 +156,26 @@ class Gcensor(Method):
             total = total + config.alpha * terms["size"]
         return Loss(total, terms, views.stats)
 
-    def scores(self, batch: EgoBatch, beliefs: Tensor | None) -> Tensor:
-        """The logit of theta for each directed edge, as training sees it."""
+    def scores(self, batch: EgoBatch, facts: Tensor | None) -> Tensor:
+        """The logit of theta for each directed edge. `facts` are what the evidence reads."""
         if self.scorer is None:
             odds = self.config.keep / (1 - self.config.keep)
             return batch.walk.new_full(batch.source.shape, math.log(odds))
         score = self.scorer(batch)
-        return score if self.evidence is None else score + self.evidence(batch, beliefs)
+        return score if self.evidence is None else score + self.evidence(batch, facts)
 
     def served_scores(self, batch: EgoBatch, inference: Inference) -> Tensor | None:
         if self.scorer is None:
             return None
         # Both directions of an edge take the cut of its nearer end's hop.
-        nearer = np.minimum(batch.host.source, batch.host.target)
-        hop = np.searchsorted(batch.slots_within, nearer, side="right")
-        return self._uncut_scores(batch, inference) - self.cut[hop]
+        return self._uncut_scores(batch, inference) - self.cut[batch.host_hop]
 
     def _believed(self, nodes: np.ndarray) -> Tensor:
         return self._beliefs.index_select(0, send(nodes, self._beliefs.device))
 
     def _uncut_scores(self, batch: EgoBatch, inference: Inference) -> Tensor:
+        if isinstance(self.evidence, EffectEvidence):
+            return self.scores(batch, sensitivity(self.encoder, batch).effect)
         return self.scores(batch, inference.beliefs(batch.nodes) if self.evidence else None)
 
     def _calibrate(self, inference: Inference, egos: np.ndarray) -> None:

@@ -11,9 +11,10 @@ from torch import Tensor
 
 from gcensor_core.ego.batch import EgoBatch
 from gcensor_core.inference.inference import Inference
-from gcensor_core.methods.base import Loss, Method, Sizes
+from gcensor_core.methods.base import Loss, Method
 from gcensor_core.methods.counterfactual import CounterfactualConfig, ThreeViews
 from gcensor_core.nn import losses
+from gcensor_core.nn.encoder import Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
 from gcensor_core.nn.scorer import EdgeScorer
 
@@ -30,7 +31,7 @@ class GcensorPaper(Method):
     def __init__(self, config: GcensorPaperConfig, encoder: EncoderConfig, sizes: Sizes) -> None:
         super().__init__(config, encoder, sizes)
         shape = config.scorer_heads, config.scorer_width
-        self.scorer = EdgeScorer(sizes.features, encoder.layers, *shape)
+        self.scorer = EdgeScorer(sizes, encoder.layers, *shape)
 
     def loss(self, batch: EgoBatch, y: Tensor) -> Loss:
         """Eq. 11 in value. In gradient the scorer follows eq. 9, and the encoder the rest."""

@@ -17,8 +17,9 @@ from torch import Tensor
 from gcensor_core.data.algorithms.walks import draw_neighbours
 from gcensor_core.ego.batch import Loader
 from gcensor_core.ego.gather import gather_rows
-from gcensor_core.methods.base import Loss, Method, ProbeConfig, Sizes
+from gcensor_core.methods.base import Loss, Method, ProbeConfig
 from gcensor_core.methods.links import batch_of, draw_pairs, reconstruction_loss
+from gcensor_core.nn.encoder import Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
 from gcensor_core.nn.linear import Projection
 

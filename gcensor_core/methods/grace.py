@@ -13,8 +13,9 @@ from torch import Tensor, nn
 
 from gcensor_core.ego.batch import EgoBatch
 from gcensor_core.methods.auxiliary import Auxiliary, TwoViewsConfig, projection_head
-from gcensor_core.methods.base import MethodConfig, Sizes
+from gcensor_core.methods.base import MethodConfig
 from gcensor_core.nn.augment import Chance, drop_edges, mask_features
+from gcensor_core.nn.encoder import Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
 from gcensor_core.nn.infonce import info_nce
 

@@ -15,9 +15,9 @@ from pydantic import Field
 from gcensor_core.data.algorithms.walks import Noise, random_walks
 from gcensor_core.data.graph import Graph
 from gcensor_core.ego.batch import Loader
-from gcensor_core.methods.base import Loss, Method, ProbeConfig, Sizes
+from gcensor_core.methods.base import Loss, Method, ProbeConfig
 from gcensor_core.methods.links import batch_of
-from gcensor_core.nn.encoder import Encoder
+from gcensor_core.nn.encoder import Encoder, Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
 
 SHARED_NOISE = 256  # negative samples that a batch shares, weighted to count as `negatives`
@@ -38,7 +38,7 @@ class GraphsageUnsupervised(Method):
     config: GraphsageConfig
 
     def make_encoder(self, config: EncoderConfig, sizes: Sizes) -> Encoder:
-        return Encoder(config, sizes.features, sizes.classes, linear_outputs=config.hidden)
+        return Encoder(config, sizes, linear_outputs=config.hidden)
 
     def prepare(self, graph: Graph) -> None:
         super().prepare(graph)

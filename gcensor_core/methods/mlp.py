@@ -5,9 +5,9 @@ It takes the encoder's width, depth, dropout, norm and residuals, and ignores th
 
 from typing import Literal
 
-from gcensor_core.methods.base import MethodConfig, Sizes
+from gcensor_core.methods.base import MethodConfig
 from gcensor_core.methods.supervised import Supervised
-from gcensor_core.nn.encoder import Encoder
+from gcensor_core.nn.encoder import Encoder, Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
 
 
@@ -22,4 +22,4 @@ class Mlp(Supervised):
     def make_encoder(self, config: EncoderConfig, sizes: Sizes) -> Encoder:
         # Without edges, a GCN layer is exactly a linear layer.
         plain = config.model_copy(update={"name": "gcn", "options": {}})
-        return Encoder(plain, sizes.features, sizes.classes)
+        return Encoder(plain, sizes)

@@ -24,11 +24,10 @@ from gcensor_core.ego.batch import INFERENCE_EGOS, EgoBatch
 from gcensor_core.ego.gather import gather_rows
 from gcensor_core.inference.inference import Inference
 from gcensor_core.methods.auxiliary import Auxiliary, AuxiliaryConfig
-from gcensor_core.methods.base import Sizes
 from gcensor_core.methods.dgi import DgiConfig, make_infomax
 from gcensor_core.nn.augment import shuffle_features
 from gcensor_core.nn.classifier import Classifier, Mask
-from gcensor_core.nn.encoder import Encoder
+from gcensor_core.nn.encoder import Encoder, Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
 from gcensor_core.nn.linear import Projection
 
@@ -52,7 +51,7 @@ class BothViews(Encoder):
     diffused: Tensor  # [nodes, hidden]
 
     def __init__(self, config: EncoderConfig, sizes: Sizes) -> None:
-        super().__init__(config, sizes.features, sizes.classes)
+        super().__init__(config, sizes)
         self.register_buffer("diffused", torch.zeros(sizes.nodes, config.hidden))
 
     def embed(self, batch: EgoBatch, mask: Mask = None) -> Tensor:

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from gcensor_core.methods.base import Method, ProbeConfig, Sizes
+from gcensor_core.methods.base import Method, ProbeConfig
+from gcensor_core.nn.encoder import Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
 from gcensor_core.nn.stored import Stored
 

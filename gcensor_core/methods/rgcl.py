@@ -19,8 +19,8 @@ from torch import Tensor, nn
 
 from gcensor_core.ego.batch import EgoBatch
 from gcensor_core.methods.auxiliary import Auxiliary, AuxiliaryConfig, projection_head
-from gcensor_core.methods.base import Sizes
 from gcensor_core.nn.augment import keep_nodes
+from gcensor_core.nn.encoder import Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
 from gcensor_core.nn.node_scorer import NodeScorer
 

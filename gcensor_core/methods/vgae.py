@@ -10,11 +10,11 @@ import numpy as np
 from torch import Tensor, nn
 
 from gcensor_core.ego.batch import EgoBatch, Loader
-from gcensor_core.methods.base import Loss, Method, ProbeConfig, Sizes
+from gcensor_core.methods.base import Loss, Method, ProbeConfig
 from gcensor_core.methods.gae import GaeConfig
 from gcensor_core.methods.links import batch_of, draw_pairs, reconstruction_loss
 from gcensor_core.nn.classifier import Mask
-from gcensor_core.nn.encoder import Encoder
+from gcensor_core.nn.encoder import Encoder, Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
 from gcensor_core.nn.pyg import pyg_nn
 
@@ -43,7 +43,7 @@ class Vgae(Method):
     encoder: Gaussian
 
     def make_encoder(self, config: EncoderConfig, sizes: Sizes) -> Gaussian:
-        return Gaussian(config, sizes.features, sizes.classes, linear_outputs=2 * config.hidden)
+        return Gaussian(config, sizes, linear_outputs=2 * config.hidden)
 
     def step(self, loader: Loader, egos: np.ndarray, rng: np.random.Generator) -> Loss:
         batch, pairs = batch_of(loader, rng, *draw_pairs(loader.graph, egos, rng))

@@ -16,7 +16,7 @@ class Views:
 
     def __init__(self, batch: EgoBatch, mask: Tensor | None = None) -> None:
         """`mask` is [edges] or [views, edges]; None keeps every edge."""
-        self.batch = batch
+        self.batch, self.masked = batch, mask is not None
         mask = batch.walk.new_ones(1, batch.edges_within[-1]) if mask is None else mask
         self.mask = mask if mask.dim() == 2 else mask.unsqueeze(0)
 
@@ -38,6 +38,40 @@ class Views:
         one_way = send(batch.host_reverse < 0, lost.device)
         return degree.scatter_add(1, batch.source.expand_as(lost), -lost * one_way)
 
+    @cached_property
+    def totals(self) -> Tensor:
+        """[views, inner slots * relations, values] the sums over all edges, less the masked share.
+
+        As for `degree`, a direction that is alone in the ego-graph stands for both.
+        """
+        batch, inputs = self.batch, self.batch.edge_inputs
+        assert inputs is not None
+        if not self.masked:
+            return inputs.totals[None]
+        entries = inputs.into(batch.slots_within[-2])
+        lost, places = 1 - self.mask, torch.arange(len(entries.edge), device=self.mask.device)
+        lost = lost if inputs.summaries is None else lost.index_select(1, entries.edge)
+        totals = inputs.totals - ops.on(lost).aggregate(
+            entries.values[None], lost, entries.indptr, places
+        )
+        if not batch.truncated:  # then every inner slot has all its edges
+            return totals
+        alone, group = inputs.one_way(batch.host_reverse)
+        lost_too = lost.index_select(1, alone)[..., None] * entries.values.index_select(0, alone)
+        return totals.index_add(1, group, lost_too, alpha=-1)
+
+    @property
+    def label_totals(self) -> Tensor:
+        """[views, egos * relations, 1 + classes] the egos' neighbours by known label, likewise."""
+        inputs = self.batch.edge_inputs
+        assert inputs is not None
+        totals, width = inputs.label_totals.expand(len(self.mask), -1), 1 + inputs.classes
+        if self.masked:
+            entries = inputs.into(self.batch.slots_within[0])
+            cells = entries.group * width + inputs.labels.index_select(0, entries.source)
+            totals = totals.index_add(1, cells, self.mask.index_select(1, entries.edge) - 1)
+        return totals.unflatten(1, (-1, width))
+
 
 class Block:
     """Layer l of k computes only the slots within k - l hops: nothing else reaches an ego.
@@ -52,6 +86,7 @@ class Block:
         edges = batch.edges_within[min(reach + 1, batch.hops)]
         self.views, self.first = views, layer == 0
         self.targets = batch.slots_within[reach]
+        self.needed_targets = batch.slots_within[batch.hops - 1 - layer]
         self.own_rows = batch.rows_within[reach] if self.first else self.targets
         self.indptr = batch.indptr[: self.targets + 1]
         if not trimmed:

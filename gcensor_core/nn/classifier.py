@@ -1,5 +1,6 @@
 """What serving needs of a model: an embedding of each ego, and a linear classifier on it."""
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -39,3 +40,10 @@ class Classifier(nn.Module):
     def labels(self, log_probabilities: Tensor) -> Tensor:
         """The class that is served for each row."""
         return (log_probabilities.detach().exp().float() * self.label_weights).argmax(-1)
+
+
+def log_odds(log_probabilities: Tensor, label: Tensor) -> Tensor:
+    """[views, egos], for each ego's `label`."""
+    chosen = label.view(1, -1, 1).expand(len(log_probabilities), -1, 1)
+    others = log_probabilities.scatter(2, chosen, -torch.inf).logsumexp(2)
+    return log_probabilities.gather(2, chosen).squeeze(2) - others

@@ -1,5 +1,7 @@
 """The GNN that maps an ego-graph to its ego's class scores (the paper's phi)."""
 
+from typing import NamedTuple
+
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -8,10 +10,18 @@ from gcensor_core.ego.batch import EgoBatch
 from gcensor_core.nn import plugin_layer
 from gcensor_core.nn.block import Block, Views
 from gcensor_core.nn.classifier import Classifier, Mask
+from gcensor_core.nn.edge_layer import EdgeLayer, EdgeSizes
 from gcensor_core.nn.encoder_config import EncoderConfig
 from gcensor_core.nn.linear import Input, Projection
 
 ACTIVATIONS = {"relu": nn.ReLU, "elu": nn.ELU, "prelu": nn.PReLU, "rrelu": nn.RReLU}
+
+
+class Sizes(NamedTuple):
+    nodes: int
+    features: int
+    classes: int
+    edges: EdgeSizes = EdgeSizes()
 
 
 class BatchNorm(nn.BatchNorm1d):
@@ -27,14 +37,18 @@ class BatchNorm(nn.BatchNorm1d):
 class Encoder(Classifier):
     """Message-passing layers, each followed by residual, norm, activation and dropout."""
 
-    def __init__(
-        self, config: EncoderConfig, features: int, classes: int, linear_outputs: int = 0
-    ) -> None:
+    def __init__(self, config: EncoderConfig, sizes: Sizes, linear_outputs: int = 0) -> None:
         """With `linear_outputs`, the last layer is that wide, and nothing follows it."""
         super().__init__()
         self.config, self.exact_masks = config, not config.is_plugin
+        features, classes = sizes.features, sizes.classes
         widths = [*config.widths[:-1], linear_outputs or config.hidden]
         self.layers = nn.ModuleList(map(config.make_layer, [features, *widths], widths))
+        self.edge_layers = nn.ModuleDict()  # by the index of the layer that each adds to
+        for index, shape in enumerate(zip([features, *widths], widths, strict=False)):
+            place = index == 0, index == len(widths) - 1
+            if EdgeLayer.is_needed(sizes.edges, *place):
+                self.edge_layers[str(index)] = EdgeLayer(sizes.edges, *shape, *place)
         if config.is_plugin:
             plugin_layer.accept_masks(self.layers)
         widths = widths[:-1] if linear_outputs else widths
@@ -57,6 +71,12 @@ class Encoder(Classifier):
     def layer(self, index: int, x: Input, block: Block) -> Tensor:
         layer = self.layers[index]
         out = layer(x, block) if self.exact_masks else plugin_layer.run(layer, x, block)
+        if str(index) in self.edge_layers:
+            targets = block.needed_targets
+            added = self.edge_layers[str(index)](x, block.views, targets)
+            out = out + (
+                added if self.exact_masks else F.pad(added, (0, 0, 0, out.shape[1] - targets))
+            )
         if index == len(self.norms):
             return out
         if self.skip is not None:

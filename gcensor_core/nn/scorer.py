@@ -7,6 +7,8 @@ from torch import Tensor, nn
 
 from gcensor_core.ego import ops
 from gcensor_core.ego.batch import EgoBatch
+from gcensor_core.nn.edge_layer import EdgeSizes, describe
+from gcensor_core.nn.encoder import Sizes
 from gcensor_core.nn.linear import Projection
 
 
@@ -17,9 +19,11 @@ class EdgeScorer(nn.Module):
     sum of projections, each taken once for each distinct node.
     """
 
-    def __init__(self, features: int, hops: int, heads: int, width: int, walk: bool = True) -> None:
-        """With 0 `features` it reads none, and without `walk` none of eq. 2's additions."""
+    def __init__(self, sizes: Sizes, hops: int, heads: int, width: int, walk: bool = True) -> None:
+        """With 0 features it reads none, and without `walk` none of eq. 2's additions."""
         super().__init__()
+        features = sizes.features
+        self.entries = EntryScorer(sizes.edges, width) if sizes.edges.values > 1 else None
         self.heads, self.reads_walk, hidden = heads, walk, heads * width
         parts = ("ego", "target", "source")
         self.features = nn.ModuleDict({p: Projection(features, hidden) for p in parts if features})
@@ -48,8 +52,25 @@ class EdgeScorer(nn.Module):
             batch.indptr,
             batch.source,
         )
-        return torch.add(self.out_bias, total, alpha=1 / self.heads)
+        score = torch.add(self.out_bias, total, alpha=1 / self.heads)
+        return score if self.entries is None else score + self.entries(batch)
 
 
 def _weights(parts: nn.ModuleDict) -> list[Tensor]:
     return [cast(Projection, part).weight for part in parts.values()]
+
+
+class EntryScorer(nn.Module):
+    """The part of an edge's score that comes from its own direction, type and columns."""
+
+    def __init__(self, sizes: EdgeSizes, width: int) -> None:
+        super().__init__()
+        self.relation = nn.Parameter(torch.zeros(sizes.relations, width))
+        self.values, self.out = nn.Linear(sizes.values, width), nn.Linear(width, 1, bias=False)
+
+    def forward(self, batch: EgoBatch) -> Tensor:
+        assert batch.edge_inputs is not None
+        entries = batch.edge_inputs.into(batch.slots_within[-2])
+        relation = self.relation.index_select(0, entries.group % len(self.relation))
+        scores = self.out((self.values(describe(entries.values)) + relation).relu())[:, 0]
+        return scores.new_zeros(len(batch.source)).index_add(0, entries.edge, scores)

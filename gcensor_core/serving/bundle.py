@@ -10,6 +10,7 @@ from torch import Tensor
 
 from gcensor_core.base.files import read_sealed, write_sealed
 from gcensor_core.data.features import FeatureTransform
+from gcensor_core.data.features.edges import EdgeTransform
 from gcensor_core.evaluation.metrics import Metrics
 from gcensor_core.spec.spec import Spec
 from gcensor_core.spec.stored import from_format_1
@@ -41,6 +42,7 @@ class Bundle:
     # The served label is the class with the greatest probability times its weight, if any.
     label_weights: tuple[float, ...] = ()
     chosen: dict[str, Any] = field(default_factory=dict)  # the settings that were left to gcensor
+    edge_transform: EdgeTransform | None = field(default=None, repr=False)
 
     def save(self, folder: str | Path) -> None:
         manifest = {
@@ -52,6 +54,7 @@ class Bundle:
             "offsets": self.offsets,
             "label_weights": self.label_weights,
             "chosen": self.chosen,
+            "edges": self.edge_transform and self.edge_transform.model_dump(mode="json"),
             "transform": self.transform and self.transform.model_dump(mode="json"),
         }
         with write_sealed(Path(folder), "bundle", FORMAT, manifest) as scratch:
@@ -62,7 +65,12 @@ class Bundle:
     def load(cls, folder: str | Path) -> Self:
         manifest = read_sealed(Path(folder), "bundle", FORMAT)
         if manifest["format"] == 1:
-            added: dict[str, Any] = {"offsets": (), "label_weights": (), "chosen": {}}
+            added: dict[str, Any] = {
+                "offsets": (),
+                "label_weights": (),
+                "chosen": {},
+                "edges": None,
+            }
             manifest |= added | {"spec": from_format_1(manifest["spec"])}
         return cls(
             Spec.parse(manifest["spec"]),
@@ -76,4 +84,5 @@ class Bundle:
             tuple(manifest["offsets"]),
             tuple(manifest["label_weights"]),
             manifest["chosen"],
+            manifest["edges"] and EdgeTransform.model_validate(manifest["edges"]),
         )

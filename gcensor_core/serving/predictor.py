@@ -16,6 +16,8 @@ from gcensor_core.base.errors import InputError, suggest
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.parts import NO_PART, PARTS
 from gcensor_core.data.past import as_of
+from gcensor_core.data.splits import rows_in
+from gcensor_core.ego.batch import Loader
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.evaluation.diagnostics import Diagnostics, diagnose
 from gcensor_core.evaluation.metrics import Metrics, score
@@ -43,6 +45,11 @@ class Predictor:
     """
 
     def __init__(self, bundle: Bundle, graph: Graph) -> None:
+        if (
+            bundle.fingerprint != graph.fingerprint
+            and (plain := graph.pairs_only()).fingerprint == bundle.fingerprint
+        ):
+            graph = plain  # the same nodes and pairs, which is all that this model has seen
         if bundle.fingerprint != graph.fingerprint:
             raise InputError(
                 "graph",
@@ -52,14 +59,14 @@ class Predictor:
         self.bundle, self._stored = bundle, graph
         self.graph = featurised(graph, bundle.transform)  # with the features that the model reads
         with torch.device("meta"):  # draws no random numbers, so a running fit is undisturbed
-            method = make_method(bundle.spec, self.graph)
+            method = make_method(bundle.spec, self.graph, bundle.edge_transform)
         weights = {k: v.double() if v.is_floating_point() else v for k, v in bundle.weights.items()}
         method.load_state_dict(weights, assign=True)
         method.encoder.temperature = bundle.temperature
         method.encoder.offsets = torch.tensor(bundle.offsets or 0.0, dtype=torch.float64)
         method.encoder.label_weights = torch.tensor(bundle.label_weights or 1.0)
         self._weights = np.array(bundle.label_weights or 1.0)
-        loader = make_loader(bundle.spec, self.graph, dtype=torch.float64).projecting(KEPT_NUMBERS)
+        loader = self._loader(self.graph, bundle.split).projecting(KEPT_NUMBERS)
         self._method = method.eval().requires_grad_(False)
         self._inference = Inference(method, loader)
         self._outcomes_by_part: dict[Part, tuple[np.ndarray, np.ndarray]] = {}
@@ -191,11 +198,15 @@ class Predictor:
         if part not in PARTS:
             raise InputError("part", suggest(part, PARTS))
         bundle, inference = self.bundle, self._inference
-        graph, rows = as_of(part, self._stored, bundle.spec.split, bundle.split)
+        graph, split = as_of(part, self._stored, bundle.spec.split, bundle.split)
         if graph is not self._stored:
-            loader = replace(inference.loader, graph=featurised(graph, bundle.transform))
+            loader = self._loader(featurised(graph, bundle.transform), split)
             inference = Inference(inference.method, loader)
-        return inference, rows
+        return inference, rows_in(split, part)
+
+    def _loader(self, graph: Graph, split: np.ndarray) -> Loader:
+        spec, edges, known = self.bundle.spec, self.bundle.edge_transform, rows_in(split, "train")
+        return make_loader(spec, graph, dtype=torch.float64, edges=edges, known=known)
 
     def _outcomes(self, part: Part) -> tuple[np.ndarray, np.ndarray]:
         if part not in self._outcomes_by_part:

@@ -29,7 +29,7 @@ def read_gnn_benchmark(path: Path, binary: bool) -> Graph:
             classes=classes,
             split=splits_from_masks(file, x.shape[0]),
             causal_edges=file.get("edge_gt_index"),
-        )
+        ).pairs_only()
 
 
 def read_graphsaint(folder: Path) -> Graph:
@@ -45,7 +45,7 @@ def read_graphsaint(folder: Path) -> Graph:
         for name, role in zip(MASKS, ("tr", "va", "te"), strict=True)
     }
     y = [labels.get(str(row), UNLABELLED) for row in rows]
-    return Graph.from_edges(edges, x, y, split=splits_from_masks(masks, len(x)))
+    return Graph.from_edges(edges, x, y, split=splits_from_masks(masks, len(x))).pairs_only()
 
 
 def read_wiki_cs(folder: Path) -> Graph:
@@ -67,7 +67,7 @@ def read_wiki_cs(folder: Path) -> Graph:
         data["features"],
         data["labels"],
         split=splits_from_masks(masks, len(links)),
-    )
+    ).pairs_only()
 
 
 def _csr(file: Mapping[str, np.ndarray], prefix: str) -> sp.csr_array:

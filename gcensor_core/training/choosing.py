@@ -10,7 +10,8 @@ from gcensor_core.spec.spec import Spec
 
 def choose(spec: Spec, graph: Graph, train: np.ndarray | None) -> dict[str, Any]:
     """Dotted settings, stated or not. `train` has the training rows, if they are known yet."""
-    return {"train.monitor": _monitor(graph, train)}
+    chosen: dict[str, Any] = {"train.monitor": _monitor(graph, train)}
+    return chosen
 
 
 def _monitor(graph: Graph, train: np.ndarray | None) -> str:

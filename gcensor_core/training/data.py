@@ -7,16 +7,18 @@ import torch
 from scipy.special import log_softmax
 from torch import Tensor
 
+from gcensor_core.base.errors import InputError
 from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.features.arrays import ArrayScaling
+from gcensor_core.data.features.edges import EdgeTransform
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.data.past import as_of
-from gcensor_core.data.splits import make_split
+from gcensor_core.data.splits import make_split, rows_in
 from gcensor_core.ego.batch import Loader
 from gcensor_core.evaluation.metrics import CHEAP, Metrics, score
 from gcensor_core.inference.inputs import featurised
-from gcensor_core.spec.model import make_loader
+from gcensor_core.spec.model import fit_edges, make_loader
 from gcensor_core.spec.spec import Spec
 
 
@@ -25,6 +27,7 @@ class TrainingData:
     spec: Spec  # of one fit: one seed, its split filled in, and no grid or search
     split: np.ndarray  # of the whole graph
     transform: FeatureTransform | None
+    edge_transform: EdgeTransform | None
     class_weights: np.ndarray | None
     loader: Loader
     train: np.ndarray  # rows of its graph
@@ -60,17 +63,28 @@ def prepare_data(spec: Spec, graph: Graph, device: torch.device) -> TrainingData
     assert spec.split is not None
     split = make_split(spec.split, graph, spec.seeds[0])
     spec = spec.model_copy(update={"grid": {}, "search": None, "seeds": spec.seeds[:1]})
-    (seen, train), (later, val) = (as_of(p, graph, spec.split, split) for p in ("train", "val"))
-    transform = None
+    seen, seen_split = as_of("train", graph, spec.split, split)
+    later, later_split = as_of("val", graph, spec.split, split)
+    train, val = rows_in(seen_split, "train"), rows_in(later_split, "val")
+    if graph.num_edges and not seen.num_edges and spec.inputs.edges:
+        raise InputError(
+            "split.kind",
+            "No edge is as early as the last training node. Give nodes and edges their times on "
+            "one clock, raise split.train, or use another kind.",
+        )
+    transform, edges = None, fit_edges(spec, seen)
     if graph.table is not None:
-        transform = FeatureTransform.fit(seen, train)
+        transform = FeatureTransform.fit(seen, train, degrees=not spec.inputs.edges)
     elif spec.inputs.scale and (scaling := ArrayScaling.fit(seen.x, train)):
         transform = FeatureTransform(arrays=scaling)
-    loader = val_loader = make_loader(spec, featurised(seen, transform), device)
-    if later is not seen:
-        val_loader = make_loader(spec, featurised(later, transform), device)
+
+    def loader_of(graph: Graph, known: np.ndarray) -> Loader:
+        return make_loader(spec, featurised(graph, transform), device, edges=edges, known=known)
+
+    loader = loader_of(seen, train)
+    val_loader = loader if later is seen else loader_of(later, rows_in(later_split, "train"))
     weights = _class_weights(spec, graph.classes, seen.y[train])
-    return TrainingData(spec, split, transform, weights, loader, train, val_loader, val)
+    return TrainingData(spec, split, transform, edges, weights, loader, train, val_loader, val)
 
 
 def _class_weights(spec: Spec, classes: tuple[str, ...], y: np.ndarray) -> np.ndarray | None:

@@ -64,7 +64,7 @@ def fit(
 
     with torch.random.fork_rng([device] if device.type == "cuda" else []):
         torch.manual_seed(seed)
-        method = make_method(spec, loader.graph).to(device)
+        method = make_method(spec, loader.graph, data.edge_transform).to(device)
         if data.class_weights is not None:
             method.class_weights = torch.tensor(data.class_weights, dtype=torch.float32).to(device)
         method.prepare(loader.graph)
@@ -120,6 +120,7 @@ def fit(
         offsets=offsets,
         label_weights=() if data.class_weights is None else tuple(data.class_weights.tolist()),
         chosen=chosen,
+        edge_transform=data.edge_transform,
     )
 
 

@@ -22,10 +22,11 @@ FIT_WORDS_ON = 100_000  # rows; more would not change which words are common
 Entries = tuple[np.ndarray, np.ndarray, np.ndarray]  # rows, columns, values
 
 
-def fit_table(table: pa.Table, rows: np.ndarray) -> tuple[Encoding, ...]:
+def fit_table(table: pa.Table, rows: np.ndarray, most: int | None = None) -> tuple[Encoding, ...]:
+    """`most` takes the place of MOST_TOKENS."""
     chosen = pa.array(np.sort(rows))
     return tuple(
-        _fit(field.name, Format.of(field), whole(column), chosen)
+        _fit(field.name, Format.of(field), whole(column), chosen, most)
         for field, column in zip(table.schema, table.columns, strict=True)
     )
 
@@ -60,11 +61,11 @@ def matrix(values: pa.Array, width: int) -> np.ndarray:
     return filled
 
 
-def _fit(name: str, form: Format, column: pa.Array, rows: pa.Array) -> Encoding:
+def _fit(name: str, form: Format, column: pa.Array, rows: pa.Array, most: int | None) -> Encoding:
     values = column.take(rows)
     base = Encoding(column=name, format=form, marks_missing=values.null_count > 0)
     if form.kind in MOST_TOKENS:
-        return base.model_copy(update=_vocabulary(values, form))
+        return base.model_copy(update=_vocabulary(values, form, most or MOST_TOKENS[form.kind]))
     # A vector's length belongs to the column's type, which the training rows may not show.
     width = pc.max(pc.list_value_length(column)).as_py() or 0 if form.kind == "vector" else 1
     numbers = matrix(values, width)
@@ -74,7 +75,7 @@ def _fit(name: str, form: Format, column: pa.Array, rows: pa.Array) -> Encoding:
     return base.model_copy(update={"scaling": Scaling.fit(numbers), "periods": periods})
 
 
-def _vocabulary(values: pa.Array, form: Format) -> dict[str, tuple]:
+def _vocabulary(values: pa.Array, form: Format, most: int) -> dict[str, tuple]:
     if form.kind == "text" and len(values) > FIT_WORDS_ON:
         values = values.take(np.linspace(0, len(values) - 1, FIT_WORDS_ON).astype(np.int64))
     rows, tokens = _tokens(values, form)
@@ -85,7 +86,7 @@ def _vocabulary(values: pa.Array, form: Format) -> dict[str, tuple]:
     ranked = ranked.sort_by([("count", "descending"), ("token", "ascending")])
     if form.kind == "text" and (counts > 1).any():  # a word seen once only names its row
         ranked = ranked[: int((counts > 1).sum())]
-    kept = ranked[: MOST_TOKENS[form.kind]].sort_by("token")
+    kept = ranked[:most].sort_by("token")
     rarity = 1 + np.log((1 + len(values)) / (1 + kept["count"].to_numpy()))
     weights = tuple(rarity.tolist()) if form.kind == "text" else ()
     return {"tokens": tuple(kept["token"].to_pylist()), "weights": weights}

@@ -21,21 +21,24 @@ if TYPE_CHECKING:
 class FeatureTransform(Config):
     encodings: tuple[Encoding, ...] = ()
     structure: Scaling | None = None
-    """Set where no column gives a feature."""
+    """Set where no column gives a feature, for a model that does not count edges itself."""
     unused: tuple[str, ...] = ()
     """The file's other columns, such as the id and the label."""
     arrays: ArrayScaling | None = None
     """Set, in place of all the above, for a graph whose features are a matrix."""
 
     @classmethod
-    def fit(cls, graph: GraphLike, rows: Any) -> Self:
-        """Learn from the nodes `rows`, given as row numbers or as a mask, and from no others."""
+    def fit(cls, graph: GraphLike, rows: Any, degrees: bool = True) -> Self:
+        """Learn from the nodes `rows`, given as row numbers or as a mask, and from no others.
+
+        If no column gives a feature, nodes get their `degrees`, or else one constant feature.
+        """
         from gcensor_core.data.features.encoding import fit_table
 
         table, rows = _table(graph), np.arange(len(graph.indptr) - 1)[rows]
         encodings = fit_table(table, rows)
         featureless = not any(encoding.width for encoding in encodings)
-        structure = Scaling.fit(degree_profile(graph)[rows]) if featureless else None
+        structure = Scaling.fit(degree_profile(graph)[rows]) if featureless and degrees else None
         return cls(encodings=encodings, structure=structure, unused=unused_columns(table))
 
     @classmethod
@@ -58,6 +61,8 @@ class FeatureTransform(Config):
             return self.arrays.apply(graph.x)
         if self.structure is not None:
             return self.structure.apply(degree_profile(graph))
+        if not self.width:
+            return np.ones((len(graph.indptr) - 1, 1), np.float32)
         return encode_table(self.encodings, _table(graph))
 
     def apply_new(self, records: Sequence[Mapping[str, Any]], graph: GraphLike) -> np.ndarray:
@@ -70,6 +75,8 @@ class FeatureTransform(Config):
         table = records_table(self.encodings, self.unused, records)
         if self.structure is not None:
             return self.structure.apply(degree_profile(graph, len(graph.indptr) - 1 - len(records)))
+        if not self.width:
+            return np.ones((len(records), 1), np.float32)
         return encode_table(self.encodings, table).toarray()
 
 

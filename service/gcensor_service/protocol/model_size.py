@@ -10,7 +10,7 @@ from gcensor_core.base.errors import InputError
 from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.graph import Graph
 from gcensor_core.methods import METHODS
-from gcensor_core.methods.base import Sizes
+from gcensor_core.nn.encoder import Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
 from gcensor_core.spec.grid import Cell
 from gcensor_core.spec.spec import Spec

@@ -41,7 +41,7 @@ def test_any_changed_byte_or_missing_file_is_noticed(saved, name):
 
 def test_a_newer_format_asks_for_an_upgrade(saved):
     manifest = saved / "manifest.json"
-    manifest.write_text(manifest.read_text().replace('"format": 1', '"format": 99'))
+    manifest.write_text(manifest.read_text().replace('"format": 2', '"format": 99'))
     with pytest.raises(FormatError, match="Upgrade gcensor"):
         Bundle.load(saved)
 

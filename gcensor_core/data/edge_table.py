@@ -1,0 +1,138 @@
+"""A graph's edges as they were listed: with their directions, types, repeats, times and columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from gcensor_core.base.errors import InputError
+from gcensor_core.data.times import checked_times
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+@dataclass(frozen=True, eq=False)
+class EdgeTable:
+    """Several rows may join one pair of nodes. They are sorted by source, and then by target."""
+
+    ends: np.ndarray  # [2, rows] sources and targets; without direction, the lower node first
+    directed: bool
+    type: np.ndarray | None = None  # [rows] an index into `types`
+    types: tuple[str, ...] = ()
+    time: np.ndarray | None = None  # [rows] numbers, or dates as epoch seconds; NaN where blank
+    columns: "pa.Table | None" = None  # raw values, as in a graph's table of nodes
+
+    def __len__(self) -> int:
+        return self.ends.shape[1]
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(
+            self,
+            ends=self.ends.take(rows, 1),
+            type=None if self.type is None else self.type[rows],
+            time=None if self.time is None else self.time[rows],
+            columns=None if self.columns is None else self.columns.take(rows),
+        )
+
+    def between(self, a: int, b: int) -> np.ndarray:
+        """The rows from `a` to `b`, and then those from `b` to `a`."""
+        found = []
+        for source, target in np.array([[a, b], [b, a]], self.ends.dtype):
+            first, end = np.searchsorted(self.ends[0], np.array([source, source + 1]))
+            within = np.searchsorted(self.ends[1, first:end], np.array([target, target + 1]))
+            found.append(np.arange(*(first + within)))
+        return np.concatenate(found)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        named = {"edge_ends": self.ends, "edge_type": self.type, "edge_time": self.time}
+        return {name: array for name, array in named.items() if array is not None}
+
+
+def make_edge_table(
+    ends: np.ndarray,
+    ids: Sequence[str] | None,
+    directed: bool | None,
+    type: Any = None,
+    time: Any = None,
+    columns: "pa.Table | None" = None,
+) -> EdgeTable | None:
+    """The rows that are no self-loops, or None if they only say which nodes are neighbours.
+
+    Unless `directed` is given, edges have a direction, except where every one is listed both ways,
+    or each is listed from the lower id to the higher. A row and its mirror image are then one edge.
+    """
+    count = ends.shape[1]
+    if columns is not None and columns.num_columns and columns.num_rows != count:
+        raise InputError("edge_columns", f"Give one row for each of the {count} edges.")
+    table = EdgeTable(
+        ends.astype(np.int32),
+        True,
+        *_types(type, count),
+        None if time is None else checked_times("edge_time", time, count, "edges"),
+        columns if columns is not None and columns.num_columns else None,
+    )
+    table = _sorted(table.take(np.flatnonzero(ends[0] != ends[1])))
+    bare = table.type is None and table.time is None and table.columns is None
+    if not directed:
+        forward = table.take(np.flatnonzero(table.ends[0] < table.ends[1]))
+        backward = _undirected(table.take(np.flatnonzero(table.ends[0] > table.ends[1])))
+        if _equal(forward, backward):
+            table = backward
+        elif (
+            directed is False
+            or _ascending(table.ends, ids)
+            or (bare and np.array_equal(_pairs(forward), _pairs(backward)))
+        ):
+            table = _undirected(table)
+    plain = bare and not table.directed and len(_pairs(table)) == len(table)
+    return None if plain or not len(table) else table
+
+
+def _types(values: Any, count: int) -> tuple[np.ndarray | None, tuple[str, ...]]:
+    """From each edge's type, as a name or a number."""
+    if values is None:
+        return None, ()
+    if np.shape(values) != (count,):
+        raise InputError("edge_type", f"Give one type for each of the {count} edges.")
+    import pandas as pd  # it finds distinct texts without sorting them all
+
+    codes, names = pd.factorize(np.asarray(values), sort=True)
+    if (codes < 0).any():
+        raise InputError("edge_type", "Some edges have no type. Give them one, such as 'other'.")
+    return codes.astype(np.int32), tuple(map(str, names))
+
+
+def _keys(table: EdgeTable) -> np.ndarray:
+    return table.ends[0].astype(np.int64) << 32 | table.ends[1]
+
+
+def _pairs(table: EdgeTable) -> np.ndarray:
+    keys = _keys(table)
+    return keys[np.diff(keys, prepend=-1) != 0]
+
+
+def _sorted(table: EdgeTable) -> EdgeTable:
+    keys = [key for key in (table.time, table.type, _keys(table)) if key is not None]
+    return table.take(np.lexsort(keys))
+
+
+def _undirected(table: EdgeTable) -> EdgeTable:
+    ends = np.stack([table.ends.min(0), table.ends.max(0)])
+    return _sorted(replace(table, ends=ends, directed=False))
+
+
+def _equal(a: EdgeTable, b: EdgeTable) -> bool:
+    pairs = zip(a.arrays().values(), b.arrays().values(), strict=True)
+    return all(np.array_equal(*pair, equal_nan=True) for pair in pairs) and a.columns == b.columns
+
+
+def _ascending(ends: np.ndarray, ids: Sequence[str] | None) -> bool:
+    """Whether every edge runs to a higher id. Ids are compared as numbers if they all are."""
+    if ids is None:
+        return bool((ends[0] < ends[1]).all())
+    numbers = all(node.isdecimal() and len(node) < 100 for node in ids)
+    keys: Sequence[Any] = list(map(int, ids)) if numbers else ids
+    rank = np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
+    return bool((rank[ends[0]] < rank[ends[1]]).all())
