@@ -16,6 +16,8 @@ class Roles(Answer):
     time: str | None = None
     source: str | None = None
     target: str | None = None
+    edge_type: str | None = None
+    edge_time: str | None = None
 
 
 class FeatureColumn(Answer):

@@ -25,6 +25,12 @@ class ReadOptions(Config):
     """The column of the edge table that holds one end."""
     target_column: str | None = None
     """The column of the edge table that holds the other end."""
+    edge_type_column: str | None = None
+    """The column of the edge table that holds each edge's type, or `none`."""
+    edge_time_column: str | None = None
+    """The column of the edge table that holds each edge's date or time, or `none`."""
+    directed: bool | None = None
+    """Whether edges run from source to target: true or false."""
     ignore_columns: str | None = None
     """Node columns to leave out, separated by commas."""
     number_columns: str | None = None

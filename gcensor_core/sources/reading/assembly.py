@@ -11,6 +11,7 @@ from gcensor_core.data.graph import Graph
 from gcensor_core.sources.reading import edge_layouts
 from gcensor_core.sources.reading import edges as edge_table
 from gcensor_core.sources.reading.columns import feature_table
+from gcensor_core.sources.reading.edge_data import read_edge_data
 from gcensor_core.sources.reading.headers import settle_edge_header, settle_node_header
 from gcensor_core.sources.reading.ids import better_id, find_id, id_text, one_row_each
 from gcensor_core.sources.reading.kinds import Formats, stated_kinds
@@ -31,7 +32,7 @@ def graph_from_tables(nodes: Sheet, edges: Sheet) -> tuple[Graph, Profile]:
     if not (edges.file.options.source_column or edge_table.usual_ends(edges)):
         edge_layouts.refuse_matrix(edges, len(nodes))
         edge_layouts.refuse_third_end(edges, places[0], nodes.text(key, "id_column"))
-    return _assemble(nodes, key, edges, places, ends, edge_table.implies_direction(edges, places))
+    return _assemble(nodes, key, edges, places, ends, None)
 
 
 def graph_from_network(nodes: Sheet, edges: Sheet, directed: bool) -> tuple[Graph, Profile]:
@@ -44,7 +45,7 @@ def _assemble(
     edges: Sheet,
     places: tuple[int, int],
     ends: Sequence[pa.Array],
-    directed: bool,
+    directed: bool | None,
 ) -> tuple[Graph, Profile]:
     """The edges name nodes by the column `key`. In a graph file, another may give their ids."""
     if not len(nodes):
@@ -61,7 +62,7 @@ def _assemble(
         if not hint and joined.mean() < 0.9 and not edge_table.usual_ends(edges):
             hint = edge_table.better_ends(edges, places, ids)
     edge_table.report_dangling(edges, ends, ids, listed, hint)
-    edge_table.report_unused(edges, places)
+    data = read_edge_data(edges.keep(joined), places)
     named = nodes.stated("id_column")
     if named is not None and named != key:
         one_row_each(nodes, named, (), set())  # the keys differ, so any repeat is an error
@@ -83,11 +84,20 @@ def _assemble(
     table, left_out = feature_table(nodes, ids, formats, {key, *parts, *roles.values()}, reasons)
     texts = ids.to_pylist()
     extras = {"ids": texts, "split": kept_splits(nodes.file, splits, y, texts), "time": time}
+    if data.undirected is not None:
+        directed = not data.undirected.all()
+    stated = nodes.file.options.directed
+    extras |= {
+        "directed": directed if stated is None else stated,
+        "edge_type": None if data.type is None else data.type.to_numpy(zero_copy_only=False),
+        "edge_time": data.time,
+        "edge_columns": data.columns,
+    }
     graph = Graph.from_edges(listed[:, joined], None, y, classes=classes, table=table, **extras)
     used = {role: nodes.names[place] for role, place in roles.items()}
     used |= {"split": ", ".join(nodes.names[place] for place in parts)} if parts else {}
-    columns = Roles(**used, source=edges.names[places[0]], target=edges.names[places[1]])
-    return graph, summarise(nodes.file, graph, listed, directed, columns, left_out)
+    columns = Roles(**used, **data.roles)
+    return graph, summarise(nodes.file, graph, listed, columns, left_out + data.left_out)
 
 
 def _roles(

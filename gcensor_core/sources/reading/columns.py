@@ -1,4 +1,4 @@
-"""The node columns that become features, typed, and those that are left out."""
+"""The columns of nodes or edges that become features, typed, and those that are left out."""
 
 import re
 from collections import defaultdict
@@ -29,23 +29,23 @@ _PLAIN_BLANKS = ("na", "nan", "null", "none", "n/a", "<na>", "nat")
 _DATED = re.compile(r"date|since|born|birth|created|opened|closed|joined|_at$|_on$", re.I)
 _ID_LIKE, _EMPTY, _CONSTANT = "id-like", "empty", "constant"
 _WARNINGS = {
-    _ID_LIKE: "Left out as id-like, with a different value for nearly every node: {}. To use one, "
-    "name it in number_columns, category_columns, tag_columns or text_columns.",
+    _ID_LIKE: "Left out as id-like, with a different value for nearly every {item}: {}. To use "
+    "one, name it in number_columns, category_columns, tag_columns or text_columns.",
     _EMPTY: "Left out as empty: {}.",
-    _CONSTANT: "Left out as the same for every node: {}.",
+    _CONSTANT: "Left out as the same for every {item}: {}.",
 }
 
 
 def feature_table(
-    nodes: Sheet, ids: pa.Array, formats: Formats, roles: set[int], dropped: dict[int, str]
+    sheet: Sheet, ids: pa.Array | None, formats: Formats, roles: set[int], dropped: dict[int, str]
 ) -> tuple[pa.Table, list[LeftOut]]:
     """All columns but `roles`. `dropped` gives the reason for each that the caller leaves out."""
     fields, arrays = [], []
     reasons: dict[str, list[str]] = defaultdict(list)
-    for place, name in enumerate(nodes.names):
+    for place, name in enumerate(sheet.names):
         if place in roles:
             continue
-        found = dropped.get(place) or _column(nodes, place, ids, formats)
+        found = dropped.get(place) or _column(sheet, place, ids, formats)
         if isinstance(found, str):
             reasons[found].append(name)
         else:
@@ -53,24 +53,24 @@ def feature_table(
             arrays.append(found[0])
     for reason, columns in reasons.items():
         if reason in _WARNINGS:
-            nodes.file.warn(_WARNINGS[reason].format(listing(columns, 8)))
+            sheet.file.warn(_WARNINGS[reason].format(listing(columns, 8), item=sheet.item))
     used = {field.name for field in fields}
-    unused = [name for name in nodes.names if name not in used]
-    unused += [""] if nodes.has_index else []
+    unused = [name for name in sheet.names if name not in used]
+    unused += [""] if sheet.has_index else []
     table = pa.Table.from_arrays(arrays, schema=pa.schema(fields, unused_metadata(unused)))
     left_out = [LeftOut(column=c, reason=reason) for reason in reasons for c in reasons[reason]]
     return table, left_out
 
 
 def _column(
-    nodes: Sheet, place: int, ids: pa.Array, formats: Formats
+    sheet: Sheet, place: int, ids: pa.Array | None, formats: Formats
 ) -> tuple[pa.Array, Format] | str:
     """The typed values and their format, or the reason to leave them out."""
-    raw, name = nodes.columns[place], nodes.names[place]
+    raw, name = sheet.columns[place], sheet.names[place]
     stated = place in formats.stated
     if raw.null_count == len(raw):
         return _EMPTY
-    if not stated and ((place == 0 and nodes.has_index) or raw.equals(ids)):
+    if not stated and ((place == 0 and sheet.has_index) or (ids is not None and raw.equals(ids))):
         return _ID_LIKE
     form = formats.of(place)
     if form.kind in ("date", "boolean") and cells.kind_of(raw.type) != form.kind:
@@ -80,13 +80,13 @@ def _column(
     coded = word in _CODES and form.kind == "number" and _is_whole(values)
     # The version 1.10 is not 1.1, and 10.12.14 is no date.
     coded |= word in ("version", "ver") and form.kind in ("number", "date")
-    if not stated and (coded or (bad.any() and _is_mixed(nodes, place, form, bad))):
+    if not stated and (coded or (bad.any() and _is_mixed(sheet, place, form, bad))):
         form = Format(kind="category", blanks=form.blanks)
         values, bad = parse(raw, form)
     if bad.any():
         row = int(bad.argmax())
-        raise nodes.file.error(
-            f"The column {quoted(name)} holds {form.kind}s, but {nodes.where(row)} has "
+        raise sheet.file.error(
+            f"The column {quoted(name)} holds {form.kind}s, but {sheet.where(row)} has "
             f"{quoted(raw[row])}. Correct it, put that text in missing_values, or name the column "
             "in ignore_columns or under its kind, as in category_columns."
         )
@@ -94,23 +94,27 @@ def _column(
         return _EMPTY
     if not stated and _is_id_like(name, values, form):
         return _ID_LIKE
-    if form.kind in ("category", "text") and not values.null_count and distinct(values) == 1:
+    # A weight of 1 on every edge says nothing, and a graph without edge data trains faster.
+    plain = form.kind in ("category", "text") or (
+        sheet.item == "edge" and not stated and form.kind not in ("vector", "tags")
+    )
+    if plain and not values.null_count and distinct(values) == 1:
         return _CONSTANT
     doubts: Iterable[str] = ()
     if form.kind == "vector":
-        _require_even(nodes, place, values)
+        _require_even(sheet, place, values)
     elif form.kind == "category":
         doubts = _category_doubts(raw, values)
     elif form.kind in ("number", "boolean", "date"):
         doubts = _number_doubts(name, raw, values, form)
     for doubt in doubts:
-        nodes.file.warn(f"The column {quoted(name)} {doubt}")
+        sheet.file.warn(f"The column {quoted(name)} {doubt}")
     return values, form
 
 
-def _is_mixed(nodes: Sheet, place: int, form: Format, bad: np.ndarray) -> bool:
+def _is_mixed(sheet: Sheet, place: int, form: Format, bad: np.ndarray) -> bool:
     """Whether the cells that are no numbers are the column's nature, as in 1, 2, 3+, not slips."""
-    raw = nodes.columns[place]
+    raw = sheet.columns[place]
     if form.kind != "number":
         return False
     filled, odd = len(raw) - raw.null_count, raw.filter(bad)
@@ -119,8 +123,8 @@ def _is_mixed(nodes: Sheet, place: int, form: Format, bad: np.ndarray) -> bool:
     if codes and pc.match_substring_regex(odd, r"^[-+\d.,\p{Sc}% ]+$").true_count > len(odd) / 2:
         return False  # numbers in two notations, or in two currencies
     if levels or codes:
-        nodes.file.warn(
-            f"The column {quoted(nodes.names[place])} mixes numbers with texts such as "
+        sheet.file.warn(
+            f"The column {quoted(sheet.names[place])} mixes numbers with texts such as "
             f"{quoted(odd[0])}, so it was not read as numbers. If those are blanks, put them in "
             "missing_values."
         )
@@ -145,16 +149,16 @@ def _is_id_like(name: str, values: pa.Array, form: Format) -> bool:
     return counter or names.last_word(name) in _SERIALS
 
 
-def _require_even(nodes: Sheet, place: int, vectors: pa.Array) -> None:
+def _require_even(sheet: Sheet, place: int, vectors: pa.Array) -> None:
     lengths = pc.list_value_length(vectors).fill_null(0).to_numpy()
     usual = np.bincount(lengths)[1:].argmax() + 1
     if (odd := (lengths != usual) & (lengths > 0)).any():
-        raise nodes.file.error(
-            f"The column {quoted(nodes.names[place])} holds lists of {usual} numbers, but "
-            f"{nodes.where(odd.argmax())} has {lengths[odd.argmax()]}. Make them equal, or name "
+        raise sheet.file.error(
+            f"The column {quoted(sheet.names[place])} holds lists of {usual} numbers, but "
+            f"{sheet.where(odd.argmax())} has {lengths[odd.argmax()]}. Make them equal, or name "
             "it in ignore_columns."
         )
-    nodes.file.require_cells(len(vectors) * int(usual), 1)
+    sheet.file.require_cells(len(vectors) * int(usual), 1)
 
 
 def _category_doubts(raw: pa.Array, values: pa.Array) -> Iterator[str]:

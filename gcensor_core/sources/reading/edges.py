@@ -34,11 +34,6 @@ def find_ends(edges: Sheet) -> tuple[int, int]:
     return source, target
 
 
-def implies_direction(edges: Sheet, places: tuple[int, int]) -> bool:
-    source, target = (names.key(edges.names[place]) for place in places)
-    return any(source.startswith(a) and target.startswith(b) for a, b in names.DIRECTED_ENDS)
-
-
 def usual_ends(edges: Sheet) -> list[int]:
     """Also pairs such as from_account and to_account, where they hold no dates or amounts."""
     keys = [names.end_key(name) for name in edges.names]
@@ -123,22 +118,6 @@ def better_ends(edges: Sheet, places: tuple[int, int], ids: pa.Array) -> str:
                 name = quoted(edges.names[place])
                 return f" If the column {name} holds ends, set source_column and target_column."
     return ""
-
-
-def report_unused(edges: Sheet, places: tuple[int, int]) -> None:
-    unused = [
-        name
-        for place, (name, column) in enumerate(zip(edges.names, edges.columns, strict=True))
-        if place not in places
-        and column.null_count < len(column)
-        and not (place == 0 and edges.has_index)
-        and names.key(name) not in names.EDGE_ID
-    ]
-    if unused:
-        edges.file.warn(
-            f"Edge weights, types and other attributes are not used: {listing(unused, 8)}. Every "
-            "edge counts the same."
-        )
 
 
 def _look_up(ends: Sequence[pa.Array], ids: pa.Array) -> np.ndarray:

@@ -15,18 +15,16 @@ SPLIT = (
     *("partition", "subset", "set", "fold", "mask"),
 )
 TIME = ("time", "timestamp", "datetime", "date", "timestep", "createdat")
-# These say which way an edge points; source and target are also the ends of undirected edges.
-DIRECTED_ENDS = (
-    ("from", "to"),
-    ("sender", "receiver"),
-    ("sender", "recipient"),
-    ("payer", "payee"),
+PERIOD = ("ts", "unixtime", "start", "year", "month", "week", "day", "step")
+EDGE_TYPE = (
+    *("type", "edgetype", "etype", "relation", "relationtype", "relationship"),
+    *("relationshiptype", "rel", "reltype", "predicate", "interaction", "kind"),
 )
 ENDS = (
     *(("source", "target"), ("source", "destination"), ("src", "dst"), ("src", "dest")),
     *(("src", "tgt"), ("src", "trg"), ("start", "end"), ("head", "tail"), ("u", "v")),
     *(("node1", "node2"), ("nodea", "nodeb"), ("id1", "id2"), ("vertex1", "vertex2")),
-    *DIRECTED_ENDS,
+    *(("from", "to"), ("sender", "receiver"), ("sender", "recipient"), ("payer", "payee")),
 )
 EDGE_ID = ("id", "edgeid")
 NODE_WORDS = ("account", "user", "customer", "person", "address", "name", "vertex", "index", "key")

@@ -122,7 +122,7 @@ def read_npz(file: InputFile, data: bytes) -> tuple[Graph, Profile]:
     if arrays.unused:
         file.warn(f"These arrays of {file.name} were not used: {listing(arrays.unused, 8)}.")
     roles = Roles(id=id_name, label=label, split=split_name, time=time)
-    return graph, summarise(file, graph, listed, False, roles)
+    return graph, summarise(file, graph, listed, roles)
 
 
 def _text(values: np.ndarray) -> pa.Array:

@@ -53,6 +53,11 @@ class Sheet:
         return list(names.values())
 
     @property
+    def item(self) -> str:
+        """What a row stands for."""
+        return "edge" if self.noun == "edge" or self.file.field == "edges" else "node"
+
+    @property
     def has_index(self) -> bool:
         """Whether the first column is the one that pandas or R adds."""
         return self.header is not None and any(self.header) and is_index(self.header[0])
@@ -114,6 +119,8 @@ class Sheet:
     def stated_many(self, option: str) -> list[int]:
         wanted = getattr(self.file.options, option) or ""
         parts = [wanted] if fold(wanted) in map(fold, self.names) else wanted.split(",")
+        if self.item == "edge":
+            parts = [part for part in parts if fold(part) in map(fold, self.names)]
         return [self.find(part, option) for part in parts if part.strip()]
 
     def find(self, wanted: str, option: str) -> int:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
 from gcensor_core.answers.profile import FeatureColumn, Hub, LeftOut, Profile, Roles
 from gcensor_core.data.features import FeatureTransform
@@ -24,14 +23,13 @@ def summarise(
     file: InputFile,
     graph: Graph,
     listed: np.ndarray,
-    directed: bool,
     roles: Roles,
     left_out: Sequence[LeftOut] = (),
 ) -> Profile:
     """`listed` holds the edges as the file has them, with NO_NODE for an unknown end."""
     found = (
         _features(file, graph)
-        | _edges(file, graph, listed, directed)
+        | _edges(file, graph, listed)
         | _degrees(file, graph)
         | _classes(file, graph)
     )
@@ -64,20 +62,10 @@ def _features(file: InputFile, graph: Graph) -> dict[str, Any]:
     return {"features": transform.width, "feature_columns": columns}
 
 
-def _edges(file: InputFile, graph: Graph, listed: np.ndarray, directed: bool) -> dict[str, Any]:
+def _edges(file: InputFile, graph: Graph, listed: np.ndarray) -> dict[str, Any]:
     joined = (listed != NO_NODE).all(0)
-    a, b = listed[:, joined & (listed[0] != listed[1])]
-    loops, repeats = int(joined.sum()) - len(a), len(a) - graph.num_edges
-    arrows = sp.csr_array((np.ones(len(a), bool), (a, b)), shape=(graph.num_nodes,) * 2).nnz
-    mutual = arrows - graph.num_edges
-    # A list that has some edges both ways and others one way must mean something by it.
-    if mutual < graph.num_edges and (directed or mutual):
-        file.warn(
-            f"Edge direction is not used: {graph.num_edges - mutual:,} of {graph.num_edges:,} "
-            "edges are listed one way only, and count both ways."
-        )
-    if len(a) > arrows:
-        file.warn(f"Merged {counted(repeats, 'repeated edge')}: each pair counts once.")
+    kept = int((joined & (listed[0] != listed[1])).sum())
+    loops, repeats = int(joined.sum()) - kept, kept - graph.num_edges
     if loops:
         file.warn(f"Left out {counted(loops, 'self-loop')}.")
     return {
