@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import scipy.sparse as sp
 
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.times import checked_times
@@ -74,6 +76,10 @@ def make_edge_table(
         columns if columns is not None and columns.num_columns else None,
     )
     table = _sorted(table.take(np.flatnonzero(ends[0] != ends[1])))
+    if table.type is not None:  # only self-loops may have had some type
+        used = np.bincount(table.type, minlength=len(table.types)) > 0
+        codes = (np.cumsum(used, dtype=np.int32) - 1)[table.type]
+        table = replace(table, type=codes, types=tuple(compress(table.types, used)))
     bare = table.type is None and table.time is None and table.columns is None
     if not directed:
         forward = table.take(np.flatnonzero(table.ends[0] < table.ends[1]))
@@ -82,7 +88,7 @@ def make_edge_table(
             table = backward
         elif (
             directed is False
-            or _ascending(table.ends, ids)
+            or ascending(table.ends, ids)
             or (bare and np.array_equal(_pairs(forward), _pairs(backward)))
         ):
             table = _undirected(table)
@@ -128,11 +134,18 @@ def _equal(a: EdgeTable, b: EdgeTable) -> bool:
     return all(np.array_equal(*pair, equal_nan=True) for pair in pairs) and a.columns == b.columns
 
 
-def _ascending(ends: np.ndarray, ids: Sequence[str] | None) -> bool:
-    """Whether every edge runs to a higher id. Ids are compared as numbers if they all are."""
+def both_ways(ends: np.ndarray) -> bool:
+    """Whether each pair of nodes is listed in both directions."""
+    size = ends.max(initial=0) + 1
+    arrows = sp.csr_array((np.ones(ends.shape[1], bool), tuple(ends)), (size, size))
+    return not (arrows != arrows.T).nnz
+
+
+def ascending(ends: np.ndarray, ids: Sequence[str] | None) -> bool:
+    """Whether no edge runs to a lower id. Ids are compared as numbers if they all are."""
     if ids is None:
-        return bool((ends[0] < ends[1]).all())
+        return bool((ends[0] <= ends[1]).all())
     numbers = all(node.isdecimal() and len(node) < 100 for node in ids)
     keys: Sequence[Any] = list(map(int, ids)) if numbers else ids
     rank = np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
-    return bool((rank[ends[0]] < rank[ends[1]]).all())
+    return bool((rank[ends[0]] <= rank[ends[1]]).all())

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -15,14 +15,15 @@ import scipy.sparse as sp
 from gcensor_core.base.errors import InputError, NotFoundError
 from gcensor_core.base.files import read_sealed, write_sealed
 from gcensor_core.data.edge_table import EdgeTable, make_edge_table
-from gcensor_core.data.features import FeatureTransform
-from gcensor_core.data.labels import class_numbers
+from gcensor_core.data.features.schema import Format
+from gcensor_core.data.labels import UNLABELLED, class_numbers
+from gcensor_core.data.node_types import NodeType, spans
 from gcensor_core.data.parts import NO_PART, PARTS
-from gcensor_core.data.times import checked_times
+from gcensor_core.data.times import TWO_CLOCKS, Clock, checked_times, on_one_clock
 
 if TYPE_CHECKING:
     import pyarrow as pa
-    from torch_geometric.data import Data
+    from torch_geometric.data import Data, HeteroData
 
 FORMAT = 2
 SPARSE_BELOW = 0.15  # the feature density under which sparse products are the faster
@@ -50,6 +51,8 @@ class Graph:
     table: "pa.Table | None" = None
     further_splits: np.ndarray | None = None  # [splits - 1, nodes] those that follow `split`
     edge_table: EdgeTable | None = None  # None: each pair has one edge, which says nothing more
+    edge_clock: Clock = field(default_factory=Clock)
+    node_types: tuple[NodeType, ...] = ()  # where each type has its own table or matrix, and ids
 
     @classmethod
     def from_edges(
@@ -68,6 +71,7 @@ class Graph:
         edge_type: Any = None,
         edge_time: Any = None,
         edge_columns: "pa.Table | None" = None,
+        node_types: Sequence[NodeType] = (),
     ) -> Self:
         """Validate arrays. Self-loops in `edge_index` are dropped.
 
@@ -95,35 +99,41 @@ class Graph:
             causal_edges = np.stack(truth.nonzero()).astype(np.int64)
         indptr, indices = adjacency.indptr.astype(np.int64), adjacency.indices.astype(np.int32)
         time = None if time is None else checked_times("time", time, count, "nodes")
-        optional = split, causal_edges, time, table, further, edges
+        dated = edge_time is not None and np.asarray(edge_time).dtype.kind == "M"
+        clock = Clock(format=Format(kind="date")) if dated else Clock()
+        optional = split, causal_edges, time, table, further, edges, clock, tuple(node_types)
         return cls(indptr, indices, x, y, names, texts, *optional)
 
     @classmethod
-    def from_pyg(cls, data: "Data") -> "Graph":
-        """Read `x`, `edge_index`, `y` and, if present, the masks and whatever `to_pyg` adds."""
-        from gcensor_core.data.pyg import graph_arguments
+    def from_pyg(cls, data: "Data | HeteroData", *, directed: bool | None = None) -> "Graph":
+        """Read `edge_index`, `y` and, if present, `x`, the masks, and the edges' attributes.
 
-        return cls.from_edges(**graph_arguments(data))
+        `directed` takes the place of the rule that `from_edges` describes.
+        """
+        from gcensor_core.data.from_pyg import graph_arguments
 
-    def to_pyg(self) -> "Data":
-        from gcensor_core.data.pyg import make_data
+        return cls.from_edges(**graph_arguments(data, directed))
 
-        x = self.x if self.table is None else FeatureTransform.fit_default(self).apply(self)
-        optional = self.ids, self.stored_splits, self.causal_edges, self.time
-        return make_data(x, self.edge_index, self.y, self.classes, *optional)
+    def to_pyg(self) -> "Data | HeteroData":
+        """With all that the edges say. It is a `HeteroData` if the graph has `node_types`."""
+        from gcensor_core.data.to_pyg import make_data
+
+        return make_data(self)
 
     def with_features(self, x: Any) -> Self:
-        """The same graph with the features `x`, and no table."""
+        """The same graph with the features `x`, and no table or types of node."""
         x = _features(x)
         if x.shape[0] != self.num_nodes:
             raise InputError(
                 "x", f"Give one row for each of {self.num_nodes} nodes, not {x.shape}."
             )
-        return replace(self, x=x, table=None)
+        return replace(self, x=x, table=None, node_types=())
 
     def pairs_only(self) -> Self:
-        """The same graph with one plain, undirected edge for each pair."""
-        return self if self.edge_table is None else replace(self, edge_table=None)
+        """The same graph with one plain, undirected edge for each pair, and one type of node."""
+        if self.edge_table is None and not self.node_types:
+            return self
+        return replace(self, edge_table=None, node_types=())
 
     @property
     def num_nodes(self) -> int:
@@ -176,14 +186,26 @@ class Graph:
 
     @cached_property
     def node_times(self) -> np.ndarray | None:
-        """`time`, or without it the time of each node's first edge."""
-        edges = self.edge_table
-        if self.time is not None or edges is None or edges.time is None:
-            return self.time
-        first = np.full(self.num_nodes, np.nan)
-        for end in edges.ends:
-            np.fmin.at(first, end, edges.time)
-        return first
+        """What a time split goes by: `time`, or without it the time of each node's first edge.
+
+        A type of node that has neither times nor labels is there from the start.
+        """
+        edges, first = self.edge_table, np.full(self.num_nodes, np.nan)
+        if edges is not None and edges.time is not None:
+            for end in edges.ends:
+                np.fmin.at(first, end, edges.time)
+            if self.time is None:
+                return first
+            if not on_one_clock(self.time, edges.time):
+                raise InputError("split.kind", f"{TWO_CLOCKS} Or use another kind of split.")
+        if self.time is None:
+            return None
+        time = self.time.copy()
+        for _, rows in spans(self.node_types):
+            if np.isnan(time[rows]).all():
+                labelled = (self.y[rows] != UNLABELLED).any()
+                time[rows] = first[rows] if labelled else np.nanmin(self.time)
+        return time
 
     @cached_property
     def fingerprint(self) -> str:
@@ -202,6 +224,7 @@ class Graph:
         arrays = self._arrays()
         manifest = self._header() | {"arrays": list(arrays), "fingerprint": self.fingerprint}
         manifest["tables"] = list(self._tables())
+        manifest["edge_clock"] = self.edge_clock.model_dump(mode="json", exclude_defaults=True)
         with write_sealed(Path(folder), "dataset", FORMAT, manifest) as scratch:
             for name, array in arrays.items():
                 np.save(scratch / f"{name}.npy", array, allow_pickle=False)
@@ -235,9 +258,10 @@ class Graph:
             data = a.get("edge_time"), tables.get(EDGE_COLUMNS_FILE)
             edges = EdgeTable(a["edge_ends"], about["directed"], *types, *data)
         optional = a.get("split"), a.get("causal"), a.get("time"), tables.get(TABLE_FILE)
-        graph = cls(
-            a["indptr"], a["indices"], x, *labels, ids, *optional, a.get("further_splits"), edges
-        )
+        clock = Clock.model_validate(manifest.get("edge_clock", {}))
+        kinds = tuple(NodeType(*kind) for kind in manifest.get("node_types", ()))
+        later = a.get("further_splits"), edges, clock, kinds
+        graph = cls(a["indptr"], a["indices"], x, *labels, ids, *optional, *later)
         graph.__dict__["fingerprint"] = manifest["fingerprint"]  # the checksums vouch for it
         return graph
 
@@ -259,6 +283,8 @@ class Graph:
         }
         if (edges := self.edge_table) is not None:
             header["edges"] = {"directed": edges.directed, "types": edges.types}
+        if self.node_types:
+            header["node_types"] = self.node_types
         return header
 
     def _tables(self) -> dict[str, "pa.Table"]:

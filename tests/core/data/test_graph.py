@@ -12,7 +12,7 @@ from support import neighbours, small_graph
 GOOD = {"edge_index": [[0, 1], [1, 2]], "x": np.eye(3), "y": [0, 1, -1]}
 
 
-def test_edges_become_undirected_without_loops_or_repeats():
+def test_each_pair_is_indexed_once_both_ways_and_without_loops():
     graph = Graph.from_edges([[0, 1, 0, 2, 2], [1, 0, 1, 2, 0]], np.eye(4), [0, 1, 0, 1])
     assert graph.num_edges == 2
     assert [neighbours(graph, node) for node in range(4)] == [[1, 2], [0], [0], []]

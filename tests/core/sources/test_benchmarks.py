@@ -115,7 +115,8 @@ def test_a_folder_is_downloaded_once_and_is_what_pyg_reads(upstream, tmp_path, n
     graph = load_dataset(name)
     (tmp_path / "pyg").mkdir()
     shutil.move(upstream / name, tmp_path / "pyg/raw")  # with these there, PyG downloads nothing
-    assert Graph.from_pyg(FOLDERS[name](tmp_path / "pyg")[0]).fingerprint == graph.fingerprint
+    theirs = Graph.from_pyg(FOLDERS[name](tmp_path / "pyg")[0])
+    assert theirs.pairs_only().fingerprint == graph.fingerprint
     assert graph.x.tolist() == X
     assert load_dataset(name).fingerprint == graph.fingerprint
     assert downloaded() == [name]
