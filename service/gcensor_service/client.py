@@ -46,7 +46,10 @@ class ServiceError(GcensorError):
 
 class JobResults(schemas.ComparedResults):
     def to_frame(self) -> "pd.DataFrame":
-        """A row for each cell: its grid values, and each test metric's mean and `_std`."""
+        """A row for each cell: its grid values, and each test metric's mean and `_std`.
+
+        The job's metric comes first, followed by each baseline's mean of it, as `trees_<metric>`.
+        """
         import pandas as pd
 
         rows = []
@@ -56,6 +59,11 @@ class JobResults(schemas.ComparedResults):
                 for key, value in cell.params.items()  # as text, so that it can be grouped by
             }
             row |= {"model": cell.model, "state": cell.state, "seeds": len(cell.seeds)}
+            if lead := cell.test.get(self.metric):
+                row |= {self.metric: lead.mean, f"{self.metric}_std": lead.std}
+            for baseline, found in cell.baselines.items():
+                if self.metric in found:
+                    row[f"{baseline}_{self.metric}"] = found[self.metric].mean
             for name, summary in cell.test.items():
                 row |= {name: summary.mean, f"{name}_std": summary.std}
             rows.append(row | {name: summary.mean for name, summary in cell.cost.items()})
@@ -151,6 +159,7 @@ class Client:
     def trials(self, job: JobOrId) -> schemas.Trials:
         pages = self._pages(schemas.TrialsPage, f"/jobs/{_segment(job)}/trials")
         return schemas.Trials(
+            metric=pages[0].metric,
             trials=[fit for page in pages for fit in page.trials],
             seeds=[fit for page in pages for fit in page.seeds],
         )
@@ -167,9 +176,9 @@ class Client:
         return self._call(schemas.Job, "POST", f"/jobs/{_segment(job)}/retry")
 
     def results(
-        self, job: JobOrId, baseline: str | int | None = None, metric: str = "accuracy"
+        self, job: JobOrId, baseline: str | int | None = None, metric: str | None = None
     ) -> JobResults:
-        """`baseline` is a method, or a cell's number."""
+        """`baseline` is a method, or a cell's number. By default `metric` is the job's own."""
         path, query = f"/jobs/{_segment(job)}/results", {"baseline": baseline, "metric": metric}
         return self._call(JobResults, "GET", path, params=query)
 
@@ -178,7 +187,7 @@ class Client:
         job: JobOrId,
         format: schemas.TableFormat = "markdown",
         baseline: str | int | None = None,
-        metric: str = "accuracy",
+        metric: str | None = None,
     ) -> str:
         """The results as a document."""
         query = {"format": format, "baseline": baseline, "metric": metric}

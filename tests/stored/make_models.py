@@ -16,6 +16,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 import own_data
 from gcensor_core import Graph, Predictor, Spec, fit, read_graph
@@ -37,13 +38,36 @@ MODELS = {
     "table": ("table", SCORER | {"train.class_weights": "balanced"}),
     "time": ("table", SCORER | {"split": {"kind": "time"}}),
     "featureless": ("featureless", SCORER),
+    "edges": ("edges", SCORER | {"split": {"kind": "time"}, "train.class_weights": {"b": 3}}),
 }
+
+
+def with_edge_data(graph):
+    """Its pairs as typed, directed, dated and partly repeated edges with columns."""
+    rng = np.random.default_rng(0)
+    ends = graph.edge_index[:, rng.integers(len(graph.indices), size=160)]
+    columns = {
+        "amount": (rng.lognormal(3, 1, 160) * (1 + graph.y[ends[0]])).round(2),
+        "channel": rng.choice(["card", "cash", "wire"], 160),
+    }
+    return Graph.from_edges(
+        ends,
+        graph.x[:, :4],
+        graph.y,
+        classes=graph.classes,
+        time=np.arange(graph.num_nodes),
+        edge_type=rng.choice(["pays", "rates"], 160),
+        edge_time=ends.max(0) + rng.integers(10, size=160),
+        edge_columns=pa.table(columns),
+    )
 
 
 def graphs(scratch):
     small = small_graph()
     x = small.x * np.where(np.arange(small.num_features), 1, 50)  # one column in other units
     yield "arrays", Graph.from_edges(small.edge_index, x, small.y, classes=small.classes)
+
+    yield "edges", with_edge_data(small)
 
     (scratch / "edges.csv").write_text(own_data.EDGES + "007,n80\nn3,007\n7,n50\n")
     (scratch / "nodes.csv").write_text(own_data.NODES)
@@ -73,6 +97,7 @@ def log_to_mlflow(bundle, graph, scratch, folder):
     bundle.save(scratch / "storage/bundles/job/fit")
     about = {"job": "job", "trial": "fit", "dataset": "table", "method": "gcensor", "seed": 0}
     empty = {"params": {}, "val": {}, "test": {}, "baselines": {}, "quality": None}
+    about |= {"metric": bundle.spec.train.monitor, "chosen": bundle.chosen}
     card = Card(**about, **empty, best_of_job=True, fingerprint=storage.pin(graph))
     Registry(uri).register("table", run.info.run_id, card, storage)
     shutil.copytree(next(scratch.glob("artifacts/**/MLmodel")).parent, folder)

@@ -8,12 +8,16 @@ import mlflow
 import pandas as pd
 import pytest
 
-from gcensor_core import Bundle, Checkpoint, Graph, Predictor, fit
+from gcensor_core import Bundle, Checkpoint, Graph, Predictor, Spec, fit
 from gcensor_core.base.errors import FormatError
 from gcensor_service.api.services import Services
 from gcensor_service.base.settings import Settings
+from gcensor_service.protocol.attempt import our_version
 from gcensor_service.protocol.plan import Plan
 from gcensor_service.tracking.registry import Card
+from gcensor_service.workers.tuning.ledger import Ledger
+from gcensor_service.workers.tuning.messages import FitContext
+from gcensor_service.workers.tuning.trial import run_fit
 from stored.questions import answers
 
 STORED = Path(__file__).parent
@@ -52,6 +56,56 @@ def test_a_stored_job_keeps_the_settings_that_it_was_accepted_with(home):
     for path in (home / "storage").glob("jobs/*/plan.json"):
         found = storage.require(path.parent.name, "plan", Plan).model_dump(mode="json")
         assert list(differences(found, json.loads(path.read_text())["content"])) == []
+
+
+def test_a_job_of_format_1_continues_with_its_split_its_inputs_and_its_metric(tmp_path):
+    home = shutil.copytree(STORED / "v1", tmp_path / "old")
+    api = Services(Settings(home=home))
+    cancelled, finished = (
+        j["id"] for j in json.loads((home / "expected.json").read_text())["jobs"]
+    )
+    path = home / "storage/jobs" / cancelled / "plan.json"
+    stored = json.loads(path.read_text())
+    cell = stored["content"]["cells"][0]["spec"]
+    stored["content"]["spec"]["search"] = {"metric": "macro_f1"}
+    path.write_text(json.dumps(stored))
+    plan = api.storage.require(api.jobs.retry(cancelled, None).id, "plan", Plan)
+    old = Bundle.load(api.storage.bundle(finished, "cell0-seed0"))
+    assert (
+        plan.metric == "macro_f1"
+        and api.storage.require(finished, "plan", Plan).metric == "accuracy"
+    )
+
+    task = {"id": "cell0-seed0", "study": 0, "cell": 0, "seed": 0, "final": True, "chosen": {}}
+    task |= {"spec": cell, "metric": "accuracy", "fingerprint": old.fingerprint}
+    record = {"kind": "fit", "format": 1, "content": {"task": task, "number": 0, "job": cancelled}}
+    (path.parent / "scratch/fits").mkdir(parents=True)
+    (path.parent / "scratch/fits/cell0-seed0.json").write_text(json.dumps(record))
+    context = FitContext(
+        version=our_version(), storage=api.storage.url, origin=cancelled, checkpoint_seconds=60
+    )
+    assignment, reports = Ledger("later", context, api.storage).take(), []
+    assert Spec.parse(assignment.task.spec) == plan.cells[0].spec
+    run_fit(assignment, reports.append)
+    new = Bundle.load(api.storage.store.folder(assignment.candidate))
+    assert reports[-1].error is None and new.split.tolist() == old.split.tolist()
+    assert new.spec.inputs == old.spec.inputs and not any(dict(new.spec.inputs).values())
+    assert new.spec.train == old.spec.train and new.weights.keys() == old.weights.keys()
+
+
+def test_results_and_cards_of_format_1_lead_with_accuracy(tmp_path):
+    home = shutil.copytree(STORED / "v1", tmp_path / "old")
+    job = json.loads((home / "expected.json").read_text())["jobs"][1]["id"]
+    scores = {"accuracy": {"mean": 0.5, "std": 0, "values": [0.5]}}
+    cell = {"params": {}, "state": "succeeded", "error": None, "seeds": [0], "best_params": {}}
+    cell |= {"val": scores, "test": scores, "baselines": {"majority": scores}, "model": "a/1"}
+    stored = {"kind": "results", "format": 1, "content": {"cells": [cell]}}
+    (home / "storage/jobs" / job / "results.json").write_text(json.dumps(stored))
+    found = Services(Settings(home=home)).jobs.results(job, None, None)
+    assert found.metric == found.comparison.metric == "accuracy"
+    assert found.comparison.standings[0].score.mean == 0.5
+    card = Card.from_tag((home / "card.json").read_text())
+    assert (card.format, card.metric, card.chosen, card.warnings) == (2, "accuracy", {}, [])
 
 
 def test_the_mlflow_model_and_its_card_open(home):

@@ -60,7 +60,12 @@ _WHEN = datetime(2026, 1, 5, 9, 30, tzinfo=UTC)
 _CELL: schemas.Params = {"method.name": "gcensor"}
 _CHOSEN: schemas.Params = {"train.lr": 0.004}
 _VAL, _TEST = {"accuracy": 0.85, "loss": 0.52}, {"accuracy": 0.84, "loss": 0.55}
-_BASELINES = {"majority": {"accuracy": 0.29}, "features_only": {"accuracy": 0.69}}
+_BASELINES = {
+    "majority": {"accuracy": 0.29},
+    "features_only": {"accuracy": 0.69},
+    "trees": {"accuracy": 0.81},
+}
+_SETTLED: schemas.Params = {"train.monitor": "accuracy"}
 
 DATASET = schemas.Dataset(
     name="accounts",
@@ -149,6 +154,7 @@ _RESULTS = schemas.Results(
             error=None,
             seeds=[0, 1],
             best_params=_CHOSEN,
+            chosen=_SETTLED,
             val=schemas.summarise([_VAL, {"accuracy": 0.84, "loss": 0.54}]),
             test=schemas.summarise([_TEST, {"accuracy": 0.83, "loss": 0.56}]),
             baselines=schemas.summarise_each([_BASELINES] * 2),
@@ -188,6 +194,7 @@ MODEL = schemas.Model(
             dataset="cora_ml",
             method="gcensor",
             params=_CELL | _CHOSEN,
+            chosen=_SETTLED,
             seed=0,
             val=_VAL,
             test=_TEST,

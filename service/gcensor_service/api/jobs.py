@@ -30,8 +30,14 @@ router = APIRouter(prefix="/jobs", tags=["jobs"])
 
 IdempotencyKey = Annotated[str | None, Header(min_length=1, max_length=255, pattern="^[ -~]+$")]
 Baseline = Annotated[str | None, Query(description="A method, or a cell's number from 0.")]
-Metric = Annotated[str, Query(description="A test metric, or a cost such as seconds_per_epoch.")]
-CurveMetric = Annotated[str, Query(description="Such as val/accuracy or loss/total.")]
+Metric = Annotated[
+    str | None,
+    Query(description="A test metric, by default the job's, or a cost such as seconds_per_epoch."),
+]
+CurveMetric = Annotated[
+    str | None,
+    Query(description="Such as val/accuracy or loss/total. By default the job's, in validation."),
+]
 Fits = Annotated[int, Query(ge=1, le=100, description="How many of the latest fits to read.")]
 TABLES = {
     "markdown": (to_markdown, "text/markdown"),
@@ -105,16 +111,18 @@ def get_trials(id: str, use: Use, page: Paged) -> TrialsPage:
     found = use.jobs.trials(id)
     following = page.next_offset(max(len(found.trials), len(found.seeds)))
     return TrialsPage(
-        trials=page.of(found.trials), seeds=page.of(found.seeds), next_offset=following
+        metric=found.metric,
+        trials=page.of(found.trials),
+        seeds=page.of(found.seeds),
+        next_offset=following,
     )
 
 
 @router.get("/{id}/curves", responses=shown(examples.CURVES))
-def get_curves(
-    id: str, use: Use, metric: CurveMetric = "val/accuracy", limit: Fits = 12
-) -> JobCurves:
+def get_curves(id: str, use: Use, metric: CurveMetric = None, limit: Fits = 12) -> JobCurves:
     """One metric by epoch for the latest fits, a few seconds behind a running job."""
-    return use.curves.read(use.jobs.get(id), use.jobs.experiment(id), metric, limit)
+    wanted = [metric] if metric else [f"val/{use.jobs.trials(id).metric}", "val/accuracy"]
+    return use.curves.read(use.jobs.get(id), use.jobs.experiment(id), wanted, limit)
 
 
 @router.get(
@@ -127,10 +135,10 @@ def get_results(
     use: Use,
     format: Literal["json", TableFormat] = "json",
     baseline: Baseline = None,
-    metric: Metric = "accuracy",
+    metric: Metric = None,
 ) -> ComparedResults | Response:
     """One cell for each combination of the grid, and how they compare, once the job has ended."""
-    results = use.jobs.results(id, metric or "accuracy", baseline or None)
+    results = use.jobs.results(id, metric, baseline or None)
     if format == "json":
         return results
     render, kind = TABLES[format]

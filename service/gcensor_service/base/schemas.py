@@ -107,6 +107,8 @@ class Trial(Answer):
 
 
 class Trials(Answer):
+    metric: str = "accuracy"
+    """The job's metric, as in its results."""
     trials: list[Trial] = []
     """The search's trials that have started."""
     seeds: list[Trial] = []
@@ -171,6 +173,10 @@ def summarise(runs: Sequence[dict[str, float]]) -> dict[str, Summary]:
     }
 
 
+def means(summaries: Mapping[str, Summary]) -> dict[str, float]:
+    return {name: summary.mean for name, summary in summaries.items()}
+
+
 def summarise_each(runs: Sequence[dict[str, dict[str, float]]]) -> dict[str, dict[str, Summary]]:
     """`summarise` for each baseline that every run has."""
     return {name: summarise([run[name] for run in runs]) for name in _in_every(runs)}
@@ -197,10 +203,16 @@ class CellResult(Answer):
     """Those that finished, in the order of each `values`."""
     best_params: Params
     """What the search chose for `model`."""
+    chosen: Params = {}
+    """Each setting that was left to gcensor, with the value that it took."""
+    warnings: list[str] = []
+    """Says so if the mean over its seeds does not beat a baseline on the job's metric, or if
+    `model` never predicts some class, and what to do about it."""
     val: dict[str, Summary]
     test: dict[str, Summary]
     baselines: dict[str, dict[str, Summary]]
-    """Test metrics without the graph: of the `majority` class, and of `features_only`, an MLP."""
+    """Test metrics of simpler models on the same split: the `majority` class, `features_only`,
+    which is an MLP without the graph, and boosted `trees` on neighbour aggregates."""
     cost: dict[str, Summary] = {}
     """Of each final fit: `seconds_per_epoch` (the median), `epochs`, `seconds`, `peak_memory_gb`,
     and on a GPU `peak_gpu_memory_gb`."""
@@ -211,6 +223,9 @@ class CellResult(Answer):
 
 
 class Results(Answer):
+    metric: str = "accuracy"
+    """What picked each search's winner, each cell's best seed and the served cell, on validation
+    nodes. It is `search.metric` if that was stated, and otherwise follows `train.monitor`."""
     cells: list[CellResult]
 
 
@@ -292,7 +307,13 @@ class Scorecard(Answer):
     dataset: str
     method: str
     params: Params
+    chosen: Params = {}
+    """Each setting that was left to gcensor, with the value that it took."""
     seed: int
+    metric: str = "accuracy"
+    """Its job's metric, by which to judge it first."""
+    warnings: list[str] = []
+    """Says so if it does not beat a baseline on `metric`, or never predicts some class."""
     val: dict[str, float]
     test: dict[str, float]
     baselines: dict[str, dict[str, float]]

@@ -4,6 +4,7 @@ import logging
 
 from gcensor_core.data.splits import SplitConfig, make_split, rows_in
 from gcensor_core.sources.planted import CAUSAL, NOISE, SPURIOUS, planted_graph
+from gcensor_service.base.schemas import means
 from gcensor_service.cli import display
 from gcensor_service.cli.watching import follow, require_success
 from gcensor_service.client import Client
@@ -37,7 +38,8 @@ def run_demo(url: str, quiet: bool) -> dict[str, object]:
         )
     client = Client(url)
     job = require_success(follow(client, client.submit(SPEC)))
-    [cell] = client.results(job.id).cells
+    results = client.results(job.id)
+    [cell] = results.cells
 
     graph = planted_graph()
     nodes = rows_in(make_split(SplitConfig(kind="given"), graph, 0), "test")[:CANDIDATES]
@@ -52,7 +54,8 @@ def run_demo(url: str, quiet: bool) -> dict[str, object]:
     )
     display.show_explanation(answer, answer.model, {frozenset(map(str, edge)) for edge in causal})
     display.say("", "Over the test nodes:")
-    display.show_quality({name: summary.mean for name, summary in cell.test.items()})
+    display.show_results(results)
+    display.show_quality(means(cell.test))
     display.say("", f"As a picture:     {url}/explain/{answer.node}?model={answer.model}")
     display.say(f"Compare the runs: {job.mlflow_url}")
     return found

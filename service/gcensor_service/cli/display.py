@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NoReturn
 
 from pydantic_core import to_json
@@ -14,10 +14,10 @@ from rich.table import Table
 from gcensor_core.answers.explanation import Explanation
 from gcensor_core.answers.pictures.text import short_names, shortened, showable
 from gcensor_core.answers.results import NodePrediction, Prediction
-from gcensor_service.base.schemas import ComparedResults, Job, Results, Summary
+from gcensor_service.base.schemas import ComparedResults, Job, Model, Params, Results, Summary
 from gcensor_service.cli import PIPE_CLOSED
 
-BASELINES = ("features_only", "majority")
+BASELINES = ("trees", "features_only", "majority")
 LABEL_LENGTH = 40
 UNWRAPPED = 1000  # columns, where no terminal sets a width
 
@@ -86,21 +86,62 @@ def progress(job: Job) -> str:
     return f"{trials}{counts.seeds_done}/{counts.seeds_total} final fits{waiting}"
 
 
-def show_results(results: Results, metrics: Sequence[str]) -> None:
-    """A row for each cell and metric, with what the same split gives without the graph."""
+def figure(metrics: Mapping[str, float], metric: str) -> str:
+    if metric not in metrics:
+        return "-"
+    return f"{metrics[metric]:{'.3f' if metric in ('loss', 'calibration_error') else '.1%'}}"
+
+
+def validation(metrics: Mapping[str, float], metric: str) -> str:
+    """The end of a line of progress. Not every metric is measured in every epoch."""
+    shown = metric if metric in metrics else "loss"
+    return f", validation {shown} {figure(metrics, shown)}" if shown in metrics else ""
+
+
+def show_chosen(chosen: Params, where: str = "") -> None:
+    if chosen:
+        listed = ", ".join(f"{key}={_text(value)}" for key, value in chosen.items())
+        say(f"Left to gcensor{where}: {listed}")
+
+
+def show_models(models: Sequence[Model]) -> None:
+    """Each version by its job's metric. Warnings are shown for those that are served."""
+    rows = []
+    for model in models:
+        for version in model.versions:
+            parts = [version.test, *(version.baselines.get(name, {}) for name in BASELINES)]
+            figures = [f"{p[version.metric]:.3f}" if version.metric in p else "-" for p in parts]
+            name = version.model + " (served)" * (version.model == model.serving)
+            about = [name, ", ".join(version.aliases), version.dataset, version.method]
+            rows.append([*about, version.metric, *figures])
+    table(["model", "aliases", "dataset", "method", "metric", "test", *_titles(BASELINES)], rows)
+    for version in (v for model in models for v in model.versions if v.model == model.serving):
+        for warning in version.warnings:
+            note(f"Warning for {version.model}: {warning}")
+
+
+def show_results(results: Results, metrics: Sequence[str] | None = None) -> None:
+    """A row for each cell and metric, with the baselines. The job's own metric leads."""
     from gcensor_service.comparison import wording  # it imports NumPy
 
     rows = []
     for cell in results.cells:
         baselines = [cell.baselines.get(name, {}) for name in BASELINES]
         parts = [cell.val, cell.test | cell.cost, *baselines]
-        place = [v if isinstance(v, str) else json.dumps(v) for v in cell.params.values()]
-        for name in metrics:
+        place = list(map(_text, cell.params.values()))
+        for name in metrics or dict.fromkeys([results.metric, "accuracy"]):
             figures = [_spread(part.get(name)) for part in parts]
             rows.append([*place, name, *figures, cell.model or wording.outcome(cell)])
-    header = ["metric", "validation", "test", "features only", "majority", "model"]
+    header = ["metric", "validation", "test", *_titles(BASELINES), "model"]
     table([*results.cells[0].params, *header], rows)
+    if all(cell.chosen == results.cells[0].chosen for cell in results.cells):
+        show_chosen(results.cells[0].chosen)
+    else:
+        for number, cell in enumerate(results.cells):
+            show_chosen(cell.chosen, f" in {cell.model or f'cell {number}'}")
     for cell in results.cells:
+        for warning in cell.warnings:
+            note(f"Warning for {cell.model}: {warning}")
         if cell.state == "partial":
             note(f"Warning: the figures of {cell.model} cover only the seeds {cell.seeds}.")
         if cell.error:
@@ -188,6 +229,14 @@ def show_explanation(
     say(f"Features alone:      {verdict(answer.features_only.prediction)}")
     for warning in answer.warnings:
         note(f"Warning: {warning}")
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _titles(names: Iterable[str]) -> list[str]:
+    return [name.replace("_", " ") for name in names]
 
 
 def _spread(summary: Summary | None) -> str:

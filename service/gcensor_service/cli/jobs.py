@@ -1,10 +1,10 @@
 """The commands for the jobs of a running service."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import typer
 
-from gcensor_core.base.config import flatten
 from gcensor_core.base.errors import InputError
 from gcensor_service.base.schemas import Job, Jobs, TableFormat
 from gcensor_service.cli import display
@@ -46,7 +46,7 @@ def _watch(client: Client, job: Job, as_json: bool) -> None:
     if not as_json and job.kind == "batch":
         display.say(f"Its file is at {client.url}/jobs/{job.id}/output")
     elif not as_json:
-        display.show_results(client.results(job), _headline(job))
+        display.show_results(client.results(job))
         display.say(f"Compare the runs: {job.mlflow_url}")
 
 
@@ -100,27 +100,20 @@ def results(
     if as_json and format not in (None, "json"):
         raise InputError("--json", f"It contradicts --format {format}. Give one of the two.")
     client, format = Client(url), "json" if as_json else format
+    asked: Sequence[str | None] = metric or [None]
     if format is None:
-        metrics = metric or _headline(client.job(job))
-        compared = [client.results(job, baseline, name) for name in metric or ["accuracy"]]
-        display.show_results(compared[0], metrics)
+        compared = [client.results(job, baseline, name) for name in asked]
+        display.show_results(compared[0], metric)
         for found in compared if baseline else ():
             display.show_differences(found)
         return
-    first, *others = metric or ["accuracy"]
+    first, *others = asked
     if others:
         raise InputError("--metric", f"One metric is compared in {format}. Ask once for each.")
     if format == "json":
         display.show_json(client.results(job, baseline, first))
     else:
         display.write(client.tables(job, format, baseline, first))
-
-
-def _headline(job: Job) -> list[str]:
-    """Accuracy, and whatever else the job was told to choose by."""
-    stated = flatten(job.spec)
-    chosen = stated.get("search.metric") or stated.get("train.monitor") or "accuracy"
-    return list(dict.fromkeys(["accuracy", str(chosen)]))
 
 
 COMMANDS = (submit, watch, jobs, logs, cancel, retry, results)

@@ -106,10 +106,12 @@ def train(
 
     from gcensor_core import Checkpoint, Predictor, Spec
     from gcensor_core.base.errors import InputError
+    from gcensor_core.evaluation.verdict import missed_classes, unbeaten_baselines
     from gcensor_core.training.baselines import baselines
     from gcensor_core.training.cost import measured_fit
     from gcensor_core.training.limits import Watch
     from gcensor_core.training.loop import Epoch
+    from gcensor_core.training.settling import settle
     from gcensor_service.workers.class_mix import describe_split
 
     spec = Spec.parse(data)
@@ -121,15 +123,14 @@ def train(
     dataset, graph = _open_dataset(spec.dataset)
     spec, device = spec.with_values({"dataset": dataset}), "cuda" if spec.resources.gpus else "cpu"
     resume = Checkpoint.load(checkpoint) if checkpoint and checkpoint.exists() else None
-    epochs, may_stop = (
-        spec.train.epochs,
-        spec.train.patience is not None and not spec.method.probing,
-    )
+    config = settle(spec, graph, earlier=resume.settings if resume else None)[0].train
+    epochs, metric = config.epochs, config.monitor
+    may_stop = config.patience is not None and not spec.method.probing
 
     with Meter("starting") as meter:
 
         def on_epoch(epoch: Epoch) -> None:
-            best = f", validation {epoch.best['accuracy']:.1%}" if epoch.best else ""
+            best = display.validation(epoch.best, metric)
             meter.update(
                 Work(f"epoch {epoch.number}/{epochs}{best}", epoch.number, epochs, may_stop)
             )
@@ -150,21 +151,31 @@ def train(
             test = predictor.evaluate("test") | predictor.quality("test").metrics()
             others = baselines(bundle, graph, device)
     split = describe_split(bundle.split, graph, spec.seeds[0])
+    warnings = unbeaten_baselines(metric, test, others)
+    warnings += missed_classes(test, split.class_mix["test"])
 
     if as_json:
         report = {"val": summarise([predictor.validate()]), "test": summarise([test])}
         about = {"epochs": progress.epoch, "best_epoch": progress.best_epoch, "seed": spec.seeds[0]}
         more = {"baselines": summarise_each([others]), "cost": summarise([cost]), "splits": [split]}
-        display.show_json(report | more | {"out": out} | about)
+        verdict = {"metric": metric, "chosen": bundle.chosen, "warnings": warnings}
+        display.show_json(verdict | report | more | {"out": out} | about)
     else:
         display.say(
             f"{spec.method.name} on {spec.dataset}, epoch {progress.best_epoch} of "
-            f"{progress.epoch}: accuracy {progress.best['accuracy']:.1%} in validation, "
-            f"{test['accuracy']:.1%} in test."
+            f"{progress.epoch}: {metric} {display.figure(progress.best, metric)} in validation, "
+            f"{display.figure(test, metric)} in test."
         )
-        without = [f"{m['accuracy']:.1%} by {name.replace('_', ' ')}" for name, m in others.items()]
-        display.say(f"Without the graph: {', '.join(without)}.")
+        rivals = [
+            f"{display.figure(others[name], metric)} by {name.replace('_', ' ')}"
+            for name in display.BASELINES
+            if name in others
+        ]
+        display.say(f"Baselines in test: {', '.join(rivals)}.")
+        display.show_chosen(bundle.chosen)
         display.show_quality(test)
+        for warning in warnings:
+            display.note(f"Warning: {warning}")
         if out is not None:
             display.note(f"Saved {out}.")
 

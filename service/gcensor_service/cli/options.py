@@ -29,12 +29,17 @@ def read_spec(path: Path, sets: list[str] | None) -> dict[str, Any]:
         data = parse_yaml(file.read(MAX_YAML_CHARACTERS + 1), str(path))
     if not isinstance(data, dict):
         raise InputError(str(path), "A spec is a mapping, with at least `dataset: <name>`.")
+    changed: list[str] = []
     for change in sets or ():
         key, equals, text = change.partition("=")
         if not (key and equals):
             raise InputError("--set", f"{change!r} is not KEY=VALUE, such as train.lr=0.01.")
         if key.count(".") >= MAX_NESTING:
             raise InputError("--set", TOO_DEEP)
+        if lost := next((old for old in changed if f"{old}.".startswith(f"{key}.")), None):
+            fault = "is set twice. Keep one." if lost == key else f"would be lost. Set {key} first."
+            raise InputError("--set", f"{lost} {fault}")
+        changed.append(key)
         set_value(data, key, parse_yaml(text, f"--set {key}"))
     return data
 

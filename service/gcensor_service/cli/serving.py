@@ -38,18 +38,7 @@ def models(url: Url = None, as_json: AsJson = False) -> None:
     if as_json:
         display.show_json(Models(models=found))
     elif found:
-        rows = [
-            [
-                version.model + " (served)" * (version.model == model.serving),
-                ", ".join(version.aliases),
-                version.dataset,
-                version.method,
-                f"{version.test['accuracy']:.3f}",
-            ]
-            for model in found
-            for version in model.versions
-        ]
-        display.table(["model", "aliases", "dataset", "method", "test accuracy"], rows)
+        display.show_models(found)
     else:
         display.say("There are no models yet. Train one with `gcensor submit SPEC.yaml`.")
 

@@ -69,8 +69,7 @@ def work_of(job: Job, fits: Trials | None) -> Work:
         left += sum(max(length - fit.epoch, 1) for fit in running) + (count - len(part)) * length
     if running := [fit for fit in started if fit.state == "running" and fit.epoch]:
         text += f"; epoch {running[0].epoch}"
-        if "accuracy" in running[0].val:
-            text += f", validation {running[0].val['accuracy']:.1%}"
+        text += display.validation(running[0].val, fits.metric)
     return Work(text, epochs, epochs + left, at_most=not whole)
 
 

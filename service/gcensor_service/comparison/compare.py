@@ -13,9 +13,12 @@ from gcensor_service.comparison.shift import shift
 
 
 def compare(
-    outline: Outline, results: Results, metric: str = "accuracy", baseline: str | None = None
+    outline: Outline, results: Results, metric: str | None = None, baseline: str | None = None
 ) -> ComparedResults:
-    known = dict.fromkeys(["accuracy", *(n for c in results.cells for n in (*c.test, *c.cost))])
+    """By the job's own metric, unless another is named."""
+    metric = metric or results.metric
+    measured = (name for cell in results.cells for name in (*cell.test, *cell.cost))
+    known = dict.fromkeys([results.metric, "accuracy", *measured])
     if metric not in known:
         raise InputError("metric", f"No cell has {metric!r}. {suggest(metric, known)}")
     entries, groups = make_entries(outline, results.cells), defaultdict(list)
@@ -44,4 +47,4 @@ def compare(
         )
     shifts = [shift(g) for g in groups.values() if g[0].settings["split.kind"] == "cluster"]
     comparison = Comparison(metric=metric, baseline=baseline, standings=standings, shifts=shifts)
-    return ComparedResults(cells=results.cells, comparison=comparison)
+    return ComparedResults(metric=results.metric, cells=results.cells, comparison=comparison)

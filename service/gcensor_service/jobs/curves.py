@@ -13,7 +13,7 @@ from gcensor_service.tracking.keys import metric_key
 from gcensor_service.tracking.tracking import FIT_TAG, JOB_TAG
 
 MOST_POINTS = 500
-OF_A_WHOLE_FIT = re.compile("(best_val|test|cost|majority|features_only)_")
+OF_A_WHOLE_FIT = re.compile("(best_val|test|cost|majority|features_only|trees)_")
 
 
 class CurveReader:
@@ -22,12 +22,14 @@ class CurveReader:
         # A page asks again every few seconds, and a closed run no longer changes.
         self._closed_points = lru_cache(512)(self._points)
 
-    def read(self, job: Job, experiment: str | None, metric: str, limit: int) -> JobCurves:
-        key = metric_key(metric)
+    def read(self, job: Job, experiment: str | None, wanted: list[str], limit: int) -> JobCurves:
+        """Of the first `wanted` metric that has a curve, or else of the very first."""
         with mlflow_errors(self._uri):
             runs = self._latest(job, experiment, limit) if experiment else []
             logged = {name for run in runs for name in run.data.metrics}
             names = sorted(name for name in logged if not OF_A_WHOLE_FIT.match(name))
+            metric = next((name for name in wanted if metric_key(name) in names), wanted[0])
+            key = metric_key(metric)
             curves = [self._curve(job, run, key) for run in runs if key in run.data.metrics]
         return JobCurves(metric=metric, metrics=names, curves=curves if key in names else [])
 

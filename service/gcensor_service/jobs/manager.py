@@ -69,7 +69,7 @@ class JobManager:
             most = self._settings.max_fits, self._settings.max_parameters
             plan = make_plan(spec, self._datasets.open, self._storage, *most)
             self._require_usable_name(plan.name)
-            self._storage.write(job, "plan", plan)
+            self._store_plan(job, plan)
             return JobRecord(
                 name=plan.name,
                 datasets=plan.fingerprints,
@@ -113,7 +113,7 @@ class JobManager:
                 self._storage.write(new, "order", self._storage.require(job, "order", BatchPlan))
             else:
                 self._require_usable_name(earlier.name)
-                self._storage.write(new, "plan", self._storage.require(job, "plan", Plan))
+                self._store_plan(new, self._storage.require(job, "plan", Plan))
             same = ("kind", "name", "datasets", "origin", "trials_total", "seeds_total")
             values = {name: getattr(earlier, name) for name in (*same, "nodes_total")}
             return JobRecord(retry_of=job, **values)
@@ -165,9 +165,9 @@ class JobManager:
             }
             return [t.model_copy(update=end) if t.state == "running" else t for t in trials]
 
-        return Trials(trials=ended(found.trials), seeds=ended(found.seeds))
+        return Trials(metric=found.metric, trials=ended(found.trials), seeds=ended(found.seeds))
 
-    def results(self, job: str, metric: str, baseline: str | None) -> ComparedResults:
+    def results(self, job: str, metric: str | None, baseline: str | None) -> ComparedResults:
         record = self._ended(job, "train", "is a batch job. Its file is at /output")
         if results := self._storage.read(job, "results", Results):
             return compare(self._storage.require(job, "plan", Outline), results, metric, baseline)
@@ -187,6 +187,10 @@ class JobManager:
         if not self._storage.store.exists(key):
             raise NotFoundError("id", f"The file of job {job} is gone. Score the nodes again.")
         return self._storage.store.chunks(key), name
+
+    def _store_plan(self, job: str, plan: Plan) -> None:
+        self._storage.write(job, "plan", plan)
+        self._storage.write(job, "trials", Trials(metric=plan.metric))
 
     def _require_usable_name(self, name: str) -> None:
         """While MLflow is down jobs are accepted, and their driver checks the name later."""

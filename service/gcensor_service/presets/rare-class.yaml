@@ -1,8 +1,7 @@
 # A rare class
-# For fraud and the like: weighs all classes alike, and chooses by precision and recall.
+# For fraud and the like: flags more of the rare class, at the price of more false alarms.
 dataset: planted
 train:
   class_weights: balanced
 search:
   trials: 6
-  metric: pr_auc

@@ -5,7 +5,6 @@ method:
   name: gcensor
 search:
   trials: 12
-  metric: accuracy
   space:
     train.lr: {loguniform: [0.001, 0.02]}
     encoder.dropout: {uniform: [0.1, 0.7]}

@@ -2,27 +2,50 @@
 
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.features import FeatureTransform
+from gcensor_core.data.features.edges import EdgeTransform
 from gcensor_core.data.graph import Graph
 from gcensor_core.methods import METHODS
 from gcensor_core.nn.encoder import Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
 from gcensor_core.spec.grid import Cell
+from gcensor_core.spec.model import edge_sizes, inputs_of
 from gcensor_core.spec.spec import Spec
 
 
-def sizes_of(graph: Graph) -> Sizes:
+class GraphSizes(NamedTuple):
+    nodes: int
+    features: int
+    classes: int
+    featureless: bool  # its features are degrees, which only a model that counts no edges gets
+    edges: EdgeTransform | None
+
+    def under(self, spec: Spec) -> Sizes:
+        edges = self.edges if inputs_of(spec).edges else None
+        if edges is not None and spec.split is not None and spec.split.kind == "time":
+            edges = edges.model_copy(update={"time": None})
+        features = 1 if self.featureless and spec.inputs.edges else self.features
+        return Sizes(self.nodes, features, self.classes, edge_sizes(spec, self.classes, edges))
+
+
+def sizes_of(graph: Graph) -> GraphSizes:
     """A table is as wide as its profile says. A fit's own split may give a few features more."""
-    width = graph.num_features if graph.table is None else FeatureTransform.fit_default(graph).width
-    return Sizes(graph.num_nodes, width, len(graph.classes))
+    table = None if graph.table is None else FeatureTransform.fit_default(graph)
+    return GraphSizes(
+        graph.num_nodes,
+        graph.num_features if table is None else table.width,
+        len(graph.classes),
+        featureless=table is not None and table.structure is not None,
+        edges=None if graph.edge_table is None else EdgeTransform.fit(graph.edge_table),
+    )
 
 
-def require_small(cell: Cell, sizes: Sizes, most: int) -> None:
+def require_small(cell: Cell, sizes: GraphSizes, most: int) -> None:
     count, chosen = _largest(cell, sizes)
     if count > most:
         values = cell.params | chosen
@@ -35,7 +58,7 @@ def require_small(cell: Cell, sizes: Sizes, most: int) -> None:
         )
 
 
-def _largest(cell: Cell, sizes: Sizes) -> tuple[int, dict[str, Any]]:
+def _largest(cell: Cell, sizes: GraphSizes) -> tuple[int, dict[str, Any]]:
     """Maximises one searched setting at a time, as their combinations may be millions."""
     # No size is drawn from a continuous range.
     space = {
@@ -55,9 +78,9 @@ def _largest(cell: Cell, sizes: Sizes) -> tuple[int, dict[str, Any]]:
     return count, chosen
 
 
-def _parameters(spec: Spec, sizes: Sizes) -> int:
+def _parameters(spec: Spec, sizes: GraphSizes) -> int:
     method, encoder = spec.method.model_dump_json(), spec.encoder.model_dump_json()
-    return _count(spec.method.name, method, encoder, sizes)
+    return _count(spec.method.name, method, encoder, sizes.under(spec))
 
 
 @lru_cache(1024)  # by JSON, because settings may hold dictionaries

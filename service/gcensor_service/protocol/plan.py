@@ -7,12 +7,13 @@ from pydantic import BaseModel
 
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.graph import Graph
-from gcensor_core.evaluation.metrics import class_of
+from gcensor_core.evaluation.metrics import MetricName, class_of
 from gcensor_core.spec.grid import Cell, expand
 from gcensor_core.spec.search import SearchConfig
 from gcensor_core.spec.spec import Spec
-from gcensor_core.training.settling import checked_split, require_class
+from gcensor_core.training.settling import require_class, settle
 from gcensor_service.base.settings import MAX_FITS, MAX_PARAMETERS
+from gcensor_service.protocol.cells import Settler
 from gcensor_service.protocol.model_size import require_small, sizes_of
 from gcensor_service.storage.storage import Storage
 
@@ -30,10 +31,11 @@ class Plan(BaseModel, frozen=True):
     spec: Spec
     cells: list[Cell]
     fingerprints: dict[str, str]  # of each dataset that a cell names
+    metric: MetricName = "accuracy"  # picks each search's winner, best seed and the served cell
 
-    @property
+    @cached_property
     def search(self) -> SearchConfig:
-        return self.spec.search or SearchConfig()
+        return (self.spec.search or SearchConfig()).model_copy(update={"metric": self.metric})
 
     @cached_property
     def studies(self) -> list[Study]:
@@ -63,23 +65,44 @@ def make_plan(
 ) -> Plan:
     """Check everything that can be checked without training, then pin the datasets."""
     opened, cells, graphs = cache(open_dataset), [], {}
-    stated, sizes = expand(spec), cache(sizes_of)
+    stated, sizes, settler = expand(spec), cache(sizes_of), Settler()
     _require_few(Plan(name="", spec=spec, cells=stated, fingerprints={}), max_fits)
     for cell in stated:
         dataset, graph = opened(cell.spec.dataset)
         if spec.search is not None:
             require_class("search.metric", class_of(spec.search.metric), graph)
-        require_small(cell, sizes(graph), max_parameters)
         pinned = cell.spec.model_copy(update={"dataset": dataset})
-        pinned = pinned.model_copy(update={"split": checked_split(pinned, graph)})
-        cells.append(cell.model_copy(update={"spec": pinned}))
+        cells.append(settler.settled(cell.model_copy(update={"spec": pinned}), graph))
+        require_small(cells[-1], sizes(graph), max_parameters)
         graphs[dataset] = graph
+    metric = _metric(spec, cells, graphs)
+    if spec.search is not None:
+        spec = spec.model_copy(update={"search": spec.search.model_copy(update={"metric": metric})})
     return Plan(
         name=spec.name or cells[0].spec.dataset.partition("/")[0],
         spec=spec,
         cells=cells,
         fingerprints={dataset: storage.pin(graph) for dataset, graph in graphs.items()},
+        metric=metric,
     )
+
+
+def _metric(spec: Spec, cells: list[Cell], graphs: dict[str, Graph]) -> str:
+    """`search.metric` if it is stated, or else the `train.monitor` that all cells share.
+
+    Where they share none, it is the monitor that gcensor would choose on their datasets. If even
+    that differs, a class is rare in one of them, and `pr_auc` sees it whatever it is called.
+    """
+    if spec.search is not None and "metric" in spec.search.model_fields_set:
+        return spec.search.metric
+    monitors = {cell.spec.train.monitor for cell in cells}
+    if len(monitors) > 1 or any(cell.space.keys() & {"train", "train.monitor"} for cell in cells):
+        splits = {cell.spec.dataset: cell.spec.split for cell in cells}
+        plain = (
+            Spec(dataset=name, split=split, seeds=spec.seeds) for name, split in splits.items()
+        )
+        monitors = {settle(one, graphs[one.dataset])[0].train.monitor for one in plain}
+    return monitors.pop() if len(monitors) == 1 else "pr_auc"
 
 
 def _require_few(plan: Plan, most: int) -> None:

@@ -12,8 +12,9 @@ from gcensor_core.base.files import MANIFEST, check_format
 from gcensor_core.base.folders import Folders
 from gcensor_core.data.graph import Graph
 from gcensor_service.storage.stores import open_store
+from gcensor_service.storage.upgrades import upgraded
 
-FORMAT = 1
+FORMAT = 2
 Document = TypeVar("Document", bound=BaseModel)
 # A job's files. "order" holds a BatchPlan, "launch" an Attempt and "tally" a DriverProgress.
 Kind = Literal["plan", "order", "launch", "tally", "trials", "results"]
@@ -90,7 +91,7 @@ class Storage:
             return None
         stored = json.loads(content)
         check_format(stored, kind, FORMAT, Path(key))
-        return model.model_validate(stored["content"])
+        return model.model_validate(upgraded(kind, stored["format"], stored["content"]))
 
     def write_log(self, job: str, attempt: int, text: str) -> None:
         with self.store.writing(f"jobs/{job}/logs/{attempt:06}.txt") as file:

@@ -19,7 +19,7 @@ from mlflow.models.model import ModelInfo
 from mlflow.types import ColSpec, Schema
 
 from gcensor_core.base.errors import FormatError, InputError, NotFoundError, suggest
-from gcensor_core.evaluation.metrics import overall
+from gcensor_core.evaluation.metrics import Metrics, overall
 from gcensor_core.spec.spec import NAME_PATTERN
 from gcensor_service.base.errors import ConflictError
 from gcensor_service.base.paging import Window
@@ -47,7 +47,7 @@ REQUIREMENTS = (
 class Card(Scorecard):
     """What a version says about itself, as one tag."""
 
-    format: int = 1
+    format: int = 2
     trial: str
     best_of_job: bool  # by validation, among the job's cells
     fingerprint: str
@@ -58,7 +58,8 @@ class Card(Scorecard):
             stored = json.loads(tag)
             if stored["format"] > cls.model_fields["format"].default:
                 raise FormatError("A newer gcensor registered it. Upgrade gcensor.")
-            return cls.model_validate(stored)
+            # Format 1 has no `metric`, `chosen` or `warnings`, whose defaults say what it meant.
+            return cls.model_validate(stored | {"format": cls.model_fields["format"].default})
         except (ValueError, LookupError, TypeError) as error:
             cure = "Restore the tag in MLflow, or use another version."
             raise FormatError(f"Its tag {CARD_TAG} is missing or damaged. {cure}") from error
@@ -68,9 +69,12 @@ class Card(Scorecard):
         whole = self.model_dump_json()
         if len(whole) <= LONGEST_TAG:
             return whole
-        parts: dict[str, Any] = {"val": overall(self.val), "test": overall(self.test)}
-        parts["baselines"] = {name: overall(found) for name, found in self.baselines.items()}
+        parts: dict[str, Any] = {"val": self._brief(self.val), "test": self._brief(self.test)}
+        parts["baselines"] = {name: self._brief(found) for name, found in self.baselines.items()}
         return self.model_copy(update=parts).model_dump_json()
+
+    def _brief(self, metrics: Metrics) -> Metrics:
+        return overall(metrics) | {k: v for k, v in metrics.items() if k == self.metric}
 
 
 @dataclass(frozen=True)

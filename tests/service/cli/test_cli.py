@@ -45,7 +45,9 @@ def test_train_saves_a_bundle_and_resumes_from_a_checkpoint(spec, tmp_path):
     assert report["test"]["accuracy"] == {"mean": accuracy, "std": 0, "values": [accuracy]}
     assert (report["epochs"], bundle.spec.train.lr) == (3, 0.01)
     assert report["cost"]["epochs"]["mean"] == 3 and report["splits"][0]["class_mix"]["test"]
-    assert "checkpoint was made with 0.01" in run(*train, "--set", "train.lr=0.5").stderr
+    assert report["chosen"] == bundle.chosen and report["metric"] == bundle.spec.train.monitor
+    other = [word.replace("1e-2", "0.5") for word in map(str, train)]
+    assert "checkpoint was made with 0.01" in run(*other).stderr
 
 
 @pytest.mark.parametrize(
@@ -53,6 +55,8 @@ def test_train_saves_a_bundle_and_resumes_from_a_checkpoint(spec, tmp_path):
     [
         (["--set", "train.lr"], 2, "not KEY=VALUE"),
         (["--set", "train.lr=[1"], 2, "not YAML"),
+        (["--set", "train.lr=1", "--set", "train.lr=2"], 2, "train.lr is set twice"),
+        (["--set", "train.lr=1", "--set", "train={epochs: 1}"], 2, "train.lr would be lost"),
         (["--set", "dataset.name=x"], 2, "single value"),
         (["--set", "encoder.hiden=8"], 2, "Did you mean 'hidden'"),
         (["--set", "train.rl=1"], 2, "Did you mean 'lr'"),

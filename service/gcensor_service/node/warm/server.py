@@ -26,6 +26,9 @@ MODULES = (
     "matplotlib.backends.backend_agg",
     "mlflow.pyfunc",
     "ray.dashboard.modules.job.job_supervisor",
+    "sklearn.ensemble",
+    "sklearn.metrics",
+    "torch._dynamo",  # which AdamW imports when it is first used
 )
 # A fork can use neither its parent's thread pools nor its CUDA. Each sets its own thread count.
 WHILE_IMPORTING = {"OMP_NUM_THREADS": "1", "PYTORCH_NVML_BASED_CUDA_CHECK": "1"}

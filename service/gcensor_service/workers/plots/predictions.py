@@ -32,7 +32,8 @@ def curves_figure(found: Diagnostics, title: str) -> Figure:
     roc, pr, reliability = figure.subplots(1, 3)
     _lines(roc, found.roc, "ROC", "false positive rate", "true positive rate")
     _lines(pr, found.pr, "Precision and recall", "recall", "precision")
-    _lines(reliability, {}, "Calibration", "confidence", "accuracy")
+    about = _shown(next(iter(found.roc))) if len(found.roc) == 1 else "the predicted class"
+    _lines(reliability, {}, "Calibration", f"probability of {about}", "true rate")
     reliability.plot(*zip(*found.reliability, strict=True), "o-")
     for axes in (roc, reliability):
         axes.plot([0, 1], [0, 1], ":", color="#777777")

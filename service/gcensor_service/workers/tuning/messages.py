@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from gcensor_core.answers.quality import Quality
 from gcensor_core.evaluation.diagnostics import Diagnostics
 from gcensor_core.evaluation.metrics import MetricName, Metrics
+from gcensor_core.evaluation.verdict import missed_classes, unbeaten_baselines
 from gcensor_core.spec.resources import Failure, FailureKind
 from gcensor_service.base.schemas import DrawnSplit, Params
 from gcensor_service.storage.storage import scratch_key, stored_keys
@@ -35,6 +36,7 @@ class FitTask(BaseModel, frozen=True):
     final: bool
     chosen: Params  # by the search
     spec: dict[str, Any]  # the cell's, before `chosen`
+    settled: Params = {}  # those of its settings that were left to gcensor
     metric: MetricName
     fingerprint: str  # of the dataset
 
@@ -98,6 +100,13 @@ class Report(BaseModel):
         """The last report of a fit that got as far as this one."""
         ending = {"error": cause.message, "failure": cause.kind, "transient": transient}
         return Report(epoch=self.epoch, steps=self.steps, finished=True).model_copy(update=ending)
+
+    def warnings(self, metric: str) -> list[str]:
+        """Where a finished final fit falls short."""
+        return unbeaten_baselines(metric, self.test, self.baselines) + self.missed_classes()
+
+    def missed_classes(self) -> list[str]:
+        return missed_classes(self.test, self.split.class_mix["test"] if self.split else {})
 
     def to_result(self) -> dict[str, Any]:
         return {"report": self.model_dump_json(), "done": self.finished}  # Tune reads `done`

@@ -1,8 +1,16 @@
 """From a job's finished fits to its result cells and registered models."""
 
 from gcensor_core.evaluation.metrics import Metrics
+from gcensor_core.evaluation.verdict import unbeaten_baselines
 from gcensor_core.spec.resources import Failure
-from gcensor_service.base.schemas import CellResult, DrawnSplit, Results, summarise, summarise_each
+from gcensor_service.base.schemas import (
+    CellResult,
+    DrawnSplit,
+    Results,
+    means,
+    summarise,
+    summarise_each,
+)
 from gcensor_service.protocol.plan import Plan
 from gcensor_service.tracking.registry import Card, Registry
 from gcensor_service.workers.tuning.ledger import Fit, Ledger
@@ -18,8 +26,7 @@ def publish(job: str, plan: Plan, ledger: Ledger, runs: Runs) -> Results:
     by_cell = [[f for f in finals if f.task.cell == index] for index in range(len(plan.cells))]
 
     def mean_val(index: int) -> Metrics:
-        summary = summarise([fit.last.val for fit in by_cell[index]])
-        return {name: column.mean for name, column in summary.items()}
+        return means(summarise([fit.last.val for fit in by_cell[index]]))
 
     served = [index for index, done in enumerate(by_cell) if done]
     best_cell = search.choose(served, mean_val) if served else None
@@ -35,7 +42,10 @@ def publish(job: str, plan: Plan, ledger: Ledger, runs: Runs) -> Results:
                 fingerprint=plan.fingerprints[cell.spec.dataset],
                 method=cell.spec.method.name,
                 params=cell.params | best.task.chosen,
+                chosen=cell.chosen,
                 seed=best.task.seed,
+                metric=plan.metric,
+                warnings=best.last.warnings(plan.metric),
                 val=best.last.val,
                 test=best.last.test,
                 baselines=best.last.baselines,
@@ -46,6 +56,10 @@ def publish(job: str, plan: Plan, ledger: Ledger, runs: Runs) -> Results:
             model = registry.register(plan.name, runs.children[card.trial].id, card, storage)
         whole = len(done) == len(seeds)
         cause = None if whole else _cause([f for f in fits if f.task.cell == index], done)
+        test = summarise([fit.last.test for fit in done])
+        baselines = summarise_each([fit.last.baselines for fit in done])
+        rivals = {name: means(found) for name, found in baselines.items()}
+        warnings = unbeaten_baselines(plan.metric, means(test), rivals)
         cells.append(
             CellResult(
                 params=cell.params,
@@ -54,15 +68,17 @@ def publish(job: str, plan: Plan, ledger: Ledger, runs: Runs) -> Results:
                 failure=cause.kind if cause else None,
                 seeds=[fit.task.seed for fit in done],
                 best_params=best.task.chosen if best else {},
+                chosen=cell.chosen,
+                warnings=warnings + (best.last.missed_classes() if best else []),
                 val=summarise([fit.last.val for fit in done]),
-                test=summarise([fit.last.test for fit in done]),
-                baselines=summarise_each([fit.last.baselines for fit in done]),
+                test=test,
+                baselines=baselines,
                 cost=summarise([fit.last.cost for fit in done]),
                 splits=_distinct([fit.last.split for fit in done if fit.last.split]),
                 model=model,
             )
         )
-    return Results(cells=cells)
+    return Results(metric=plan.metric, cells=cells)
 
 
 def _cause(fits: list[Fit], done: list[Fit]) -> Failure:

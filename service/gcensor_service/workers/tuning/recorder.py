@@ -77,7 +77,7 @@ class Recorder(tune.Callback):
             [fit.describe(self._plan) for fit in fits if fit.task.final == final]
             for final in (False, True)
         )
-        return Trials(trials=trials, seeds=seeds)
+        return Trials(metric=self._plan.metric, trials=trials, seeds=seeds)
 
     def _waiting(self) -> str | None:
         ledger = self._ledger

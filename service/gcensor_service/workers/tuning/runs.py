@@ -3,6 +3,7 @@
 Every write may be repeated, and what MLflow lacks is sent when it answers again.
 """
 
+import json
 import math
 import threading
 import time
@@ -35,6 +36,7 @@ from gcensor_service.workers.tuning.messages import Report
 FLUSH_SECONDS, RETRY_SECONDS = 3, 2
 FAILING_SECONDS = 20  # after which an error from an MLflow that is up counts as permanent
 LAST_CURVE = "seconds"  # sent last, so an epoch that has it is whole
+METRIC_TAG = "gcensor.metric"
 Result = TypeVar("Result")
 
 
@@ -99,8 +101,9 @@ class Runs:
 
     def _open_parent(self) -> None:
         plan, experiment = self._plan, self.tracking.experiment(self._plan.name)
+        title, tags = f"job {self._jobs[0]}", {METRIC_TAG: plan.metric}
         self.parent = self.tracking.open_run(
-            experiment, self._jobs, "job", f"job {self._jobs[0]}", plan.spec, plan.fingerprints, {}
+            experiment, self._jobs, "job", title, plan.spec, plan.fingerprints, tags
         ).id
         self.experiment = experiment
 
@@ -131,7 +134,8 @@ class Runs:
             spec = spec.with_values(task.chosen)
         kind = "seed" if task.final else "trial"
         tags = {"mlflow.parentRunId": self.parent, "gcensor.kind": kind}
-        tags["gcensor.cell"] = str(task.cell)
+        tags |= {"gcensor.cell": str(task.cell), METRIC_TAG: task.metric}
+        tags["gcensor.chosen"] = json.dumps(task.settled, ensure_ascii=False)
         title, pinned = f"{task.id} {spec.method.name}", {spec.dataset: task.fingerprint}
         run = self.tracking.open_run(
             self.experiment, self._jobs, task.id, title, spec, pinned, tags, fit.started
@@ -146,10 +150,14 @@ class Runs:
         final |= {f"cost_{name}": value for name, value in last.cost.items()}
         for baseline, found in last.baselines.items():
             final |= {f"{baseline}_{name}": value for name, value in overall(found).items()}
+            if fit.task.metric in found:
+                final[f"{baseline}_{fit.task.metric}"] = found[fit.task.metric]
         self._attach(run, last, fit.task.id)
         tags: dict[str, str] = {STATE_TAG: fit.describe(self._plan).state}
         if last.error:
             tags[NOTE_TAG] = last.error[:4000]
+        elif warnings := last.warnings(fit.task.metric):
+            tags["gcensor.warnings"] = " ".join(warnings)
         if last.failure:
             tags[FAILURE_TAG] = last.failure
         if last.split:

@@ -50,7 +50,7 @@ class StudyState:
         search = self._optuna = self._optuna or self._restored()
         for name in [name for name in self._unreported if self._ledger.fits[name].ended]:
             if val := self._ledger.fits[name].last.val:
-                search.tell(self._unreported.pop(name), merit(val, self._plan.search.metric)[0])
+                search.tell(self._unreported.pop(name), merit(val, self._plan.metric)[0])
             else:
                 search.tell(self._unreported.pop(name), state=optuna.trial.TrialState.FAIL)
         asked, seed = self._ask(search), self._study.seeds[0]
@@ -85,7 +85,7 @@ class StudyState:
         return search.ask({key: _for_optuna(space) for key, space in self._space.items()})
 
     def _task(self, name: str, seed: int, chosen: Params, final: bool) -> FitTask:
-        spec = self._plan.cells[self._study.cell].spec
+        cell = self._plan.cells[self._study.cell]
         return FitTask(
             id=f"cell{self._study.cell}-{name}",
             study=self._index,
@@ -93,9 +93,10 @@ class StudyState:
             seed=seed,
             final=final,
             chosen=chosen,
-            spec=spec.model_dump(mode="json") | {"seeds": [seed]},
-            metric=self._plan.search.metric,
-            fingerprint=self._plan.fingerprints[spec.dataset],
+            spec=cell.spec.model_dump(mode="json") | {"seeds": [seed]},
+            settled=cell.chosen,
+            metric=self._plan.metric,
+            fingerprint=self._plan.fingerprints[cell.spec.dataset],
         )
 
 

@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -22,6 +23,7 @@ from gcensor_service.workers.class_mix import describe_split
 from gcensor_service.workers.tuning.checkpoints import History
 from gcensor_service.workers.tuning.crashes import abort
 from gcensor_service.workers.tuning.messages import Assignment, Report
+from gcensor_service.workers.tuning.shared_trees import shared_tree_scores
 from gcensor_service.workers.tuning.splits import share_split
 
 
@@ -85,6 +87,8 @@ def _assess(assignment: Assignment, bundle: Bundle, graph: Graph, device: str) -
     if not assignment.task.final:
         return {"val": Predictor(bundle, graph).validate()}
     store = storage_at(assignment.context.storage).store
+    bundle = replace(bundle, chosen=assignment.task.settled)  # to `fit`, all of it was stated
+    trees = partial(shared_tree_scores, assignment.context)
     store.delete(assignment.candidate)  # of a try that died while it was tested
     with store.writing(assignment.candidate) as folder:
         bundle.save(folder)
@@ -96,7 +100,7 @@ def _assess(assignment: Assignment, bundle: Bundle, graph: Graph, device: str) -
         "test": predictor.evaluate() | quality.metrics(),
         "quality": quality,
         "diagnostics": predictor.diagnose(),
-        "baselines": baselines(bundle, graph, device),
+        "baselines": baselines(bundle, graph, device, trees),
         "split": describe_split(bundle.split, graph, assignment.task.seed),
     }
 

@@ -14,7 +14,7 @@ from gcensor_service.base.schemas import Trials
 from gcensor_service.protocol.attempt import Attempt, DriverProgress, our_version
 from gcensor_service.protocol.plan import make_plan
 from gcensor_service.storage.storage import Storage
-from gcensor_service.workers.tuning import checkpoints
+from gcensor_service.workers.tuning import checkpoints, shared_trees
 from gcensor_service.workers.tuning.ledger import TRIES, Ledger
 from gcensor_service.workers.tuning.messages import Assignment, FitContext, Report, Step
 from gcensor_service.workers.tuning.pruning import StudyPruner, rungs
@@ -65,6 +65,26 @@ def test_seeds_wait_for_the_whole_search_and_take_its_winner(tmp_path):
         assert driver.next() is None
         driver.finish(final, 0.8)
     assert driver.next() == Searcher.FINISHED
+
+
+def test_the_winner_follows_the_monitor_unless_a_metric_is_stated(tmp_path):
+    driver = Driver(tmp_path, search={"trials": 2}, train={"monitor": "pr_auc"})
+    a, b = driver.take(2)
+    driver.finish(a, 0.9, pr_auc=0.1)
+    driver.finish(b, 0.8, pr_auc=0.6)
+    assert driver.take(1)[0].chosen == b.chosen
+
+
+def test_the_trees_are_fitted_once_for_each_split(tmp_path, monkeypatch):
+    fitted = Mock(wraps=shared_trees.tree_scores)
+    monkeypatch.setattr(shared_trees, "tree_scores", fitted)
+    quick = {"method": {"name": "mlp"}, "train": {"epochs": 1}, "split": {"kind": "random"}}
+    driver = Driver(tmp_path, grid={"split.seed": [0, 1]}, seeds=[0, 1], **quick)
+    found = []
+    for _ in range(4):
+        run_fit(Assignment.from_config(driver.next()), (reports := []).append)
+        found.append(reports[-1].baselines["trees"])
+    assert fitted.call_count == 2 and found[0] == found[1] != found[2] == found[3]
 
 
 def test_a_pruned_trial_never_beats_one_that_finished(tmp_path):

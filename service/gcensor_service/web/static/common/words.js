@@ -9,13 +9,21 @@ const METRICS = new Map(Object.entries({
   loss: "Loss",
   calibration_error: "Calibration error",
 }));
+const RATES = new Map(Object.entries({ precision: "Precision", recall: "Recall" }));
 const SHARES = /^(val\/)?(accuracy|macro_f1|roc_auc|pr_auc|hold|flip|kept|edge_auc|precision\/|recall\/)/;
 
 export const MAIN_METRICS = [...METRICS.keys()];
-export const metricName = (metric) => METRICS.get(metric) ?? metric;
+export const BASELINES = [["trees", "Trees"], ["features_only", "Features only"], ["majority", "Majority class"]];
 export const isShare = (metric) => SHARES.test(metric);
 export const number = (value) => value.toLocaleString("en");
 export const count = (value, noun, plural = `${noun}s`) => `${number(value)} ${value === 1 ? noun : plural}`;
+
+/** A metric of one class is named as in pr_auc/fraud, and the class may hold slashes too. */
+export function metricName(metric) {
+  const [, kind, label] = metric.match(/^([^/]*)(?:\/(.*))?$/s);
+  const name = METRICS.get(kind) ?? RATES.get(kind) ?? kind;
+  return label === undefined ? name : `${name} of ${label}`;
+}
 
 export function percent(share, digits = 0) {
   return share == null ? NOTHING : `${(100 * share).toFixed(digits)}%`;

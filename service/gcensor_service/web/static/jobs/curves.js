@@ -9,7 +9,8 @@ import { isShare } from "../common/words.js";
 const LATEST = 12;
 
 export class Curves {
-  #charts = ["val/accuracy", "loss/total"].map((metric) => ({ metric, picker: h("div"), box: h("div", loading()) }));
+  // Without a metric, the service answers with the job's own.
+  #charts = [null, "loss/total"].map((metric) => ({ metric, picker: h("div"), box: h("div", loading()) }));
   element = card("Curves", `Of the latest fits, up to ${LATEST}. A name opens that run in MLflow, where runs can be compared.`,
     h("div.columns", this.#charts.map(({ picker, box }) => h("div.stack.tight", picker, box))),
   );
@@ -35,7 +36,7 @@ export class Curves {
       return;
     }
     const { metric, metrics, curves } = found;
-    if (metric !== chart.metric) return; // another was chosen meanwhile
+    if (query.metric !== chart.metric) return; // another was chosen meanwhile
     const names = [...new Set([...metrics, metric])].sort();
     if (String(names) !== chart.names) { // or a list that is open would close
       chart.names = String(names);

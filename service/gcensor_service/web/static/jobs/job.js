@@ -4,18 +4,18 @@ import { go, link, setTitle } from "../common/address.js";
 import { call, download, everyPage, poll, request } from "../common/api.js";
 import { fill, h, refill } from "../common/dom.js";
 import { action, badge, card, failure, heading, outside, table } from "../common/parts.js";
-import { NOTHING, figure, moment, number, settings } from "../common/words.js";
+import { NOTHING, figure, metricName, moment, number, settings } from "../common/words.js";
 import { Curves } from "./curves.js";
 import { elapsed, isOpen, progressOf } from "./progress.js";
 import { results } from "./results.js";
 
 const MOST_FITS = 200;
-const FIT_COLUMNS = [
+const fitColumns = (metric) => [
   ["Fit", ({ id }) => h("code", id)],
   ["State", ({ state }) => badge(state)],
   ["Settings", ({ params, error }) => [h("p.hint", settings(params) || "As in the spec"), error && h("p.fault", error)]],
   ["Epoch", ({ epoch }) => number(epoch), "number"],
-  ["Validation accuracy", ({ val }) => figure(val.accuracy, "accuracy"), "number"],
+  [`${metricName(metric)} on validation`, ({ val }) => figure(val[metric], metric), "number"],
 ];
 
 export async function show(root, route, signal) {
@@ -53,10 +53,10 @@ export async function show(root, route, signal) {
 
   async function follow() {
     if (!trains) return;
-    const { trials, seeds } = await everyPage(`${path}/trials`, ["trials", "seeds"], signal);
+    const { metric, trials, seeds } = await everyPage(`${path}/trials`, ["trials", "seeds"], signal);
     const all = (started = [...trials, ...seeds]);
     const subtitle = all.length > MOST_FITS ? `The latest ${MOST_FITS}. MLflow has them all.` : "The search's trials, then a final fit for each seed.";
-    refill(fits, all.length > 0 && card("Fits", subtitle, h("div.tall", table("Fits", FIT_COLUMNS, all.slice(-MOST_FITS).reverse()))));
+    refill(fits, all.length > 0 && card("Fits", subtitle, h("div.tall", table("Fits", fitColumns(metric), all.slice(-MOST_FITS).reverse()))));
     curves.element.hidden = !isOpen(job) && !all.some(({ epoch }) => epoch);
   }
 

@@ -3,13 +3,13 @@
 import { link } from "../common/address.js";
 import { call, download, latestOnly } from "../common/api.js";
 import { fill, h, refill } from "../common/dom.js";
-import { action, badge, card, failure, select, table } from "../common/parts.js";
-import { MAIN_METRICS, NOTHING, figure, isShare, metricName, settings, signed } from "../common/words.js";
+import { action, badge, card, failure, select, table, warnings } from "../common/parts.js";
+import { BASELINES, MAIN_METRICS, NOTHING, figure, isShare, metricName, settings, signed } from "../common/words.js";
 
 const FORMATS = [["markdown", "Markdown", "md"], ["csv", "CSV", "csv"], ["latex", "LaTeX", "tex"]];
 
 export function results(job, signal) {
-  const [query, newSignal] = [{ metric: "accuracy", baseline: "" }, latestOnly(signal)];
+  const [query, newSignal] = [{ metric: "", baseline: "" }, latestOnly(signal)];
   const [body, report] = [h("div.stack"), h("div")];
   const path = `jobs/${job.id}/results`;
   const element = card("Results", "On test nodes: the mean and the standard deviation over seeds.", report, body);
@@ -18,17 +18,18 @@ export function results(job, signal) {
     const asking = newSignal();
     try {
       const found = await call(path, { query: Object.assign(query, change), signal: asking });
+      query.metric = found.comparison.metric;
       fill(report);
-      refill(body, controls(found), resultTable(found), notes(found));
+      refill(body, controls(found), resultTable(found), shortfalls(found), notes(found));
     } catch (error) {
       if (error.status === 409) element.hidden = true; // it ended without any, and its error says why
       else if (!asking.aborted) fill(report, failure(error, () => load()));
     }
   }
 
-  function controls({ cells, comparison }) {
+  function controls({ metric, cells, comparison }) {
     const known = new Set(cells.flatMap(({ test, cost }) => [...Object.keys(test), ...Object.keys(cost)]));
-    const metrics = [...new Set(["accuracy", ...MAIN_METRICS.filter((name) => known.has(name)), ...known])];
+    const metrics = [...new Set([metric, ...MAIN_METRICS.filter((name) => known.has(name)), ...known])];
     const baselines = [["", "nothing"], ...comparison.standings.map(({ cell, label }) => [String(cell), label])];
     const choice = (label, key, choices) =>
       h("label.inline", label, select(choices, query[key], (value) => load({ [key]: value }), { "data-key": key }));
@@ -64,8 +65,7 @@ function resultTable({ cells, comparison: { metric, baseline, standings } }) {
     standings.some(({ rank }) => rank) && ["Rank", ({ rank, tied }) => (rank ? `${rank}${tied ? " (tie)" : ""}` : NOTHING), "number"],
     baseline && ["Difference (95% interval)", (standing) => difference(standing, metric), "number"],
     ["On validation", ofCell(({ val }) => spread(val[metric])), "number"],
-    ["Features only", ofCell(({ baselines }) => spread(baselines.features_only?.[metric])), "number"],
-    ["Majority class", ofCell(({ baselines }) => spread(baselines.majority?.[metric])), "number"],
+    ...BASELINES.map(([name, title]) => [title, ofCell(({ baselines }) => spread(baselines[name]?.[metric])), "number"]),
     ["Model", ofCell(({ model }) => model && h("div.row.end",
       h("a", { href: link(`models/${model}`) }, model),
       h("a.button.small", { href: link("explain", { model }), "aria-label": `Explain with ${model}` }, "Explain"),
@@ -74,13 +74,14 @@ function resultTable({ cells, comparison: { metric, baseline, standings } }) {
   return table("Results", columns.filter(Boolean), standings);
 }
 
-function method(label, { state, error, best_params }) {
+function method(label, { state, error, best_params, chosen }) {
   const [, name, variant] = label.match(/^(\S*) ?(.*)$/s);
-  const chosen = settings(best_params);
+  const [searched, open] = [settings(best_params), settings(chosen)];
   return [
     h("strong", name), " ", state !== "succeeded" && badge(state, "failed"),
     h("p.hint", variant),
-    chosen && h("p.hint", `The search chose ${chosen}`),
+    searched && h("p.hint", `The search chose ${searched}`),
+    open && h("p.hint", `Left to gcensor: ${open}`),
     error && h("p.fault", error),
   ];
 }
@@ -91,7 +92,13 @@ function difference({ difference: gap, is_baseline }, metric) {
   return [shown(gap.mean), h("span.muted", ` (${gap.interval?.map(shown).join(" to ") ?? "one seed"})`), gap.tie && ", tie"];
 }
 
-function notes({ cells }) {
+function shortfalls({ cells }) {
+  return warnings(cells.flatMap((cell) => cell.warnings.map((text) => (cells.length > 1 ? `${cell.model}: ${text}` : text))));
+}
+
+function notes({ metric, cells }) {
   const single = cells.length > 1 && cells.every(({ seeds }) => seeds.length < 2);
-  return single && h("p.hint", "One seed cannot tell a better method from a lucky run. Add seeds to rank them.");
+  return h("p.hint", `Models were picked by ${metricName(metric)} on validation nodes. Trees are boosted trees on neighbour aggregates.`,
+    single && " One seed cannot tell a better method from a lucky run. Add seeds to rank them.",
+  );
 }

@@ -3,8 +3,8 @@
 import { link, setTitle } from "../common/address.js";
 import { everyPage } from "../common/api.js";
 import { fill, h } from "../common/dom.js";
-import { badge, empty, heading, table } from "../common/parts.js";
-import { figure, moment } from "../common/words.js";
+import { badge, empty, heading, table, warnings } from "../common/parts.js";
+import { BASELINES, figure, metricName, moment } from "../common/words.js";
 import { judgement } from "./quality.js";
 
 const COLUMNS = [
@@ -13,7 +13,8 @@ const COLUMNS = [
   ["Dataset", ({ dataset }) => dataset],
   ["Method", ({ method }) => method],
   ["Explanations", ({ quality }) => badge(judgement(quality).word, judgement(quality).tone)],
-  ["Test accuracy", ({ test }) => figure(test.accuracy, "accuracy"), "number"],
+  ["On test nodes", ({ metric, test }) => [h("strong", figure(test[metric], metric)), h("p.hint", metricName(metric))], "number"],
+  ...BASELINES.map(([name, title]) => [title, ({ metric, baselines }) => figure(baselines[name]?.[metric], metric), "number"]),
   ["Trained", ({ created_at }) => moment(created_at), "number"],
   [h("span.unseen", "Explain"), ({ model }) =>
     h("a.button.small", { href: link("explain", { model }), "aria-label": `Explain with ${model}` }, "Explain"), "number"],
@@ -27,7 +28,9 @@ export async function show(root, _, signal) {
   fill(root,
     heading("Models", "Open one to read its quality report, or to promote a version."),
     rows.length
-      ? h("div.card", table("Models", COLUMNS, rows))
+      ? h("div.card.stack", table("Models", COLUMNS, rows),
+        warnings(rows.flatMap((row) => row.warnings.map((text) => `${row.model}: ${text}`))),
+      )
       : empty("No models yet", "Each training job that succeeds registers its models here.", train),
   );
 }

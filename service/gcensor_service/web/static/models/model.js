@@ -3,8 +3,8 @@
 import { link, setTitle } from "../common/address.js";
 import { Problem, call } from "../common/api.js";
 import { fill, h, refill } from "../common/dom.js";
-import { action, announce, badge, card, figures, heading, outside, table } from "../common/parts.js";
-import { MAIN_METRICS, figure, metricName, moment, settings } from "../common/words.js";
+import { action, announce, badge, card, heading, outside, table, warnings } from "../common/parts.js";
+import { BASELINES, MAIN_METRICS, figure, metricName, moment, settings } from "../common/words.js";
 import { qualityReport } from "./quality.js";
 
 const CHAMPION = "champion";
@@ -16,6 +16,7 @@ export async function show(root, route, signal) {
   const chosen = model.versions.find((version) => version.model === (number ? route.name : model.serving));
   if (!chosen) throw new Problem(404, `${name} has no version ${number}. Choose one under Models.`);
   setTitle(chosen.model);
+  const { metric } = chosen; // for every version, so that a column can be compared
 
   const [report, versions, mlflow] = [h("div"), h("div.tall"), h("div")];
   const promote = async ({ version }) => {
@@ -26,8 +27,8 @@ export async function show(root, route, signal) {
     ["Version", ({ model }) => h("a", { href: link(`models/${model}`), "aria-current": model === chosen.model && "true" }, model)],
     ["Status", ({ model, aliases }) => h("div.row", model === serving && badge("serving", "succeeded"), aliases.map((alias) => badge(alias, "running")))],
     ["Method", ({ method, params }) => [method, h("p.hint.brief", settings(params))]],
-    ["Validation accuracy", ({ val }) => figure(val.accuracy, "accuracy"), "number"],
-    ["Test accuracy", ({ test }) => figure(test.accuracy, "accuracy"), "number"],
+    [`${metricName(metric)} on validation`, ({ val }) => figure(val[metric], metric), "number"],
+    [`${metricName(metric)} on test`, ({ test }) => figure(test[metric], metric), "number"],
     ["Trained", ({ created_at }) => moment(created_at), "number"],
     [h("span.unseen", "Promotion"), (version) => !version.aliases.includes(CHAMPION) && action("button.small", "Promote", report,
       () => promote(version), { "aria-label": `Promote ${version.model}`, "data-key": version.model },
@@ -41,6 +42,7 @@ export async function show(root, route, signal) {
       mlflow,
       h("a.button.primary", { href: link("explain", { model: chosen.model }) }, "Explain a node"),
     ),
+    warnings(chosen.warnings),
     card("Versions", `Promoting makes a version the champion, which the bare name “${name}” serves at once. Promote an older one to roll back.`,
       report, versions,
     ),
@@ -54,11 +56,16 @@ export async function show(root, route, signal) {
   }, () => {});
 }
 
-function scores({ test, baselines }) {
-  const beside = (metric) => baselines.features_only?.[metric] != null &&
-    `${figure(baselines.features_only[metric], metric)} from features only`;
-  const known = MAIN_METRICS.filter((metric) => metric in test);
-  return card("Predictions", "On test nodes, beside a model that sees no edges.",
-    figures(...known.map((metric) => [metricName(metric), figure(test[metric], metric), beside(metric)])),
+function scores({ metric: lead, test, baselines, chosen }) {
+  const known = [...new Set([lead, ...MAIN_METRICS])].filter((metric) => metric in test);
+  const stress = (metric, text) => (metric === lead ? h("strong", text) : text);
+  const column = (title, found) => [title, (metric) => stress(metric, figure(found?.[metric], metric)), "number"];
+  return card("Predictions", `On test nodes, beside simpler models on the same split. It was picked by ${metricName(lead)}.`,
+    table("Predictions", [
+      ["Metric", (metric) => stress(metric, metricName(metric))],
+      column("This model", test),
+      ...BASELINES.map(([name, title]) => column(title, baselines[name])),
+    ], known),
+    settings(chosen) && h("p.hint", `Left to gcensor: ${settings(chosen)}`),
   );
 }
