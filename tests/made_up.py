@@ -12,7 +12,8 @@ MIX = {"train": {"a": 3, "b": 1}, "val": {"a": 3, "b": 1}, "test": {"a": 1, "b":
 
 def plan_of(grid, **spec):
     spec = Spec.parse({"dataset": "planted", "split": {}, "grid": grid} | spec)
-    return Plan(name="made-up", spec=spec, cells=expand(spec), fingerprints={})
+    metric = spec.search.metric if spec.search else "accuracy"
+    return Plan(name="made-up", spec=spec, cells=expand(spec), fingerprints={}, metric=metric)
 
 
 def cell(values, val=0.8, seeds=None, draw="one", mix=MIX, failure=None):

@@ -96,7 +96,7 @@ def test_a_pruned_trial_never_beats_one_that_finished(tmp_path):
 
 
 def test_each_redrawn_split_has_a_search_of_its_own(tmp_path):
-    driver = Driver(tmp_path, search={"trials": 1}, split={"seed": "per_seed"}, seeds=[4, 5])
+    driver = Driver(tmp_path, search={"trials": 1}, split={"kind": "random", "seed": "per_seed"}, seeds=[4, 5])
     trials = a, b = driver.take(2)
     driver.finish(b, 0.9)
     driver.finish(a, 0.5)
@@ -191,7 +191,7 @@ def test_a_fit_is_stored_under_the_keys_of_format_1(tmp_path):
         driver.fail(*driver.take(1), 4, transient=True)
     stored = json.loads((tmp_path / "jobs/job/scratch/fits/cell0-seed0.json").read_text())
     fit = stored["content"]
-    assert (stored["format"], fit["mishaps"], fit["mishap_epoch"]) == (1, TRIES, 4)
+    assert (stored["format"], fit["mishaps"], fit["mishap_epoch"]) == (2, TRIES, 4)
     assert fit["last"]["mishap"] and Driver(tmp_path).ledger.fits == driver.ledger.fits
 
 
