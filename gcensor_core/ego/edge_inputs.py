@@ -49,7 +49,7 @@ class EdgeInputs:
         """The entries of the edges into the first `targets` slots."""
         (*columns, indptr), groups = self._grouped, targets * self.relations
         count = self._host[2][groups]
-        return Grouped(*(column[:count] for column in columns), indptr=indptr[: groups + 1])
+        return Grouped._make([*(column[:count] for column in columns), indptr[: groups + 1]])
 
     def one_way(self, reverse: np.ndarray) -> tuple[Tensor, Tensor]:
         """Entries whose inner source lacks the other direction, and their groups at that source."""
@@ -110,5 +110,5 @@ class EdgeInputs:
     def _grouped(self) -> Grouped:
         (edge, _, values), group, indptr = self._host
         places = (send(array, self.device) for array in (edge, self.sample.source[edge], group))
-        values = send(values, self.device, self.dtype)
-        return Grouped._make([*places, values, send(indptr, self.device)])
+        numbers = send(values, self.device, self.dtype)
+        return Grouped._make([*places, numbers, send(indptr, self.device)])

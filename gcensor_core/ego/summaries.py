@@ -42,14 +42,15 @@ def pair_keys(target: np.ndarray, source: np.ndarray) -> np.ndarray:
 class EdgeSummaries:
     transform: EdgeTransform
     stored: Entries
-    stored_totals: np.ndarray  # [nodes, relations, values]
+    # [nodes, relations, values] in float64, or taking a large entry away would leave its rounding.
+    stored_totals: np.ndarray
     changed: Entries | None = None  # these replace the stored entries of their pairs
 
     @classmethod
     def of(cls, edges: EdgeTable, transform: EdgeTransform, nodes: int) -> Self:
         entries = _merged(_entries_of_rows(edges, transform))
         group = (entries.pair >> 32) * transform.relations + entries.relation
-        totals = np.empty((nodes * transform.relations, entries.values.shape[1]), np.float32)
+        totals = np.empty((nodes * transform.relations, entries.values.shape[1]))
         for index, column in enumerate(entries.values.T):
             totals[:, index] = np.bincount(group, column, len(totals))
         return cls(transform, entries, totals.reshape(nodes, transform.relations, -1))
@@ -76,7 +77,7 @@ class EdgeSummaries:
 
     def totals(self, nodes: np.ndarray, removed: np.ndarray | None) -> np.ndarray:
         """[nodes, relations, values] of distinct nodes, without the pairs `removed` [2, pairs]."""
-        totals = self.stored_totals.take(nodes, 0, mode="clip").astype(np.float64)
+        totals = self.stored_totals.take(nodes, 0, mode="clip")
         totals[nodes >= len(self.stored_totals)] = 0  # new nodes
         gone = np.empty((2, 0), np.int64) if removed is None else removed
         gone = pair_keys(*np.hstack([gone, gone[::-1]]))
