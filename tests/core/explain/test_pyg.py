@@ -1,10 +1,12 @@
+import numpy as np
 import pytest
 import torch
 from torch_geometric.explain import Explainer, Explanation, GNNExplainer, fidelity, unfaithfulness
 
+import payments
 from gcensor_core import Predictor, fit
 from gcensor_core.base.errors import InputError
-from support import ENCODERS, small_graph, small_spec
+from support import ENCODERS, neighbours, small_graph, small_spec
 
 GRAPH = small_graph()
 
@@ -24,16 +26,19 @@ def test_the_edge_mask_is_the_served_probability_in_both_directions():
 
 
 @pytest.mark.parametrize("encoder", ENCODERS)
-def test_pyg_masks_act_as_ours_do(encoder):
-    predictor = trained(encoder__name=encoder)
-    answer, explanation = predictor.explain("20"), predictor.explain_pyg("20")
+@pytest.mark.parametrize("plain", [True, False])
+def test_pyg_masks_act_as_ours_do(encoder, plain):
+    predictor = trained(encoder__name=encoder) if plain else payments.trained(encoder__name=encoder)
+    row = int(np.flatnonzero(predictor.bundle.split == 2)[0])
+    node = predictor.graph.id_of(row)
+    answer, explanation = predictor.explain(node), predictor.explain_pyg(node)
     far_away = explanation.edge_mask == 0
     positive = ((explanation.edge_mask >= 0.5) | far_away).float()
     masked = predictor.pyg_explainer().get_masked_prediction(
         explanation.x, explanation.edge_index, edge_mask=positive
     )
     for found, wanted in ((explanation.prediction, answer), (masked, answer.positive_view)):
-        assert found[20].exp().tolist() == pytest.approx(
+        assert found[row].exp().tolist() == pytest.approx(
             list(wanted.prediction.probabilities.values()), abs=1e-5
         )
 
@@ -62,6 +67,19 @@ def test_gnn_explainer_can_explain_the_same_model():
 @pytest.mark.parametrize("method", ["gcensor", "supervised"])
 def test_an_isolated_node_has_an_empty_mask(method):
     assert not trained(method__name=method).explain_pyg("59").edge_mask.any()
+
+
+def test_the_model_counts_only_the_edges_that_it_is_given_and_refuses_unknown_ones():
+    predictor = payments.trained()
+    data, model = predictor.graph.pairs_only().to_pyg(), predictor.pyg_explainer().model
+    kept = data.edge_index[:, (data.edge_index != 0).all(0)]
+    gone = [(payments.HUB, payments.IDS[row]) for row in neighbours(predictor.graph, 0)]
+    wanted = payments.chances(predictor.predict(payments.IDS, gone))
+    held_out = predictor.bundle.split != 0
+    assert model(data.x, kept).exp().numpy()[held_out] == pytest.approx(wanted[held_out], abs=1e-5)
+    for x, ends in ((data.x[:-1], kept), (data.x, kept.repeat(1, 2)), (data.x, kept + 1)):
+        with pytest.raises(InputError, match=r"pairs_only\(\)\.to_pyg"):
+            model(x, ends)
 
 
 def test_it_explains_one_node_at_a_time():
