@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast, get_args
 
 from gcensor_core.answers.pictures import render
+from gcensor_core.answers.pictures.details import by_row
 from gcensor_core.answers.pictures.page import to_fragment
 from gcensor_core.answers.results import Edge, ExplanationData, PictureFormat
 from gcensor_core.base.errors import InputError
@@ -24,11 +25,21 @@ class Explanation(ExplanationData):
         with staged(Path(path)) as scratch:
             scratch.write_text(content, encoding="utf-8")
 
-    def to_frame(self) -> "pd.DataFrame":
-        """A row for each of `edges`."""
+    def to_frame(self, rows: bool = False) -> "pd.DataFrame":
+        """A line for each of `edges`.
+
+        With `rows`, a line for each of their listed rows, which has the row's own `source` and
+        `target`, its type and time, and its columns under their names.
+        """
         import pandas as pd
 
-        return pd.DataFrame(map(dict, self.edges), columns=list(Edge.model_fields))
+        if not self.edges:
+            return pd.DataFrame(
+                columns=[k for k, f in Edge.model_fields.items() if f.is_required()]
+            )
+        if rows:
+            return pd.DataFrame(record for edge in self.edges for record in by_row(edge))
+        return pd.DataFrame(edge.model_dump(mode="json") for edge in self.edges)
 
     def _repr_svg_(self) -> str:
         return self.render("svg")

@@ -1,23 +1,54 @@
 """What a predictor takes and returns. The REST API sends the same types as JSON."""
 
+from numbers import Integral
+from operator import not_
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from gcensor_core.base.config import Config
+from gcensor_core.base.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Part = Literal["train", "val", "test"]
 PictureFormat = Literal["svg", "html", "graphml"]
-NodeId = Annotated[str, BeforeValidator(lambda node: str(node) if type(node) is int else node)]
+
+
+def _digits(value: object) -> object:
+    return str(value) if isinstance(value, Integral) and not isinstance(value, bool) else value
+
+
+NodeId = Annotated[str, BeforeValidator(_digits)]
 
 
 class NewNode(Config):
     id: NodeId = Field(min_length=1)
     features: dict[str, Any] = {}
     """Raw values by column, as in the node table. A column left out is a missing value."""
+
+
+class NewEdge(Config):
+    """On a directed graph it runs from `source` to `target`."""
+
+    source: NodeId
+    target: NodeId
+    type: Annotated[str | None, BeforeValidator(_digits)] = None
+    """Required where the graph has several types of edge."""
+    time: Any = Field(None, json_schema_extra={"type": ["number", "string", "null"]})
+    """A number, or a date such as 2024-01-31. If it is left out, it is a missing value."""
+    columns: dict[str, Any] = {}
+    """Raw values by column, as in the edge table. A column left out is a missing value."""
+
+
+def as_new_edge(edge: object) -> object:
+    """A pair of ids stands for an edge with nothing but its ends."""
+    if isinstance(edge, list | tuple) and len(edge) == 2:
+        return dict(zip(("source", "target"), edge, strict=True))
+    if not isinstance(edge, dict | NewEdge):
+        raise InputError("", "Give a pair of node ids, or an object with `source` and `target`.")
+    return edge
 
 
 class Answer(BaseModel):
@@ -53,9 +84,25 @@ class Predictions(Answer):
         )
 
 
-class Edge(Answer):
+class EdgeRow(Answer):
+    """One edge as it was listed. On a directed graph it runs from `source` to `target`."""
+
     source: str
-    """The end farther from the node."""
+    target: str
+    type: str | None
+    time: float | str | None
+    """A number, or a date and time in UTC."""
+    columns: dict[str, Any]
+    """Raw values by column."""
+    added: bool
+    """Whether this request added it."""
+
+
+class Edge(Answer):
+    """A pair of joined nodes. The last four fields are left out where the graph lacks them."""
+
+    source: str
+    """The end farther from the node, whichever way the pair's rows run."""
     target: str
     hop: int
     """1 plus the nearer end's distance from the node."""
@@ -68,6 +115,17 @@ class Edge(Answer):
     view: Literal["positive", "negative"]
     connected: bool
     """Whether its view still joins the edge to the node."""
+    direction: Literal["forward", "backward", "both"] | None = Field(None, exclude_if=not_)
+    """Which way the rows run: `forward` is from `source` to `target`."""
+    types: tuple[str, ...] = Field((), exclude_if=not_)
+    """Those of all its rows, the commonest first."""
+    rows_total: int | None = Field(None, exclude_if=not_)
+    """The rows that join the pair, with any that this request added."""
+    rows: tuple[EdgeRow, ...] = Field((), exclude_if=not_)
+    """Up to ten of them: those added, then the latest of each direction and type."""
+
+    def __hash__(self) -> int:
+        return hash((self.source, self.target))
 
 
 class Node(Answer):
@@ -75,7 +133,9 @@ class Node(Answer):
     distance: int
     """In hops from the explained node."""
     label: str | None
-    """Its label in the dataset, if it has one. No prediction reads it."""
+    """Its label in the dataset, if it has one."""
+    label_is_input: bool = False
+    """Whether this answer read the label. Only training labels are, and never the node's own."""
 
 
 class View(Answer):
@@ -96,7 +156,7 @@ class ExplanationData(Answer):
     split: Part | None
     prediction: Prediction
     edges: list[Edge]
-    """Each undirected edge that can carry a message to the node, the most probable first."""
+    """Each pair of joined nodes that can carry a message to the node, the most probable first."""
     edges_total: int
     """Their number before `top` trimmed the lists."""
     nodes: list[Node]

@@ -8,17 +8,14 @@ from gcensor_core.answers.results import Edge, FeaturesOnly, Node, Part, Predict
 from gcensor_core.answers.rounding import rounded, verdicts
 from gcensor_core.base.interrupts import interruptible
 from gcensor_core.data.labels import UNLABELLED
+from gcensor_core.ego.batch import Loader
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.explain.effects import edge_effects, under_masks
+from gcensor_core.explain.rows import pair_details
+from gcensor_core.explain.warnings import Traits, explanation_warnings
 from gcensor_core.inference.edits import Edits
 from gcensor_core.inference.inference import Inference
 from gcensor_core.methods.base import Method
-
-CONFIDENT = 0.9
-STORED_VECTORS = (
-    "This model stores a vector for each node, learnt from the graph as it was. No view and no "
-    "change of edges reaches that vector, `features_only` includes it, and new nodes have none."
-)
 
 
 def explain_node(
@@ -30,6 +27,7 @@ def explain_node(
     threshold: float,
     top: int | None,
     collapsed: bool,
+    traits: Traits,
 ) -> Explanation:
     loader, graph = inference.loader, inference.loader.graph
     ego = edges.batch.egos
@@ -47,6 +45,7 @@ def explain_node(
         Prediction(**verdict)
         for verdict in verdicts(graph.classes, scores, method.encoder.labels(scores))
     )
+    pairs = edges.nodes.T[order]
     listed = [
         Edge(
             source=edits.id_of(far),
@@ -57,73 +56,49 @@ def explain_node(
             effect_exact=bool(effects.exact[i]),
             view="positive" if positive[i] else "negative",
             connected=bool(connected[0, i] or connected[1, i]),
+            **details,
         )
-        for i, (far, near) in interruptible(
-            zip(order.tolist(), edges.nodes.T[order].tolist(), strict=True)
+        for i, (far, near), details in interruptible(
+            zip(order.tolist(), pairs.tolist(), pair_details(edits, pairs), strict=True)
         )
     ]
 
-    truncated = method.uses_edges and edges.batch.truncated
-    warnings = []
-    if method.config.transductive:
-        warnings.append(STORED_VECTORS)
-    elif not method.uses_edges:
-        warnings.append("This model ignores the graph, so the node's own features decide.")
-    elif not len(edges):
-        warnings.append("The node has no edges, so its own features decide.")
-    elif _features_decide(served, alone, on_views[1]):
-        warnings.append(
-            f"The node's own features decide: without any edge the model gives the same class "
-            f"{alone.probabilities[served.label]:.0%}. The edges explain little of this answer."
-        )
-    if len(edges) and probability is None:
-        warnings.append(
-            "This model has no edge scorer: `probability` is null, and edges are ordered and "
-            "divided into views by `effect`."
-        )
-    if len(edges) and collapsed:
-        warnings.append(
-            "This model's scorer has collapsed: it treats nearly all of a node's own edges alike, "
-            "so `probability` and the views say little about them. Go by `effect`."
-        )
-    if truncated:
-        warnings.append(
-            f"The neighbourhood was sampled: a node keeps at most {loader.fanout} of its "
-            "neighbours, and the model sees no others."
-        )
+    compared, scored = (served, alone, on_views[1]), probability is not None
     return Explanation(
         node=node,
         split=split,
         prediction=served,
         edges=listed,
         edges_total=len(edges),
-        nodes=_nodes(edits, edges, order),
+        nodes=_nodes(edits, loader, edges, order),
         positive_view=_view(node, listed, "positive", on_views[0]),
         negative_view=_view(node, listed, "negative", on_views[1]),
         features_only=FeaturesOnly(prediction=alone),
-        truncated=truncated,
-        warnings=warnings,
+        truncated=method.uses_edges and edges.batch.truncated,
+        warnings=explanation_warnings(
+            method, traits, edges, compared, scored, collapsed, loader.fanout
+        ),
     )
 
 
-def _nodes(edits: Edits, edges: UndirectedEdges, order: np.ndarray) -> list[Node]:
+def _nodes(edits: Edits, loader: Loader, edges: UndirectedEdges, order: np.ndarray) -> list[Node]:
     batch, graph = edges.batch, edits.graph
     slots = np.unique(np.concatenate([[0], edges.near[order], edges.far[order]]))
     rows = batch.nodes[batch.host.row[slots]]
     distances = np.searchsorted(batch.slots_within, slots, side="right")
     labels = np.where(rows < graph.num_nodes, graph.y.take(rows, mode="clip"), UNLABELLED)
+    inputs = (loader.labels_of(rows) != UNLABELLED) & (distances > 0)
     return [
-        Node(id=edits.id_of(row), distance=hops, label=None if y < 0 else graph.classes[y])
-        for row, hops, y in interruptible(
-            zip(rows.tolist(), distances.tolist(), labels.tolist(), strict=True)
+        Node(
+            id=edits.id_of(row),
+            distance=hops,
+            label=None if y < 0 else graph.classes[y],
+            label_is_input=read,
+        )
+        for row, hops, y, read in interruptible(
+            zip(rows.tolist(), distances.tolist(), labels.tolist(), inputs.tolist(), strict=True)
         )
     ]
-
-
-def _features_decide(served: Prediction, alone: Prediction, negative: Prediction) -> bool:
-    """Whether the features alone give the served class, and the negative view keeps it."""
-    enough = min(CONFIDENT, served.probabilities[served.label])
-    return alone.probabilities[served.label] >= enough and negative.label == served.label
 
 
 def _view(node: str, listed: list[Edge], side: str, prediction: Prediction) -> View:

@@ -11,10 +11,20 @@ from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.graph import Graph
 from gcensor_core.inference.edits import Edits
 
+BLOCK = 1000  # rows that are compared at a time; the first block nearly always tells
+
 
 def featurised(graph: Graph, transform: FeatureTransform | None) -> Graph:
     """Without a transform, the graph's own matrix is read as it is."""
     return graph if transform is None else graph.with_features(transform.apply(graph))
+
+
+def has_own_features(graph: Graph, transform: FeatureTransform | None) -> bool:
+    """Whether the featurised graph's nodes differ by anything that did not come from its edges."""
+    if transform is not None and transform.structure is not None:
+        return False
+    blocks = (graph.x[start : start + BLOCK + 1] for start in range(0, graph.num_nodes, BLOCK))
+    return any((block[1:] != block[:-1]).sum() for block in blocks)
 
 
 def new_features(edits: Edits, transform: FeatureTransform | None) -> np.ndarray | None:

@@ -23,12 +23,14 @@ from gcensor_core.evaluation.diagnostics import Diagnostics, diagnose
 from gcensor_core.evaluation.metrics import Metrics, score
 from gcensor_core.explain import quality
 from gcensor_core.explain.limits import checked_ego_graph
-from gcensor_core.explain.views import STORED_VECTORS, explain_node
-from gcensor_core.inference.edits import Edits, NewNodes, Node, Pairs
+from gcensor_core.explain.views import explain_node
+from gcensor_core.explain.warnings import STORED_STRUCTURE, STORED_VECTORS, Traits
+from gcensor_core.inference.edge_reader import EdgeReader
+from gcensor_core.inference.edits import Edits, NewEdges, NewNodes, Node, Pairs
 from gcensor_core.inference.inference import THRESHOLD, Inference
-from gcensor_core.inference.inputs import featurised, new_features
+from gcensor_core.inference.inputs import featurised, has_own_features, new_features
 from gcensor_core.serving.bundle import Bundle
-from gcensor_core.spec.model import make_loader, make_method
+from gcensor_core.spec.model import inputs_of, make_loader, make_method
 
 if TYPE_CHECKING:
     import torch_geometric.explain as pyg
@@ -40,8 +42,10 @@ KEPT_NUMBERS = 2**24  # of projected features: enough for the default model on 5
 class Predictor:
     """Runs on the CPU. No call changes its answers, so threads can share one.
 
-    `remove_edges`, `add_edges` and `new_nodes` last for their call only. Edges count in both
-    directions, nothing is resampled, and a new node is `{"id": ..., "features": {column: value}}`.
+    `remove_edges`, `add_edges` and `new_nodes` last for their call only, and nothing is resampled.
+    A new node is `{"id": ..., "features": {column: value}}`. A new edge is a pair of ids, or a
+    dictionary of `source`, `target` and any of `type`, `time` and `columns`. Removing a pair
+    removes every edge between its nodes.
     """
 
     def __init__(self, bundle: Bundle, graph: Graph) -> None:
@@ -69,20 +73,21 @@ class Predictor:
         loader = self._loader(self.graph, bundle.split).projecting(KEPT_NUMBERS)
         self._method = method.eval().requires_grad_(False)
         self._inference = Inference(method, loader)
+        self._reader = EdgeReader(graph.edge_table, bundle.edge_transform)
         self._outcomes_by_part: dict[Part, tuple[np.ndarray, np.ndarray]] = {}
 
     def predict(
         self,
         nodes: Sequence[Node],
         remove_edges: Pairs = (),
-        add_edges: Pairs = (),
+        add_edges: NewEdges = (),
         new_nodes: NewNodes = (),
     ) -> Predictions:
-        edits = Edits(self._stored, remove_edges, add_edges, new_nodes)
+        edits = Edits(self._stored, self._reader, remove_edges, add_edges, new_nodes)
         return self._predict(self._edited(edits), edits, _rows(nodes, edits, "nodes"))
 
     def predict_one(self, node: Node) -> NodePrediction:
-        edits = Edits(self._stored)
+        edits = Edits(self._stored, self._reader)
         return self._predict(self._inference, edits, _rows([node], edits, "node")).predictions[0]
 
     def predict_all(self) -> np.ndarray:
@@ -91,7 +96,7 @@ class Predictor:
 
     def labels(self, probabilities: np.ndarray) -> list[str]:
         """The label that is served with each row of probabilities, as from `predict_all`."""
-        best = (probabilities * self._weights.astype(np.float32)).argmax(1)
+        best = (probabilities.astype(np.float32) * self._weights.astype(np.float32)).argmax(1)
         return [self.graph.classes[index] for index in best.tolist()]
 
     def warm_up(self) -> None:
@@ -113,7 +118,7 @@ class Predictor:
         threshold: float = 0.5,
         top: int | None = None,
         remove_edges: Pairs = (),
-        add_edges: Pairs = (),
+        add_edges: NewEdges = (),
         new_nodes: NewNodes = (),
     ) -> Explanation:
         """Edges of at least `threshold` form the positive view. `top` trims the lists only."""
@@ -121,7 +126,7 @@ class Predictor:
             raise InputError("threshold", "Give a probability between 0 and 1.")
         if top is not None and top < 0:
             raise InputError("top", "Give a number of edges from 0, or leave it out for all.")
-        edits = Edits(self._stored, remove_edges, add_edges, new_nodes)
+        edits = Edits(self._stored, self._reader, remove_edges, add_edges, new_nodes)
         inference, row = self._edited(edits), edits.row_of(node, "node")
         edges = checked_ego_graph(inference, row, top)
         answer = self._explain(inference, edits, edges, threshold, top)
@@ -132,13 +137,13 @@ class Predictor:
 
     def top_edges(self, node: Node, count: int | None = None) -> list[Edge]:
         """The edges that `explain` would list, for offline work: no ego-graph is too large."""
-        edits = Edits(self._stored)
+        edits = Edits(self._stored, self._reader)
         [edges] = self._inference.ego_graphs(_rows([node], edits, "node"))
         return self._explain(self._inference, edits, edges, THRESHOLD, count).edges
 
     def explain_pyg(self, node: Node) -> "pyg.Explanation":
-        """`explain` as PyG's type, with an `edge_mask` over the edges of `graph.to_pyg()`."""
-        data = self.graph.to_pyg()
+        """`explain` as PyG's type, over the edges of `graph.pairs_only().to_pyg()`."""
+        data = self.graph.pairs_only().to_pyg()
         return self.pyg_explainer()(data.x, data.edge_index, index=self.graph.row_of(str(node)))
 
     def pyg_explainer(self) -> "pyg.Explainer":
@@ -149,7 +154,7 @@ class Predictor:
 
     def embed(self, nodes: Sequence[Node]) -> np.ndarray:
         """[nodes, hidden]: what the classifier reads."""
-        rows = _rows(nodes, Edits(self._stored), "nodes")
+        rows = _rows(nodes, Edits(self._stored, self._reader), "nodes")
         distinct, position = np.unique(rows, return_inverse=True)
         hidden = self._method.encoder.readout(self._inference.embed(distinct))
         return hidden[position].float().numpy()
@@ -193,6 +198,13 @@ class Predictor:
         )
         return health is not None and health.collapsed
 
+    @cached_property
+    def _traits(self) -> Traits:
+        transform, inputs = self.bundle.transform, inputs_of(self.bundle.spec)
+        structure = transform is not None and transform.structure is not None
+        features = has_own_features(self.graph, transform)
+        return Traits(features, structure, inputs.edges, inputs.labels)
+
     def _inference_for(self, part: Part) -> tuple[Inference, np.ndarray]:
         """The served model, except that a time split hides what came after the part."""
         if part not in PARTS:
@@ -230,6 +242,8 @@ class Predictor:
         new_x = new_features(edits, self.bundle.transform)
         added = edits.added if method.uses_edges else None
         loader = replace(self._inference.loader, removed=edits.removed, added=added, new_x=new_x)
+        if loader.summaries is not None and edits.rows is not None:
+            loader = replace(loader, summaries=loader.summaries.with_rows(edits.rows))
         return Inference(method, loader)
 
     def _explain(
@@ -242,7 +256,15 @@ class Predictor:
     ) -> Explanation:
         part = self._part(int(edges.batch.egos[0]))
         return explain_node(
-            self._method, inference, edits, edges, part, threshold, top, self._collapsed
+            self._method,
+            inference,
+            edits,
+            edges,
+            part,
+            threshold,
+            top,
+            self._collapsed,
+            self._traits,
         )
 
     def _predict(self, inference: Inference, edits: Edits, rows: np.ndarray) -> Predictions:
@@ -263,8 +285,12 @@ class Predictor:
         return None if part == NO_PART else PARTS[part]
 
     def _warnings(self, inference: Inference, edits: Edits, rows: np.ndarray) -> list[str]:
-        stored = [STORED_VECTORS] if edits and self._method.config.transductive else []
-        return edits.warnings + (stored or edits.unseen(inference.loader, rows))
+        if not edits:
+            return edits.warnings
+        if self._method.config.transductive:
+            return [*edits.warnings, STORED_VECTORS]
+        stale = [STORED_STRUCTURE] * self._traits.structure
+        return edits.warnings + stale + edits.unseen(inference.loader, rows, self._traits.counts)
 
 
 def _rows(nodes: Sequence[Node], edits: Edits, field: str) -> np.ndarray:

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from gcensor_core.answers.picks import Suggestion, Suggestions
+from gcensor_core.answers.results import NodePrediction
 from gcensor_core.data.splits import rows_in
 from gcensor_core.explain.quality import at_most
 from gcensor_core.serving.finding import describe_node
@@ -27,7 +28,7 @@ def suggest_nodes(predictor: Predictor) -> Suggestions:
 
 def _choose(predictor: Predictor) -> Suggestions:
     sample = _scored(predictor, at_most(rows_in(predictor.bundle.split, "val"), SAMPLE))
-    surest = sorted(sample, key=lambda node: (-node.probability, -node.degree))
+    surest = [node for _, node in sorted(sample, key=lambda s: (-s[0], -s[1].degree))]
     degrees = np.diff(predictor.graph.indptr)
     hubs = np.argpartition(-degrees, min(EACH, len(degrees)) - 1)[:EACH]
     return Suggestions(
@@ -36,17 +37,31 @@ def _choose(predictor: Predictor) -> Suggestions:
         confident=_varied(node for node in surest if node.predicted == node.label),
         uncertain=surest[::-1][:EACH],
         misclassified=_varied(node for node in surest if node.predicted != node.label),
-        hubs=sorted(_scored(predictor, np.sort(hubs)), key=lambda node: -node.degree),
+        hubs=sorted((n for _, n in _scored(predictor, np.sort(hubs))), key=lambda n: -n.degree),
     )
 
 
-def _scored(predictor: Predictor, rows: np.ndarray) -> list[Suggestion]:
+def _scored(predictor: Predictor, rows: np.ndarray) -> list[tuple[float, Suggestion]]:
+    """Each after how sure the model is of it."""
     nodes = [describe_node(predictor, row) for row in rows.tolist()]
     answers = predictor.predict([node.id for node in nodes]).predictions
     return [
-        Suggestion(**dict(node), predicted=said.label, probability=said.probabilities[said.label])
+        (
+            _sureness(said, predictor.bundle.label_weights),
+            Suggestion(
+                **dict(node), predicted=said.label, probability=said.probabilities[said.label]
+            ),
+        )
         for node, said in zip(nodes, answers, strict=True)
     ]
+
+
+def _sureness(said: NodePrediction, weights: tuple[float, ...]) -> float:
+    """The label's share once class weights count. Under those, 20% can be a very clear answer."""
+    if not weights:
+        return said.probabilities[said.label]
+    weighted = np.multiply(list(said.probabilities.values()), weights)
+    return float(weighted.max() / weighted.sum())
 
 
 def _varied(nodes: Iterable[Suggestion]) -> list[Suggestion]:

@@ -2,14 +2,18 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import mlflow
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from gcensor_core import Bundle, Checkpoint, Graph, Predictor, Spec, fit
 from gcensor_core.base.errors import FormatError
+from gcensor_core.data.edge_table import make_edge_table
 from gcensor_service.api.services import Services
 from gcensor_service.base.settings import Settings
 from gcensor_service.protocol.attempt import our_version
@@ -48,7 +52,26 @@ def test_a_model_answers_as_it_did(model):
     graph = Graph.load(model.parent.parent / "graphs" / stored["graph"])
     found = answers(Predictor(Bundle.load(model / "bundle"), graph))
     del stored["answers"]["test"]["calibration_error"]  # a measure, whose definition has changed
+    if model.name == "featureless":  # its warnings now speak of its structural features
+        for answer in (*stored["answers"]["explanations"], *stored["answers"]["what_if"]):
+            del answer["warnings"]
+        assert "own features" not in json.dumps(found)
+        assert all("does not update" in " ".join(answer["warnings"]) for answer in found["what_if"])
     assert list(differences(found, stored["answers"])) == []
+
+
+@pytest.mark.parametrize("name", ["featureless", "table", "time", "gcn"])
+def test_a_model_answers_the_same_on_its_graph_read_again_with_edge_data(name):
+    model = STORED / "v1/models" / name
+    stored = json.loads((model / "expected.json").read_text())
+    graph, bundle = (
+        Graph.load(STORED / "v1/graphs" / stored["graph"]),
+        Bundle.load(model / "bundle"),
+    )
+    ends, numbers = graph.edge_index, np.arange(len(graph.indices))
+    edges = make_edge_table(ends, None, True, numbers % 3, numbers, pa.table({"amount": numbers}))
+    richer = Predictor(bundle, replace(graph, edge_table=edges))
+    assert answers(richer) == answers(Predictor(bundle, graph))
 
 
 def test_a_stored_job_keeps_the_settings_that_it_was_accepted_with(home):

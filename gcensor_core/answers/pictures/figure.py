@@ -11,6 +11,7 @@ from gcensor_core.answers.pictures.network import (
     FULL_RADIUS,
     STROKES,
     Network,
+    arrowhead,
     is_crowded,
     thickness,
 )
@@ -83,7 +84,7 @@ def facts(explanation: ExplanationData, palette: Palette) -> dict[str, str]:
     return ({"Model": model} if model else {}) | {
         "Split": explanation.split or "none",
         "Label in the data": "none" if label is None else shortened(palette.names[label]),
-        "From its features alone": f"{shortened(palette.names[alone.label])} ({share})",
+        "Without edges": f"{shortened(palette.names[alone.label])} ({share})",
     }
 
 
@@ -169,6 +170,9 @@ def _edge_keys(layout: Layout) -> list[Key]:
         keys.append((line(stroke=MUTED, stroke_width=thickness(share)), meaning))
     if is_crowded(layout):
         keys.append((line(stroke=MUTED, stroke_width=thickness(1) / 2), "halved past hop 1"))
+    if any(edge.direction for edge in layout.edges):
+        arrow = line(stroke=MUTED, stroke_width=1.2), arrowhead(24, 1, 8, fill=MUTED)
+        keys.append((tag("g", *arrow), "direction"))
     return keys + [(line(**DOTTED), "path not listed")] * bool(layout.detached)
 
 

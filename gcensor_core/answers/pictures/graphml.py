@@ -1,42 +1,63 @@
 """Every listed edge as GraphML, with attributes that Gephi reads as place, colour and weight."""
 
+import json
+from collections import defaultdict
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, indent, tostring
 
+from gcensor_core.answers.pictures.details import by_row
 from gcensor_core.answers.pictures.layout import lay_out
 from gcensor_core.answers.pictures.marks import OTHER, Palette, Strength, predictions
 from gcensor_core.answers.pictures.markup import tag
 from gcensor_core.answers.pictures.text import showable
 from gcensor_core.answers.results import ExplanationData
 
-TYPES = {str: "string", int: "int", float: "double", bool: "boolean"}
 LEAST_WEIGHT = 0.001  # Gephi drops an edge of weight 0
+RESERVED = ("weight", "id", "label", "key")  # what Gephi or NetworkX would take for their own
+PREDICTIONS = ("ego_graph", "positive_view", "negative_view", "features_alone")
+
+
+class _Keys:
+    """Declares each attribute, with a type that holds all of its values."""
+
+    def __init__(self) -> None:
+        self._ids: dict[tuple[str, str], str] = {}
+        self._types: dict[tuple[str, str], set[str]] = defaultdict(set)
+
+    def data(self, owner: str, values: dict[str, object]) -> Iterator[Element]:
+        for name, value in values.items():
+            if value is not None:
+                if (owner, name) not in self._ids:
+                    self._ids[owner, name] = self._new_id(owner, name)
+                self._types[owner, name].add(_type(value))
+                text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+                yield tag("data", text, key=self._ids[owner, name])
+
+    def declared(self) -> Iterator[Element]:
+        for (owner, name), key in self._ids.items():
+            types = self._types[owner, name]
+            widest = next(t for t in ("string", "double", "long", "int", "boolean") if t in types)
+            yield tag("key", id=key, for_=owner, **{"attr.name": name, "attr.type": widest})
+
+    def _new_id(self, owner: str, name: str) -> str:
+        """Gephi knows its own attributes by their ids, which must differ between owners."""
+        key = f"graph_{name}" if owner == "graph" else name
+        free = key.isascii() and key.isidentifier() and key not in self._ids.values()
+        return key if free else f"column-{len(self._ids)}"
 
 
 def to_graphml(explanation: ExplanationData) -> str:
+    """Where edges have rows, each listed row is an edge, with its pair's figures."""
     layout, strength = lay_out(explanation, None), Strength(explanation.edges)
-    palette, ids = Palette(explanation, explanation.nodes), _ids(list(layout.nodes))
-    keys: dict[str, Element] = {}
-
-    def data(owner: str, values: dict[str, object]) -> Iterator[Element]:
-        for name, value in values.items():
-            if value is not None:
-                # Gephi knows its own attributes by their ids, which must differ between owners.
-                key = f"graph_{name}" if owner == "graph" else name
-                if key not in keys:
-                    typed = {"attr.name": name, "attr.type": TYPES[type(value)]}
-                    keys[key] = tag("key", id=key, for_=owner, **typed)
-                yield tag(
-                    "data", str(value).lower() if type(value) is bool else str(value), key=key
-                )
+    palette, ids, keys = Palette(explanation, explanation.nodes), _ids(list(layout.nodes)), _Keys()
 
     about = explanation.model_dump(include={"node", "split", "model", "edges_total", "truncated"})
-    for title, prediction in predictions(explanation).items():
-        name = title.lower().replace(" ", "_").replace("-", "_")
+    for name, prediction in zip(PREDICTIONS, predictions(explanation).values(), strict=True):
         about[f"{name}_label"] = prediction.label
         about[f"{name}_probability"] = prediction.probabilities[prediction.label]
     about["warnings"] = " ".join(explanation.warnings) or None
-    graph = tag("graph", *data("graph", about), edgedefault="undirected")
+    default = "directed" if any(edge.direction for edge in explanation.edges) else "undirected"
+    graph = tag("graph", *keys.data("graph", about), edgedefault=default)
 
     radius = 300 + 2 * len(layout.nodes)
     for name, node in layout.nodes.items():
@@ -45,19 +66,26 @@ def to_graphml(explanation: ExplanationData) -> str:
             OTHER if node.label is None else palette[node.label],
         )
         values: dict[str, object] = {"label": name, "class": node.label, "distance": node.distance}
+        values |= {"label_is_input": node.label_is_input}
         values |= {"x": round(place.real, 1), "y": round(-place.imag, 1)}
         values |= {"size": 30 / (1 + node.distance)}
         values |= dict(zip("rgb", bytes.fromhex(mark.colour[1:]), strict=True))
-        graph.append(tag("node", *data("node", values), id=ids[name]))
+        graph.append(tag("node", *keys.data("node", values), id=ids[name]))
     for edge in explanation.edges:
-        values = edge.model_dump(exclude={"source", "target"})
-        values["weight"] = max(strength(edge), LEAST_WEIGHT)
-        ends = {"source": ids[edge.source], "target": ids[edge.target]}
-        graph.append(tag("edge", *data("edge", values), **ends))
+        for record in by_row(edge, RESERVED):
+            ends = {end: ids[record.pop(end)] for end in ("source", "target")}
+            record["weight"] = max(strength(edge), LEAST_WEIGHT)
+            graph.append(tag("edge", *keys.data("edge", record), **ends))
 
-    root = tag("graphml", *keys.values(), graph, xmlns="http://graphml.graphdrawing.org/xmlns")
+    root = tag("graphml", *keys.declared(), graph, xmlns="http://graphml.graphdrawing.org/xmlns")
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
+
+
+def _type(value: object) -> str:
+    if type(value) is int:
+        return "int" if abs(value) < 2**31 else "long"
+    return "double" if type(value) is float else "boolean" if type(value) is bool else "string"
 
 
 def _ids(names: list[str]) -> dict[str, str]:

@@ -78,7 +78,7 @@ def predictions(explanation: ExplanationData) -> dict[str, Prediction]:
         "Ego-graph": explanation.prediction,
         "Positive view": explanation.positive_view.prediction,
         "Negative view": explanation.negative_view.prediction,
-        "Features alone": explanation.features_only.prediction,
+        "Without edges": explanation.features_only.prediction,
     }
 
 

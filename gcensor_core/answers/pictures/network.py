@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
+from gcensor_core.answers.pictures import details
 from gcensor_core.answers.pictures.layout import Layout
 from gcensor_core.answers.pictures.marks import (
     FAINT,
@@ -18,11 +19,11 @@ from gcensor_core.answers.pictures.marks import (
     xy,
 )
 from gcensor_core.answers.pictures.markup import tag
-from gcensor_core.answers.pictures.text import fitted, shortened, width
+from gcensor_core.answers.pictures.text import fitted, shortened, showable, width
 from gcensor_core.answers.results import Edge, ExplanationData, Prediction
 
 FULL_RADIUS = 290  # the sizes below are for a drawing this large
-NAME_SIZE, NAME_ROOM, MOST_NAMED = 11, 84, 48
+NAME_SIZE, NAME_ROOM, TYPE_ROOM, MOST_NAMED = 11, 84, 76, 48
 FEW_NEIGHBOURS = 14  # with more, their names run along their edges, in place of the figures
 STROKES = {"positive": INK, "negative": "#8793a3"}
 DOTTED = {"stroke": FAINT, "stroke_width": 1.2, "stroke_dasharray": "0.1 4"}
@@ -31,6 +32,12 @@ Box = tuple[complex, complex]  # its middle, and half its size
 
 def thickness(strength: float) -> float:
     return 0.7 + 5.3 * strength**2
+
+
+def arrowhead(tip: complex, way: complex, length: float, **paint: object) -> Element:
+    """`way` has the length 1."""
+    corners = tip, tip - way * length * (1 + 0.42j), tip - way * length * (1 - 0.42j)
+    return tag("polygon", points=" ".join(map(xy, corners)), **paint)
 
 
 def is_crowded(layout: Layout) -> bool:
@@ -73,7 +80,8 @@ class Network:
         """Its connected edges, over a shadow of the rest."""
         edges = [edge for edge in self._layout.edges if edge.view == side and edge.connected]
         nodes = {self._root, *(end for edge in edges for end in (edge.source, edge.target))}
-        lines = (tag("path", d=self._course(edge)) for edge in self._layout.branches)
+        ends = ((self._places[e.source], self._places[e.target]) for e in self._layout.branches)
+        lines = (tag("path", d=_course(*pair)) for pair in ends)
         dots = (
             tag("circle", cx=place.real, cy=place.imag, r=0.7 * self._sizes[name])
             for name, place in self._places.items()
@@ -87,7 +95,7 @@ class Network:
         cuts = (self._places[name] for name in self._layout.detached if name in nodes)
         lines = [tag("path", d=f"M{xy(self._middle)} {xy(place)}", **DOTTED) for place in cuts]
         weakest_first = sorted(edges, key=lambda edge: (-edge.hop, self._strength(edge)))
-        lines += (self._edge(edge, edge in links) for edge in weakest_first)
+        lines += (part for edge in weakest_first for part in self._edge(edge, edge in links))
         yield tag("g", *lines, fill="none", stroke_linecap="round")
         yield tag(
             "circle",
@@ -101,35 +109,40 @@ class Network:
         for name, node in reversed(self._layout.nodes.items()):
             if name in nodes:
                 label = "no label" if node.label is None else shortened(node.label)
+                label += ", an input" * node.label_is_input
                 title = tag("title", f"{shortened(name)} ({label})")
                 yield self._palette[node.label].at(self._places[name], self._sizes[name], title)
 
-    def _edge(self, edge: Edge, needed: bool) -> Element:
-        chord = edge in self._layout.chords
+    def _edge(self, edge: Edge, needed: bool) -> Iterator[Element]:
+        """Its line, and then its arrowheads."""
         crowded = edge.hop > 1 and is_crowded(self._layout)
+        chord, ink = edge in self._layout.chords, STROKES[edge.view]
+        thick = max(0.6, thickness(self._strength(edge)) * self._scale / (1 + crowded))
+        opacity = 0.9 if edge.hop == 1 else 0.17 if chord and crowded and not needed else 0.7
+        stops = [self._places[edge.source], self._places[edge.target]]
+        bend = self._bend(*stops) if chord else None
+        heads = []
+        for end, (name, way) in enumerate([(edge.source, "backward"), (edge.target, "forward")]):
+            if edge.direction in (way, "both"):
+                toward = self._places[name] - (stops[1 - end] if bend is None else bend)
+                toward /= abs(toward)
+                radius = 22 * self._scale if name == self._root else self._sizes[name]
+                tip, length = stops[end] - toward * (radius + 1), 6 * self._scale + 1.7 * thick
+                heads.append(arrowhead(tip, toward, length, fill=ink, fill_opacity=opacity))
+                stops[end] = tip - toward * length
         scored = "" if edge.probability is None else f"probability {edge.probability:.3f}, "
-        ends = f"{shortened(edge.source)} - {shortened(edge.target)}"
-        return tag(
-            "path",
-            tag("title", f"{ends}: {scored}effect {edge.effect:+z.3f}"),
-            d=self._course(edge, bent=chord),
-            stroke=STROKES[edge.view],
-            stroke_width=max(0.6, thickness(self._strength(edge)) * self._scale / (1 + crowded)),
-            stroke_opacity=0.9
-            if edge.hop == 1
-            else 0.17
-            if chord and crowded and not needed
-            else 0.7,
-        )
+        about = [f"{details.ends(edge)}: {scored}effect {edge.effect:+z.3f}"]
+        about += [details.kinds(edge)] * ((edge.rows_total or 0) > 1) + details.row_lines(edge)
+        title = tag("title")
+        title.text = "\n".join(map(showable, about))
+        course = _course(stops[0], stops[1], bend)
+        yield tag("path", title, d=course, stroke=ink, stroke_width=thick, stroke_opacity=opacity)
+        yield from heads
 
-    def _course(self, edge: Edge, bent: bool = False) -> str:
-        a, b = self._places[edge.source], self._places[edge.target]
-        if not bent:
-            return f"M{xy(a)} {xy(b)}"
-        # Sideways, away from the node, or a chord across it would look like one of its own edges.
+    def _bend(self, a: complex, b: complex) -> complex:
+        """Sideways, away from the node, or a chord across it would look like its own edge."""
         between, aside = (a + b) / 2, (b - a) * 0.2j
-        bend = max(between + aside, between - aside, key=lambda place: abs(place - self._middle))
-        return f"M{xy(a)} Q{xy(bend)} {xy(b)}"
+        return max(between + aside, between - aside, key=lambda place: abs(place - self._middle))
 
     def _names(self) -> Iterator[Element]:
         """Each beside its node, on the first side that is free. The nearest choose first."""
@@ -166,7 +179,7 @@ class Network:
         return _legible(text, spot, text_anchor="end" if right else "start", transform=turned)
 
     def _figures(self) -> Iterator[Element]:
-        """The probability, or else the effect, on each of the node's own edges."""
+        """The probability, or else the effect, on each of the node's own edges, over its types."""
         for edge in self._layout.branches:
             if self._few and edge.hop == 1:
                 text = (
@@ -180,6 +193,12 @@ class Network:
                 yield _legible(
                     text, spot, font_size=10, fill=INK if edge.view == "positive" else MUTED
                 )
+                if kinds := ", ".join(edge.types):
+                    yield _legible(fitted(kinds, 9, TYPE_ROOM), spot + 14j, font_size=9, fill=MUTED)
+
+
+def _course(a: complex, b: complex, bend: complex | None = None) -> str:
+    return f"M{xy(a)} {xy(b)}" if bend is None else f"M{xy(a)} Q{xy(bend)} {xy(b)}"
 
 
 def _legible(text: str, middle: complex, **attributes: object) -> Element:

@@ -2,6 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from gcensor_core.answers.pictures import details
 from gcensor_core.answers.pictures.figure import FONT, WARNING, WIDTH, facts, figure, percent
 from gcensor_core.answers.pictures.layout import DrawingLimits, lay_out
 from gcensor_core.answers.pictures.marks import (
@@ -33,13 +34,14 @@ STYLE = f"""
 .gcensor p {{ margin: 12px 0 }}
 .gcensor .warning {{ color: {WARNING}; background: #fff6e5; padding: 8px 12px; border-radius: 6px }}
 .gcensor .wide {{ overflow-x: auto }}
-.gcensor table {{ width: 100%; min-width: 640px; table-layout: fixed; border-collapse: collapse;
+.gcensor table {{ width: 100%; min-width: 820px; table-layout: fixed; border-collapse: collapse;
   color: {INK}; font-size: 13px; font-variant-numeric: tabular-nums }}
 .gcensor th, .gcensor td {{ padding: 5px 8px; text-align: left; border-bottom: 1px solid {RULE};
   background: {PAPER} }}
 .gcensor .number {{ text-align: right; white-space: nowrap }}
 .gcensor td svg {{ margin-right: 6px; vertical-align: -1px }}
 .gcensor summary {{ margin: 12px 0; cursor: pointer }}
+.gcensor td summary {{ margin: 0 }}
 """
 KEY = (
     "Probability is the scorer's belief that an edge is causal; it ranks edges, and is not a "
@@ -104,6 +106,8 @@ def to_fragment(explanation: ExplanationData) -> str:
 class Tables:
     def __init__(self, explanation: ExplanationData) -> None:
         self._explanation, self._strength = explanation, Strength(explanation.edges)
+        self._directed = any(edge.direction for edge in explanation.edges)
+        self._detailed = any(details.kinds(e) or details.row_lines(e) for e in explanation.edges)
         self._labels = {node.id: node.label for node in explanation.nodes}
         self.palette = Palette(explanation, lay_out(explanation, DrawingLimits()).nodes.values())
 
@@ -127,16 +131,25 @@ class Tables:
         return table
 
     def edges(self, edges: list[Edge]) -> Element:
-        head = [tag("th", title, style="width: 22%") for title in ("Source", "Target")]
-        head += [_number(title, "th") for title in ("Hop", "Probability", "Effect")]
-        head += [tag("th", "Weight"), tag("th", "View", style="width: 14%")]
+        head = [tag("th", title) for title in ("Farther end", "Nearer end")]
+        head[1:1] = [tag("th", style="width: 3%")] * self._directed
+        head += [tag("th", "Rows", style="width: 34%")] * self._detailed
+        head += [
+            tag("th", title, class_="number", style=f"width: {share}%")
+            for title, share in (("Hop", 4), ("Probability", 8), ("Effect", 7))
+        ]
+        head += [tag("th", "Weight", style="width: 6%"), tag("th", "View", style="width: 10%")]
         return _table(head, [self._row(edge) for edge in edges])
 
     def _row(self, edge: Edge) -> Element:
         bar = f"height: 6px; width: {self._strength(edge):.0%}; background: {STROKES[edge.view]}"
+        far, near = (self._marked(end, self._labels[end]) for end in (edge.source, edge.target))
         return tag(
             "tr",
-            *(self._marked(end, self._labels[end]) for end in (edge.source, edge.target)),
+            far,
+            *[tag("td", details.ARROWS[edge.direction])] * self._directed,
+            near,
+            *[_rows(edge)] * self._detailed,
             _number(str(edge.hop)),
             _number("-" if edge.probability is None else f"{edge.probability:.3f}"),
             _number(f"{'' if edge.effect_exact else '≈ '}{edge.effect:+z.3f}"),
@@ -147,6 +160,14 @@ class Tables:
     def _marked(self, text: str, label: str | None) -> Element:
         mark = tag("svg", self.palette[label].at(6 + 6j, 4.8), width=12, height=12)
         return tag("td", mark, shortened(text), title=label and shortened(label))
+
+
+def _rows(edge: Edge) -> Element:
+    lines = details.row_lines(edge)
+    if len(lines) <= 1:
+        return tag("td", *(lines or [details.kinds(edge)]))
+    listed = (tag("div", line) for line in lines)
+    return tag("td", tag("details", tag("summary", details.kinds(edge)), *listed))
 
 
 def _number(content: Element | str, cell: str = "td") -> Element:

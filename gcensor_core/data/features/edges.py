@@ -89,4 +89,4 @@ class EdgeTransform(Config):
         """New edges' raw JSON values, typed as the stored columns are."""
         from gcensor_core.data.features.records import records_table
 
-        return records_table(self.encodings, self.unused, records)
+        return records_table(self.encodings, self.unused, records, "edge")

@@ -1,18 +1,20 @@
-"""New nodes' raw JSON values as rows of a typed table."""
+"""The raw JSON values of new nodes or new edges, as rows of a typed table."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
+from datetime import date
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 
 from gcensor_core.base.errors import InputError, suggest
-from gcensor_core.data.features.cells import TEXT, as_text, quoted
+from gcensor_core.data.features.cells import TEXT, as_text, floats, quoted
 from gcensor_core.data.features.parsing import parse
 from gcensor_core.data.features.schema import Encoding, Format, fold
 
-FIELD = "new_nodes"
+Item = Literal["node", "edge"]
+_FIELDS = {"node": "new_nodes", "edge": "add_edges"}
 _CURES = {
     "number": "Give a number, such as 12.5",
     "boolean": "Give true or false",
@@ -25,11 +27,14 @@ _CURES = {
 
 
 def records_table(
-    encodings: Sequence[Encoding], others: Sequence[str], records: Sequence[Mapping[str, Any]]
+    encodings: Sequence[Encoding],
+    others: Sequence[str],
+    records: Sequence[Mapping[str, Any]],
+    item: Item = "node",
 ) -> pa.Table:
     known = {fold(encoding.column): encoding.column for encoding in encodings}
     unused = set(map(fold, others))
-    rows = [_by_column(record, known, unused) for record in records]
+    rows = [_by_column(record, known, unused, item) for record in records]
     # Columns of one format are parsed as one, since a bag of words has thousands.
     groups = defaultdict(list)
     for encoding in encodings:
@@ -40,26 +45,53 @@ def records_table(
         typed, bad = _parse(values, form, length)
         if bad.any():
             column, row = divmod(int(bad.argmax()), len(rows))
-            raise _refusal(group[column], row, values[bad.argmax()])
+            raise _refusal(group[column], row, values[bad.argmax()], item)
         for place, encoding in enumerate(group):
-            columns[encoding.column] = typed.slice(place * len(rows), len(rows))
+            part = slice(place * len(rows), (place + 1) * len(rows))
+            columns[encoding.column] = _respelt(typed[part], values[part], encoding)
     return pa.table(columns)
 
 
+def read_times(values: list[Any], dated: bool) -> np.ndarray:
+    """New edges' times, with NaN for none. Where the graph's are `dated`, dates become seconds."""
+    numbers, bad = _parse(values, Format(kind="number"), 1)
+    times = floats(numbers)
+    if dated:
+        dates, no_date = _parse(values, Format(kind="date"), 1)
+        times, bad = np.where(no_date, times, floats(dates)), bad & no_date
+    if bad.any():
+        cure = "a date, such as '2024-01-31'" if dated else "a number, as the graph's edges have"
+        message = f"{quoted(values[bad.argmax()])} is not a time. Give {cure}."
+        raise InputError(f"add_edges.{bad.argmax()}.time", message)
+    return times
+
+
+def _respelt(typed: pa.Array, given: list[Any], encoding: Encoding) -> pa.Array:
+    """Parsing folds categories and tags, but a table that came from Python has them unfolded."""
+    if encoding.format.kind not in ("category", "tags"):
+        return typed
+    spelt, cells = {fold(token): token for token in encoding.tokens}, typed.to_pylist()
+    if encoding.format.kind == "tags":
+        return pa.array([c and [spelt.get(tag, tag) for tag in c] for c in cells], typed.type)
+    pairs = zip(given, cells, strict=True)
+    return pa.array([raw if raw in encoding.tokens else spelt.get(c, c) for raw, c in pairs], TEXT)
+
+
 def _by_column(
-    record: Mapping[str, Any], known: dict[str, str], unused: set[str]
+    record: Mapping[str, Any], known: dict[str, str], unused: set[str], item: Item
 ) -> dict[str, Any]:
-    row = {}
+    row, field = {}, _FIELDS[item]
     for name, value in record.items():
         key = fold(name)
         if key in known:
             if known[key] in row:
-                raise InputError(FIELD, f"The column {quoted(name)} is given twice. Keep one.")
+                raise InputError(field, f"The column {quoted(name)} is given twice. Keep one.")
             row[known[key]] = value
         elif key not in unused:
             cure = suggest(name, known.values()) if known else "This model takes no columns."
             cure = cure if len(cure) < 400 else cure[:400].rpartition(", ")[0] + " and more."
-            raise InputError(FIELD, f"The dataset has no column {quoted(name)}. {cure}")
+            owner = "The dataset has" if item == "node" else "The edges have"
+            raise InputError(field, f"{owner} no column {quoted(name)}. {cure}")
     return row
 
 
@@ -87,6 +119,7 @@ def _parse(values: list[Any], form: Format, length: int) -> tuple[pa.Array, np.n
 
 def _cell(value: Any, form: Format) -> str | None:
     value = value.item() if isinstance(value, np.generic) else value
+    value = value.isoformat() if isinstance(value, date) else value
     if value is None or isinstance(value, str):
         return value and value.encode().decode()  # JSON can carry text that no encoding can
     if not isinstance(value, int | float):
@@ -97,7 +130,7 @@ def _cell(value: Any, form: Format) -> str | None:
     return as_text(pa.array([value]))[0].as_py() if isinstance(value, float) else str(value)
 
 
-def _refusal(encoding: Encoding, row: int, value: Any) -> InputError:
+def _refusal(encoding: Encoding, row: int, value: Any, item: Item) -> InputError:
     cure = _CURES[encoding.format.kind].format(len(encoding.scaling.centres))
-    where = f"New node {row + 1} has {quoted(value)} in the column {quoted(encoding.column)}"
-    return InputError(FIELD, f"{where}. {cure}, or null for no value.")
+    where = f"New {item} {row + 1} has {quoted(value)} in the column {quoted(encoding.column)}"
+    return InputError(_FIELDS[item], f"{where}. {cure}, or null for no value.")

@@ -165,7 +165,10 @@ def test_a_node_without_edges_and_a_new_node_are_drawn(predictor):
         assert list(Panel(explanation, "ego").nodes) == [explanation.node]
         assert list(nx.parse_graphml(explanation.render("graphml"))) == [explanation.node]
         assert Page(explanation.render("html")).tags.count("table") == 1
-        assert explanation.to_frame().shape == (0, len(Edge.model_fields))
+        assert explanation.to_frame().shape == (
+            0,
+            len(predictor.explain("0", top=1).to_frame().columns),
+        )
 
 
 def test_graphml_reads_back_with_every_field(predictor):

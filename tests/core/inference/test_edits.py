@@ -28,7 +28,7 @@ def rebuilt(bundle, graph, added, removed):
     y, ids = np.append(graph.y, [-1, -1]), [*range(60), *ROWS]
     whole = Graph.from_edges(
         np.array(list(map(list, ends))).T, x, y, classes=graph.classes, ids=ids
-    )
+    ).pairs_only()
     split = np.append(bundle.split, [-1, -1])
     return Predictor(replace(bundle, fingerprint=whole.fingerprint, split=split), whole)
 
@@ -96,7 +96,7 @@ def test_an_mlp_ignores_added_edges():
         ({"new_nodes": [{"id": "a", "features": {"0": None}}]}, "new_nodes: "),
         ({"add_edges": [("0", "0")]}, "add_edges: '0' is at both ends"),
         ({"add_edges": [("0", "a")]}, "add_edges: The graph has no node 'a'"),
-        ({"add_edges": ("01", "23")}, "add_edges: Give a list of edges"),
+        ({"add_edges": ("01", "23")}, "add_edges.0: Give a pair of node ids"),
         ({"new_nodes": [{"id": "a"}], "remove_edges": [("a", "0")]}, "remove_edges: The graph has"),
     ],
 )

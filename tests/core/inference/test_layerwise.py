@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -29,6 +31,7 @@ def test_it_equals_each_ego_graph_alone(encoder, layers, fanout, extras, layers_
         loader.without(np.array([[0], [1]])),
         np.random.default_rng(0).permutation(60)[:50],
     )
+    loader = replace(loader, known_labels=np.where(np.arange(60) % 6, -1, loader.graph.y))
     together = Inference(method.eval(), loader).embed(egos)
     assert layers_run == list(range(layers))
     torch.testing.assert_close(together, method.encoder.embed(loader.batch(egos))[0])
@@ -37,7 +40,7 @@ def test_it_equals_each_ego_graph_alone(encoder, layers, fanout, extras, layers_
 @pytest.mark.parametrize("view", ["raw", "positive"])
 def test_all_nodes_and_a_warm_model_give_exactly_the_single_answers(view, layers_run):
     graph = small_graph()
-    bundle = fit(small_spec(method__predict_on=view, train__epochs=1), graph)
+    bundle = fit(small_spec(method__predict_on=view, train__epochs=1, inputs__labels=False), graph)
     cold, warm = Predictor(bundle, graph), Predictor(bundle, graph)
     layers_run.clear()
     warm.warm_up()

@@ -68,13 +68,15 @@ def test_removing_edges_equals_a_graph_without_them(encoder):
     assert predictor.predict(NODES) != wanted
 
 
-def test_removing_an_edge_outside_the_sample_warns_and_changes_nothing(predictor):
+def test_removing_an_edge_outside_the_sample_warns_and_changes_nothing_without_counts():
+    spec = small_spec(train__fanout=4, train__epochs=1, inputs={"edges": False, "labels": False})
+    predictor = Predictor(fit(spec, GRAPH), GRAPH)
     listed = {end for edge in predictor.explain("0").edges for end in (edge.source, edge.target)}
     unseen = next(str(other) for other in neighbours(GRAPH, 0) if str(other) not in listed)
     answer = predictor.predict(["0"], [("0", unseen)])
     assert answer.predictions == [predictor.predict_one("0")]
     [warning] = answer.warnings
-    assert f"'0' and '{unseen}' is outside" in warning
+    assert f"'0' and '{unseen}' is outside" in warning and "counts" not in warning
 
 
 @pytest.mark.parametrize(
