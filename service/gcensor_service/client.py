@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 Reply = TypeVar("Reply", bound=BaseModel)
 Listing = TypeVar("Listing", bound=schemas.Page)
 Pairs = Sequence[tuple[str | int, str | int]]
+NewEdges = Sequence[tuple[str | int, str | int] | Mapping[str, Any]]
 TableInput: TypeAlias = "str | Path | pd.DataFrame"
 JobOrId = schemas.Job | str
 
@@ -226,7 +227,7 @@ class Client:
         nodes: Sequence[str | int],
         model: str | None = None,
         remove_edges: Pairs = (),
-        add_edges: Pairs = (),
+        add_edges: NewEdges = (),
         new_nodes: Sequence[Mapping[str, Any]] = (),
     ) -> schemas.ServedPredictions:
         changes = {"remove_edges": remove_edges, "add_edges": add_edges, "new_nodes": new_nodes}
@@ -240,7 +241,7 @@ class Client:
         threshold: float = 0.5,
         top: int | None = None,
         remove_edges: Pairs = (),
-        add_edges: Pairs = (),
+        add_edges: NewEdges = (),
         new_nodes: Sequence[Mapping[str, Any]] = (),
     ) -> schemas.ServedExplanation:
         request = {"model": model, "node": node, "threshold": threshold, "top": top}

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Path, Query, Request, Response
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 from starlette.convertors import PathConvertor, register_url_convertor
 
 from gcensor_core.answers.pictures.page import POLICY
-from gcensor_core.answers.results import NewNode, NodeId, PictureFormat
+from gcensor_core.answers.results import NewEdge, NewNode, NodeId, PictureFormat, as_new_edge
 from gcensor_core.base.config import Config
 from gcensor_core.base.errors import InputError
 from gcensor_service.api import examples
@@ -46,16 +46,19 @@ EXPLAINED: dict[str, Any] = {
 QUICK_EDGES = 5000  # drawing cannot be interrupted, so a longer list goes straight to the slow lane
 MAX_NODES, MAX_EDGES, MAX_NEW_NODES = 10_000, 10_000, 1000
 Edges = Annotated[list[tuple[NodeId, NodeId]], Field(max_length=MAX_EDGES)]
+PairOrEdge = BeforeValidator(as_new_edge, json_schema_input_type=tuple[NodeId, NodeId] | NewEdge)
+NewEdges = Annotated[list[Annotated[NewEdge, PairOrEdge]], Field(max_length=MAX_EDGES)]
 NewNodes = Annotated[list[NewNode], Field(max_length=MAX_NEW_NODES)]
 
 
 class WhatIf(Config):
-    """Changes last for this request only, and edges count in both directions."""
+    """Changes last for this request only."""
 
     model: str | None = Field(None, description=WHICH_MODEL, examples=["citations"])
     remove_edges: Edges = Field([], examples=[[["7", "42"]]])
-    add_edges: Edges = Field([], examples=[[["draft", "42"]]])
-    """They bypass the fan-out, and may name new nodes."""
+    """Pairs of ids, in either order. Every edge between the two nodes is removed."""
+    add_edges: NewEdges = Field([], examples=[[["draft", "42"]]])
+    """Pairs of ids, or objects that can add a type, a time and columns. They may name new nodes."""
     new_nodes: NewNodes = Field([], examples=[[{"id": "draft", "features": {"17": 1}}]])
 
     @property

@@ -9,7 +9,15 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
 from gcensor_core.answers import picks, profile, quality
-from gcensor_core.answers.results import Edge, FeaturesOnly, Node, NodePrediction, Prediction, View
+from gcensor_core.answers.results import (
+    Edge,
+    EdgeRow,
+    FeaturesOnly,
+    Node,
+    NodePrediction,
+    Prediction,
+    View,
+)
 from gcensor_core.spec.spec import Spec
 from gcensor_service.base import schemas
 from gcensor_service.comparison.compare import compare
@@ -238,10 +246,26 @@ EXPLANATION = schemas.ServedExplanation(
             effect_exact=True,
             view="positive",
             connected=True,
+            direction="forward",
+            types=("cites",),
+            rows_total=1,
+            rows=(
+                EdgeRow(
+                    source="7",
+                    target="42",
+                    type="cites",
+                    time=1998,
+                    columns={"mentions": 3},
+                    added=False,
+                ),
+            ),
         )
     ],
     edges_total=1,
-    nodes=[Node(id="42", distance=0, label="Theory"), Node(id="7", distance=1, label=None)],
+    nodes=[
+        Node(id="42", distance=0, label="Theory"),
+        Node(id="7", distance=1, label="Theory", label_is_input=True),
+    ],
     positive_view=View(nodes=["42", "7"], edges=[("7", "42")], prediction=_SURE),
     negative_view=View(nodes=["42"], edges=[], prediction=_UNSURE),
     features_only=FeaturesOnly(prediction=_UNSURE),

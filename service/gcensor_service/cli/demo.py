@@ -6,6 +6,7 @@ from gcensor_core.data.splits import SplitConfig, make_split, rows_in
 from gcensor_core.sources.planted import CAUSAL, NOISE, SPURIOUS, planted_graph
 from gcensor_service.base.schemas import means
 from gcensor_service.cli import display
+from gcensor_service.cli.explanation import show_explanation
 from gcensor_service.cli.watching import follow, require_success
 from gcensor_service.client import Client
 
@@ -52,7 +53,7 @@ def run_demo(url: str, quiet: bool) -> dict[str, object]:
     display.say(
         "", f"Of {CANDIDATES} test nodes, the one whose edges the model divides most clearly:"
     )
-    display.show_explanation(answer, answer.model, {frozenset(map(str, edge)) for edge in causal})
+    show_explanation(answer, answer.model, {frozenset(map(str, edge)) for edge in causal})
     display.say("", "Over the test nodes:")
     display.show_results(results)
     display.show_quality(means(cell.test))

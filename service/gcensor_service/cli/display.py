@@ -11,14 +11,12 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from gcensor_core.answers.explanation import Explanation
-from gcensor_core.answers.pictures.text import short_names, shortened, showable
+from gcensor_core.answers.pictures.text import showable
 from gcensor_core.answers.results import NodePrediction, Prediction
 from gcensor_service.base.schemas import ComparedResults, Job, Model, Params, Results, Summary
 from gcensor_service.cli import PIPE_CLOSED
 
 BASELINES = ("trees", "features_only", "majority")
-LABEL_LENGTH = 40
 UNWRAPPED = 1000  # columns, where no terminal sets a width
 
 
@@ -176,59 +174,6 @@ def show_quality(metrics: dict[str, float]) -> None:
         say(f"The edge probabilities find the true edges with an AUC of {metrics['edge_auc']:.3f}.")
     if metrics.get("collapsed"):
         note("Warning: the scorer has collapsed: it treats nearly all of a node's own edges alike.")
-
-
-def show_explanation(
-    answer: Explanation,
-    model: str,
-    truth: set[frozenset[str]] | None = None,
-    most: int | None = None,
-) -> None:
-    """`truth` adds a column for a graph whose causal edges are known.
-
-    Where `most` rows cannot hold every edge, the node's own come first.
-    """
-    edges, news = (
-        answer.edges,
-        f"These are the top {len(answer.edges)} of {answer.edges_total:,} edges",
-    )
-    if most is not None and len(edges) > most:
-        own, far = [e for e in edges if e.hop == 1], [e for e in edges if e.hop > 1]
-        count = min(len(own), most - min(len(far), most // 4))
-        edges = own[:count] + far[: most - count]
-        news = f"These are the top {count} of its {len(own):,} own edges"
-        news += f", and the top {most - count} of {len(far):,} farther ones" if far else ""
-    part = answer.split or "no split"
-    say(f"Node {answer.node} ({part}), by {model}: {verdict(answer.prediction)}")
-    labels = {node.id: node.label for node in answer.nodes}
-    if labels[answer.node] is not None:
-        say(f"Its label in the data: {labels[answer.node]}")
-    names = short_names(answer.prediction.probabilities)
-    header = ["edge", "label", "hop", "probability", "effect", "view"]
-    rows = [
-        [
-            f"{shortened(edge.source)} - {shortened(edge.target)}",
-            shortened(names.get(labels[edge.source] or "", "-"), LABEL_LENGTH),
-            str(edge.hop),
-            "-" if edge.probability is None else f"{edge.probability:.3f}",
-            f"{edge.effect:+z.3f}" + ("" if edge.effect_exact else " (est.)"),
-            edge.view + ("" if edge.connected else ", cut off"),
-        ]
-        for edge in edges
-    ]
-    if truth is not None:
-        header.append("truly causal")
-        for row, edge in zip(rows, edges, strict=True):
-            row.append("yes" if frozenset((edge.source, edge.target)) in truth else "no")
-    if rows:
-        table(header, rows)
-    if len(rows) < answer.edges_total:
-        say(f"{news}.")
-    say(f"Positive view alone: {verdict(answer.positive_view.prediction)}")
-    say(f"Negative view alone: {verdict(answer.negative_view.prediction)}")
-    say(f"Features alone:      {verdict(answer.features_only.prediction)}")
-    for warning in answer.warnings:
-        note(f"Warning: {warning}")
 
 
 def _text(value: object) -> str:

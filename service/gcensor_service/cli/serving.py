@@ -12,6 +12,7 @@ from gcensor_service.base.nesting import check_json
 from gcensor_service.base.repeats import check_json_keys
 from gcensor_service.base.schemas import Models
 from gcensor_service.cli import display
+from gcensor_service.cli.explanation import show_explanation
 from gcensor_service.cli.options import AsJson, Url, require_writable
 from gcensor_service.cli.watching import attend, require_success
 from gcensor_service.client import Client
@@ -120,7 +121,7 @@ def explain(
     if as_json:
         display.show_json(answer)
     else:
-        display.show_explanation(answer, answer.model, most=ROWS if top is None else None)
+        show_explanation(answer, answer.model, most=ROWS if top is None else None)
     if out is not None:
         display.note(f"Saved {out}.")
 

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 from gcensor_service import Client
-from live import refusal
-from own_data import AWKWARD, CLASSES, IDS, features, upload
+from live import gcensor, refusal
+from own_data import AWKWARD, CLASSES, EDGES, IDS, features, upload
 
 MODEL = {"model": "own/1"}
 SPEC = {
@@ -28,7 +28,13 @@ SPEC = {
 
 @pytest.fixture(scope="module", autouse=True)
 def job(stack):
-    assert upload(stack, "own").status_code == 201
+    head, *pairs = EDGES.splitlines()
+    rows = [
+        f'{pair},{["pay", "lend"][n % 2]},2024-01-{1 + n % 28:02},"€{n % 13},50"'
+        for n, pair in enumerate(pairs)
+    ]
+    edges = "\n".join([f"{head},type,date,Amount", *rows])
+    assert upload(stack, "own", edges=edges).status_code == 201
     return stack.ended(stack.submit(SPEC))["id"]
 
 
@@ -83,7 +89,8 @@ def test_a_new_node_is_scored_and_explained_from_raw_values_and_then_is_gone(sta
     ]
     assert twin == stored | {"node": "new", "split": None}
 
-    linked = new | {"add_edges": [["new", "007"], ["a/b", "new"]], "remove_edges": [["007", "NA"]]}
+    added = [{"source": a, "target": b, "type": "pay"} for a, b in (("new", "007"), ("a/b", "new"))]
+    linked = new | {"add_edges": added, "remove_edges": [["007", "NA"]]}
     answer = stack.http.post("/explain", json=linked | {"node": "new"}).json()
     [served] = stack.http.post("/predict", json=linked | {"nodes": ["new"]}).json()["predictions"]
     pairs = {(edge["source"], edge["target"]) for edge in answer["edges"]}
@@ -94,10 +101,50 @@ def test_a_new_node_is_scored_and_explained_from_raw_values_and_then_is_gone(sta
         == answer["edges"][:1]
     )
     assert (
-        Client(stack.url).explain("new", top=1, **linked).edges[0].model_dump()
+        Client(stack.url).explain("new", top=1, **linked).edges[0].model_dump(mode="json")
         == answer["edges"][0]
     )
     assert "no node 'new'" in refusal(stack.http.get("/predict/new", params=MODEL), 404)
+
+
+def test_an_edge_is_added_with_its_data_over_rest_the_client_and_the_command_line(stack, tmp_path):
+    edge = {"source": "NA", "target": "007", "type": "pay", "time": "1 Feb 2024"}
+    changes = {"add_edges": [edge | {"columns": {"amount": "€1.200,50"}}]}
+    answer = stack.http.post("/explain", json=MODEL | changes | {"node": "007"}).json()
+    [pair] = (edge for edge in answer["edges"] if (edge["source"], edge["hop"]) == ("NA", 1))
+    assert (pair["direction"], pair["types"], pair["rows_total"]) == ("both", ["pay"], 2)
+    read = {"time": "2024-02-01T00:00:00", "columns": {"Amount": 1200.5}, "added": True}
+    assert pair["rows"][0] == edge | read and pair["rows"][1]["columns"] == {"Amount": 0.5}
+    assert answer["prediction"] != stack.get("/explain/007", **MODEL)["prediction"]
+
+    assert Client(stack.url).explain("007", **MODEL, **changes).model_dump(mode="json") == answer
+    (path := tmp_path / "changes.json").write_text(json.dumps(changes))
+    table = gcensor("explain", "007", "--model=own/1", "--url", stack.url, "--what-if", path).stdout
+    assert "NA ↔ 007" in table and "pay, 2024-02-01, Amount 1200.5, added" in table
+
+
+@pytest.mark.parametrize(
+    ("edge", "fault"),
+    [
+        ("007", "add_edges.0: Give a pair"),
+        (["007", "7"], "add_edges.0.type: The graph's edges have types"),
+        ({"source": "007"}, "add_edges.0.target: This is required"),
+        ({"source": "007", "target": "7", "type": "pya"}, "add_edges.0.type: The graph has no"),
+        (
+            {"source": "007", "target": "7", "type": "pay", "columns": {"a": 1}},
+            "add_edges: The edges",
+        ),
+    ],
+)
+def test_a_bad_edge_is_refused(stack, edge, fault):
+    response = stack.http.post("/predict", json=MODEL | {"nodes": ["007"], "add_edges": [edge]})
+    assert refusal(response, 422).startswith(fault)
+
+
+def test_a_column_that_is_no_feature_is_not_dropped_in_silence(stack):
+    edge = {"source": "007", "target": "7", "type": "pay", "columns": {"date": "2024-02-01"}}
+    answer = Client(stack.url).predict(["007"], **MODEL, add_edges=[edge])
+    assert "'date' is not a feature" in answer.warnings[0]
 
 
 @pytest.mark.parametrize("values", [{"sise": 3}, {"size": "large"}, {"size": {"a": 1}}])

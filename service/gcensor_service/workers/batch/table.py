@@ -52,7 +52,7 @@ def score_rows(predictor: "Predictor", rows: range, request: BatchRequest) -> pa
 
 
 def _probabilities(predictor: "Predictor", rows: range, nodes: list[str]) -> np.ndarray:
-    """All nodes together cost little more than a chunk, unless each needs its own ego-graph."""
+    """All nodes are scored once and together, unless every one needs its own ego-graph."""
     spec = predictor.bundle.spec
     if getattr(spec.method, "predict_on", "raw") == "raw" and not spec.encoder.is_plugin:
         return _all_probabilities(predictor)[rows]
