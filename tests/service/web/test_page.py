@@ -45,8 +45,14 @@ NODES = table(
 )
 EDGES = table(
     "edges.csv",
-    [["source", "target"], [MARKUP, CROWD[0]], *combinations(CROWD, 2)]
-    + [[IDS[row], IDS[(row + step) % 100]] for row in range(100) for step in (1, 10)],
+    [["source", "target", "type", "<i>sum</i>"], [MARKUP, CROWD[0], "knows", ""]]
+    + [[*pair, "knows", ""] for pair in combinations(CROWD, 2)]
+    + [
+        [IDS[row], IDS[(row + step) % 100], "<u>pays", row % 7 + 0.5]
+        for row in range(100)
+        for step in (1, 10)
+    ]
+    + [["n21", "n20", "knows", 12]],
 )
 
 
@@ -225,7 +231,9 @@ def test_a_click_removes_an_edge_or_moves_to_a_neighbour(stack, page):
     assert drawn(page)[0][MARKUP]["at"] == pytest.approx(nodes[MARKUP]["at"])
     with page.expect_download() as saved:
         button(page, "Download GraphML").click()
-    assert saved.value.path().read_text().count("<edge ") == without["edges_total"] < len(edges)
+    rows = sum(edge["rows_total"] for edge in without["edges"])
+    assert saved.value.path().read_text().count("<edge ") == rows
+    assert without["edges_total"] < len(edges)
     button(page, "Restore all").click()
     expect(page.locator(".what-if")).to_contain_text("Click an edge")
 
@@ -233,6 +241,37 @@ def test_a_click_removes_an_edge_or_moves_to_a_neighbour(stack, page):
     shows(page, IDS[2])
     page.go_back()
     shows(page, "..")
+
+
+def test_edges_show_their_direction_types_and_rows(stack, page):
+    open_node(page, "n20")
+    nodes, edges = drawn(page)
+    own = {other: edges[frozenset(("n20", other))] for other in ("n10", "n30", "n21")}
+    heads = {other: (edge["farHead"], edge["nearHead"]) for other, edge in own.items()}
+    assert heads == {
+        "n10": ("none", "triangle"),
+        "n30": ("triangle", "none"),
+        "n21": ("triangle", "triangle"),
+    }
+    assert own["n10"]["types"] == "<u>pays"
+    picture, tooltip = page.locator(".whole .picture"), page.locator(".tooltip")
+
+    def point_at(other):
+        """Near the middle, where no farther edge crosses it."""
+        middle, end = nodes["n20"]["at"], nodes[other]["at"]
+        picture.hover(position={axis: 0.6 * middle[axis] + 0.4 * end[axis] for axis in "xy"})
+
+    point_at("n30")
+    expect(tooltip).to_contain_text(re.compile("^n20 → n30.*<u>pays, <i>sum</i> 6.5Click"))
+    point_at("n21")
+    row = page.get_by_role("row").filter(has=button(page, "Remove the edge from n21 to n20"))
+    row.get_by_text("2 rows").click()
+    expect(row.get_by_role("listitem").filter(has_text="knows")).to_have_text(
+        "→ knows, <i>sum</i> 12"
+    )
+    read = next(node["id"] for node in ask(stack, "n20")["nodes"] if node["label_is_input"])
+    picture.hover(position=nodes[read]["at"])
+    expect(tooltip).to_contain_text("The model reads this label")
 
 
 def test_a_hub_is_drawn_in_part_and_listed_in_full(stack, page):
@@ -252,7 +291,8 @@ def test_a_hub_is_drawn_in_part_and_listed_in_full(stack, page):
     expect(page.get_by_text(f"1–10 of {answer['edges_total']:,}")).to_be_visible()  # noqa: RUF001
     best = max(answer["edges"], key=lambda edge: edge["effect"])
     first = page.locator(".edges tbody tr").first
-    expect(first.get_by_role("link")).to_have_text([best["source"], best["target"]])
+    ends = [best["source"], best["target"]][:: -1 if best["direction"] == "backward" else 1]
+    expect(first.get_by_role("link")).to_have_text(ends)
     button(page, "Drawn").click()
     first.hover()
     stressed = [ends for ends, edge in drawn(page)[1].items() if "stressed" in edge["classes"]]

@@ -96,7 +96,9 @@ def test_a_pruned_trial_never_beats_one_that_finished(tmp_path):
 
 
 def test_each_redrawn_split_has_a_search_of_its_own(tmp_path):
-    driver = Driver(tmp_path, search={"trials": 1}, split={"kind": "random", "seed": "per_seed"}, seeds=[4, 5])
+    driver = Driver(
+        tmp_path, search={"trials": 1}, split={"kind": "random", "seed": "per_seed"}, seeds=[4, 5]
+    )
     trials = a, b = driver.take(2)
     driver.finish(b, 0.9)
     driver.finish(a, 0.5)

@@ -5,6 +5,7 @@ import { RADIUS } from "./layout.js";
 import { STYLE, edgeLook } from "./look.js";
 
 const MARGIN = { x: 38, y: 22 }; // for the names
+const MOST_TYPED = 14; // with more edges of its own, a node has no room for their types
 
 export class Drawing {
   #cy;
@@ -56,10 +57,13 @@ export class Drawing {
     cy.elements().remove();
     cy.add(radii.map((radius) => ({ classes: "ring", data: { size: 2 * radius }, position: { x: 0, y: 0 } })));
     const nodes = cy.add([...places.values()].map((place) => nodeElement(place, ids.get(place.id))));
-    const lines = cy.add(edges.map(({ key, source, target }) => {
+    const named = edges.filter((edge) => edge.hop === 1).length <= MOST_TYPED;
+    const lines = cy.add(edges.map(({ key, source, target, hop, direction, types = [] }) => {
+      const head = (way) => (direction === way || direction === "both" ? "triangle" : "none");
+      const marks = { farHead: head("backward"), nearHead: head("forward"), types: named && hop === 1 ? types.join(", ") : "" };
       const ends = { source: ids.get(source), target: ids.get(target) };
       const bent = bend(places.get(source), places.get(target));
-      return { data: { key, ...ends, scale, bend: bent, gap: places.get(target).distance ? 0 : 5, ...edgeLook(0, scale) } };
+      return { data: { key, ...ends, ...marks, scale, bend: bent, gap: places.get(target).distance ? 0 : 5, ...edgeLook(0, scale) } };
     }));
     this.#nodes = new Map(nodes.map((node) => [node.data("node"), node]));
     this.#edges = new Map(lines.map((line) => [line.data("key"), line]));

@@ -4,16 +4,18 @@ import { h, refill } from "../common/dom.js";
 import { badge, bar } from "../common/parts.js";
 import { NOTHING, number, signed } from "../common/words.js";
 import { swatch } from "./marks.js";
+import { endsOf, kindsOf, rowList, rowText } from "./rows.js";
 
 const PAGE = 10;
 const byText = new Intl.Collator("en", { numeric: true }).compare;
 const COLUMNS = [ // the title, the order, and the direction of a first click
-  ["From", (a, b) => byText(a.source, b.source), 1],
-  ["To", (a, b) => byText(a.target, b.target), 1],
+  ["From", (a, b) => byText(endsOf(a).from, endsOf(b).from), 1],
+  ["To", (a, b) => byText(endsOf(a).to, endsOf(b).to), 1],
   ["Hop", (a, b) => a.hop - b.hop, 1],
   ["Probability", (a, b) => a.probability - b.probability, -1],
   ["Effect", (a, b) => a.effect - b.effect, -1],
   ["View", (a, b) => byText(a.view, b.view) || a.connected - b.connected, -1],
+  ["Rows", (a, b) => a.rows_total - b.rows_total || byText(kindsOf(a), kindsOf(b)), -1], // only if edges have any
 ];
 const MEANING = "Probability: is this the kind of edge that the label depends on? " +
   "Effect: how far the predicted class's log-odds fall without it; ≈ marks an estimate.";
@@ -27,6 +29,7 @@ export class EdgeTable {
   #order = { column: 3, direction: -1 };
   #page = 0;
   #all = false;
+  #detailed = false;
 
   /** `on` has `edge(key)`, `point(target)` and `addressOf(node)`. */
   constructor(on) {
@@ -37,6 +40,7 @@ export class EdgeTable {
   show(given) {
     if (given.drawn !== this.#given?.drawn) this.#page = 0;
     this.#given = given;
+    this.#detailed = given.edges.some((edge) => edge.rows_total > 1 || edge.rows?.some(rowText));
     this.#sort();
   }
 
@@ -70,7 +74,7 @@ export class EdgeTable {
       ),
       h(paged ? "div.scroller.paged" : "div.scroller",
         h("table", { "aria-label": "Edges" },
-          h("thead", h("tr", COLUMNS.map((_, column) => this.#header(column)), h("th", h("span.unseen", "What if")))),
+          h("thead", h("tr", COLUMNS.slice(0, this.#detailed ? undefined : -1).map((_, column) => this.#header(column)), h("th", h("span.unseen", "What if")))),
           h("tbody", [...this.#rows.values()]),
         ),
       ),
@@ -90,24 +94,25 @@ export class EdgeTable {
   }
 
   #row(edge, largest) {
-    const { key, source, target, probability, effect, removed } = edge;
+    const [{ key, probability, effect, removed }, { from, mark, to }] = [edge, endsOf(edge)];
     const [point, leave] = [() => this.#on.point({ key }), () => this.#on.point(null)];
-    const end = (id) => {
+    const end = (id, after) => {
       const look = this.#given.lookOf(id);
       const attributes = { href: this.#on.addressOf(id), title: `Explain ${id}`, "data-key": `node ${id}` };
-      return h("td", h("a.class", attributes, look ? swatch(look) : h("span.swatch"), h("bdi", id)));
+      return h("td", h("a.class", attributes, look ? swatch(look) : h("span.swatch"), h("bdi", id)), after);
     };
     const half = (50 * Math.abs(effect)) / largest;
     const pull = h("span", { style: { width: `${half}%`, marginLeft: `${effect < 0 ? 50 - half : 50}%` } });
     const verb = removed ? "Restore" : "Remove";
-    const button = { type: "button", "data-key": key, "aria-label": `${verb} the edge from ${source} to ${target}` };
+    const button = { type: "button", "data-key": key, "aria-label": `${verb} the edge from ${from} to ${to}` };
     return h(removed ? "tr.removed" : "tr", { onpointerenter: point, onfocusin: point, onpointerleave: leave, onfocusout: leave },
-      end(source),
-      end(target),
+      end(from, edge.direction && h("span.way", { title: edge.direction === "both" ? "Both ways" : "One way" }, mark)),
+      end(to),
       h("td", edge.hop),
       h("td", probability === null ? NOTHING : h("div.measured", h("span", probability.toFixed(2)), bar(probability))),
       h("td", h("div.measured", h("span", edge.effect_exact ? "" : "≈ ", signed(effect, largest < 0.1 ? 4 : 3)), h("span.bar.two-sided", pull))),
       h("td", removed ? badge("removed", "failed") : badge(edge.view), !removed && !edge.connected && cutOff()),
+      this.#detailed && h("td.listed", rowsOf(edge)),
       h("td.number", h("button.small", { ...button, onclick: () => this.#on.edge(key) }, verb)),
     );
   }
@@ -133,6 +138,12 @@ export class EdgeTable {
       h("div.joined", turn("Previous", -1, !first), turn("Next", 1, first + PAGE >= total)),
     ];
   }
+}
+
+function rowsOf(edge) {
+  const list = rowList(edge);
+  if (!list) return kindsOf(edge);
+  return edge.rows_total > 1 ? h("details", h("summary", h("bdi", kindsOf(edge))), list) : list;
 }
 
 const cutOff = () => h("span.hint", { title: "No path in its view joins it to the node, so that view leaves it out." }, " cut off");

@@ -106,7 +106,7 @@ export class Explanation {
     const { layout, edges, palette } = this.#scene;
     const { classes, edges_total: total } = this.#stored;
     this.#panels.show(layout, edges);
-    fill(this.#legend, legend(layout.places, classes, palette, edges[0]?.probability !== null));
+    fill(this.#legend, legend(layout.places, classes, palette, edges));
     const useful = BUDGETS.filter((budget, i) => !i || BUDGETS[i - 1] < total || budget === this.#state.draw);
     const choices = useful.map((budget) => [budget, budget < total ? number(budget) : "all"]);
     const choose = (draw) => go(addressOf({ ...this.#state, draw: Number(draw) }));

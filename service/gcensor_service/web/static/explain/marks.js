@@ -20,7 +20,7 @@ export function swatch({ colour, shape = "ellipse", hollow = false }) {
 export const shortName = (name, palette) => h("bdi", { title: name }, palette(name).short);
 export const className = (name, palette) => h("span.class", swatch(palette(name)), shortName(name, palette));
 
-/** The likeliest class, a bar of all, and the `served` class or else the runner-up. */
+/** The predicted class, a bar of all, and the `served` class or else the likeliest of the others. */
 export function predictionBlock({ label, probabilities }, served, palette) {
   const ranked = Object.entries(probabilities).sort((a, b) => b[1] - a[1]);
   const [other] = label === served ? (ranked.find(([name]) => name !== label) ?? []) : [served];
@@ -31,7 +31,7 @@ export function predictionBlock({ label, probabilities }, served, palette) {
       h("span", { title: `${name}: ${chance(share)}`, style: { flexGrow: 100 * share, background: palette(name).colour } }),
     )),
     other != null && h("p.hint.clipped",
-      label === served ? "Next: " : h("strong.changed", "Another answer. "),
+      label === served ? (probabilities[other] > probabilities[label] ? "Likelier, but weighted less: " : "Next: ") : h("strong.changed", "Another answer. "),
       shortName(other, palette), label === served ? ", " : " gets ", chance(probabilities[other]),
     ),
   ];

@@ -10,7 +10,7 @@ const VIEWS = [ // what each holds, and what it holds for a model without a scor
   ["positive", "Positive view", "Only the edges judged causal. They should suffice.", "Only the edges that support the answer."],
   ["negative", "Negative view", "Only the other edges. They should predict worse.", "Only the other edges."],
 ];
-const BARE = "No edge here joins the node, so its own features decide.";
+const BARE = "No edge here joins the node.";
 const HOME = { zoom: 1, x: 0, y: 0 };
 const MOST_ZOOM = 12;
 

@@ -2,8 +2,10 @@
 
 import { fill, h } from "../common/dom.js";
 import { signed } from "../common/words.js";
+import { endsOf, kindsOf, rowList } from "./rows.js";
 
 const GAP = 14;
+const MOST_ROWS = 4;
 
 export class Tooltip {
   element = h("div.tooltip", { hidden: true });
@@ -12,15 +14,17 @@ export class Tooltip {
     this.element.hidden = true;
   }
 
-  node({ id, hollow, distance, short: name }, pointer) {
+  node({ id, hollow, distance, label_is_input: read, short: name }, pointer) {
     const known = hollow ? "No label. Predicted " : "Labelled ";
-    this.#show(pointer, h("bdi", id), name != null && [known, h("bdi", name)], distance > 0 && "Click to explain it");
+    this.#show(pointer, h("bdi", id), name != null && [known, h("bdi", name), read && ". The model reads this label."], distance > 0 && "Click to explain it");
   }
 
-  edge({ source, target, probability, effect, effect_exact, removed }, pointer) {
+  edge(edge, pointer) {
+    const [{ probability, effect, effect_exact, removed }, { from, mark, to }] = [edge, endsOf(edge)];
     const figures = `${probability === null ? "Effect" : `Probability ${probability.toFixed(2)}, effect`} ` +
       `${effect_exact ? "" : "≈ "}${signed(effect, 3)}`;
-    this.#show(pointer, [h("bdi", source), " – ", h("bdi", target)], figures, `Click to ${removed ? "restore" : "remove"} it`);
+    const facts = [figures, edge.rows_total > 1 && h("div", h("bdi", kindsOf(edge))), rowList(edge, MOST_ROWS)];
+    this.#show(pointer, [h("bdi", from), ` ${mark} `, h("bdi", to)], facts, `Click to ${removed ? "restore" : "remove"} it`);
   }
 
   #show({ clientX, clientY }, title, facts, offer) {
