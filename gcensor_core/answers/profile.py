@@ -24,7 +24,7 @@ class FeatureColumn(Answer):
     column: str
     kind: Kind
     missing: int
-    """Nodes without a value."""
+    """Nodes or edges without a value, those of types that lack the column among them."""
     width: int
     """The features that it gives."""
 
@@ -32,6 +32,15 @@ class FeatureColumn(Answer):
 class LeftOut(Answer):
     column: str
     reason: str
+    of: Literal["nodes", "edges"] = "nodes"
+
+
+class TimeSpan(Answer):
+    first: float | str
+    """A number, or a date such as `2024-01-31`."""
+    last: float | str
+    missing: int
+    """Edges without a time."""
 
 
 class Hub(Answer):
@@ -42,7 +51,7 @@ class Hub(Answer):
 class Profile(Answer):
     nodes: int
     edges: int
-    """Undirected, each once, without self-loops."""
+    """The pairs of nodes that one edge or more joins."""
     features: int
     """The width of a model's input. Fewer training nodes may show fewer categories and words."""
     classes: int
@@ -50,14 +59,14 @@ class Profile(Answer):
     warnings: list[str]
     columns: Roles
     feature_columns: list[FeatureColumn]
-    """Empty where the features are structural."""
+    """Empty where nodes have no columns, or their features came as a matrix."""
     left_out: list[LeftOut]
     edge_rows: int
     """The edges as listed: `edges` plus the dangling, repeated and self edges."""
     dangling_edges: int
     """With an end that is not a node."""
     repeated_edges: int
-    """Listed before, in either direction."""
+    """Between two nodes that were listed before, in either direction."""
     self_edges: int
     isolated_nodes: int
     hubs: int
@@ -69,3 +78,14 @@ class Profile(Answer):
     """Nodes in each part of the split that came with the data."""
     homophily: float | None
     """The share of edges between labelled nodes that join one class."""
+    # The defaults are for profiles that were stored before edge data was kept.
+    directed: bool = False
+    direction: str = "Edges are undirected, because the release that read them kept no direction."
+    """A sentence that says why."""
+    parallel_edges: int = 0
+    """Further edges from one source to one target, such as a second payment. All are kept."""
+    node_types: dict[str, int] = {}
+    """The nodes of each type, where each came as a table of its own."""
+    edge_types: dict[str, int] = {}
+    edge_columns: list[FeatureColumn] = []
+    edge_times: TimeSpan | None = None

@@ -16,7 +16,6 @@ from gcensor_core.data.features.schema import Format
 
 ATTR, WEIGHT = "edge_attr", "edge_weight"
 TIMES = ("edge_time", "edge_timestamp")
-NAMES = (ATTR, f"{ATTR}_names", WEIGHT, "edge_type", "edge_type_names", *TIMES)
 
 
 def edge_arguments(arrays: Mapping[str, Any], count: int) -> dict[str, Any]:

@@ -24,6 +24,12 @@ class Clock(Config):
     factor: float = 1.0
     """Brings a time as the file has it, with a date as epoch seconds, to the graph's unit."""
 
+    def shown(self, time: float) -> float | str:
+        """A stored time as the file meant it: a number, or a date such as 2024-01-31T09:30:00."""
+        if self.format.kind != "date":
+            return float(time / self.factor)
+        return str(np.datetime64(round(time / self.factor), "s")).removesuffix("T00:00:00")
+
 
 def epoch_unit(time: np.ndarray) -> float | None:
     """The ticks in a second, if times look like epoch seconds, milliseconds and so on."""

@@ -32,21 +32,21 @@ class ReadOptions(Config):
     directed: bool | None = None
     """Whether edges run from source to target: true or false."""
     ignore_columns: str | None = None
-    """Node columns to leave out, separated by commas."""
+    """Columns of nodes or edges to leave out, separated by commas."""
     number_columns: str | None = None
-    """Node columns to read as numbers, separated by commas."""
+    """Columns of nodes or edges to read as numbers, separated by commas."""
     category_columns: str | None = None
-    """Node columns to read as categories, separated by commas."""
+    """Columns of nodes or edges to read as categories, separated by commas."""
     text_columns: str | None = None
-    """Node columns to read as free text, separated by commas."""
+    """Columns of nodes or edges to read as free text, separated by commas."""
     tag_columns: str | None = None
-    """Node columns to read as lists of tags, separated by commas."""
+    """Columns of nodes or edges to read as lists of tags, separated by commas."""
     vector_columns: str | None = None
-    """Node columns to read as lists of numbers, separated by commas."""
+    """Columns of nodes or edges to read as lists of numbers, separated by commas."""
     date_columns: str | None = None
-    """Node columns to read as dates, separated by commas."""
+    """Columns of nodes or edges to read as dates, separated by commas."""
     boolean_columns: str | None = None
-    """Node columns to read as true or false, separated by commas."""
+    """Columns of nodes or edges to read as true or false, separated by commas."""
     missing_values: str | None = None
     """Texts that mean a blank label or feature, separated by commas."""
     decimal: Literal["point", "comma"] | None = None
@@ -98,7 +98,7 @@ class ReadOptions(Config):
 
 
 class Limits(Config):
-    """Each applies to each file."""
+    """Each applies to each file, and to the tables of several types of node or edge together."""
 
     unpacked_bytes: int = Field(2 * 2**30, gt=0)
     """The size of its content once decompressed."""

@@ -17,6 +17,7 @@ from pydantic_core import PydanticSerializationError, to_json
 from gcensor_core.base.errors import GcensorError, InputError
 from gcensor_core.base.files import staged
 from gcensor_core.sources.folders import zip_folder
+from gcensor_core.sources.typed_tables import by_field
 from gcensor_service.base import schemas
 from gcensor_service.base.paging import MAX_LIMIT
 from gcensor_service.base.settings import HOST, load_settings
@@ -95,22 +96,21 @@ class Client:
     def upload(
         self,
         name: str,
-        nodes: "TableInput | None" = None,
-        edges: "TableInput | None" = None,
+        nodes: "TableInput | Mapping[str, TableInput] | None" = None,
+        edges: "TableInput | Mapping[Any, TableInput] | None" = None,
         graph: str | Path | None = None,
         **options: str | int | None,
     ) -> schemas.Dataset:
         """Store two tables, as DataFrames, files or folders of Parquet parts, or one graph file.
 
+        `nodes` and `edges` may each map types to tables, as in `read_graph`.
         `options` are those of `gcensor upload`, such as `label_column`.
         """
-        given = {"nodes": nodes, "edges": edges, "graph": graph}
+        given: dict[str, TableInput] = by_field(nodes=nodes, edges=edges, graph=graph)
         form = {key: value for key, value in options.items() if value is not None} | {"name": name}
         with ExitStack() as stack:
             files = {
-                role: stack.enter_context(_opened(role, source))
-                for role, source in given.items()
-                if source is not None
+                role: stack.enter_context(_opened(role, source)) for role, source in given.items()
             }
             return self._call(schemas.Dataset, "POST", "/datasets", data=form, files=files)
 

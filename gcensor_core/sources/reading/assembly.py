@@ -1,118 +1,123 @@
-"""From a sheet of nodes and a sheet of edges to a graph."""
+"""From sheets of nodes and sheets of edges to a graph."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 
 from gcensor_core.answers.profile import Profile, Roles
-from gcensor_core.base.errors import InputError
 from gcensor_core.data.features.cells import quoted
 from gcensor_core.data.graph import Graph
-from gcensor_core.sources.reading import edge_layouts
+from gcensor_core.sources.reading import direction, edge_layouts
 from gcensor_core.sources.reading import edges as edge_table
-from gcensor_core.sources.reading.columns import feature_table
+from gcensor_core.sources.reading.column_options import OF_BOTH, OF_EDGES, OF_NODES, shared_out
 from gcensor_core.sources.reading.edge_data import read_edge_data
+from gcensor_core.sources.reading.edges import NO_NODE, EdgeEnds
 from gcensor_core.sources.reading.headers import settle_edge_header, settle_node_header
-from gcensor_core.sources.reading.ids import better_id, find_id, id_text, one_row_each
-from gcensor_core.sources.reading.kinds import Formats, stated_kinds
-from gcensor_core.sources.reading.labels import copies_of_label, find_label, read_labels
+from gcensor_core.sources.reading.ids import NodeIds, better_id, find_id, id_text, one_row_each
+from gcensor_core.sources.reading.joining import join_edges, join_nodes, joined_roles
+from gcensor_core.sources.reading.labels import labelled_tables
+from gcensor_core.sources.reading.networks import with_attributes
+from gcensor_core.sources.reading.node_data import read_node_data
 from gcensor_core.sources.reading.sheet import Sheet
-from gcensor_core.sources.reading.split_columns import read_splits
-from gcensor_core.sources.reading.stored_splits import kept_splits
 from gcensor_core.sources.reading.summary import summarise
-from gcensor_core.sources.reading.times import find_time, read_time
+from gcensor_core.sources.reading.times import on_the_same_clock
+from gcensor_core.sources.reading.typed_ends import link_typed, type_columns
 
 
-def graph_from_tables(nodes: Sheet, edges: Sheet) -> tuple[Graph, Profile]:
-    edges = settle_edge_header(edges, nodes)
-    places = edge_table.find_ends(edges)
-    ends = [id_text(edges, places[0], "source_column"), id_text(edges, places[1], "target_column")]
-    nodes = settle_node_header(nodes, ends)
-    key = find_id(nodes, ends)
-    if not (edges.file.options.source_column or edge_table.usual_ends(edges)):
-        edge_layouts.refuse_matrix(edges, len(nodes))
-        edge_layouts.refuse_third_end(edges, places[0], nodes.text(key, "id_column"))
-    return _assemble(nodes, key, edges, places, ends, None)
+def graph_from_tables(nodes: Sequence[Sheet], edges: Sequence[Sheet]) -> tuple[Graph, Profile]:
+    types = [sheet.file.type for sheet in nodes if sheet.file.type]
+    edges = [with_attributes(settle_edge_header(sheet, nodes)) for sheet in edges]
+    links = [edge_table.read_ends(sheet, types) for sheet in shared_out(edges, OF_EDGES)]
+    ends = [end for link in links for end in link.ends]
+    nodes = shared_out([settle_node_header(sheet, ends) for sheet in nodes], OF_NODES)
+    keys = [find_id(sheet, ends) for sheet in nodes]
+    for link in links:
+        sheet = link.sheet
+        if sheet.file.joins and not types:
+            raise sheet.file.error(
+                f"{sheet.file.name} joins the type {quoted(sheet.file.joins[0])}, but the nodes "
+                f"have no types. Give a table for each, or call the edges {sheet.file.relation!r}."
+            )
+        if not (types or sheet.file.options.source_column or edge_table.usual_ends(sheet)):
+            edge_layouts.refuse_matrix(sheet, len(nodes[0]))
+            edge_layouts.refuse_third_end(
+                sheet, link.places[0], nodes[0].text(keys[0], "id_column")
+            )
+    return _assemble(nodes, keys, links, None)
 
 
 def graph_from_network(nodes: Sheet, edges: Sheet, directed: bool) -> tuple[Graph, Profile]:
-    return _assemble(nodes, 0, edges, (0, 1), edges.columns[:2], directed)
+    return _assemble([nodes], [0], [EdgeEnds(edges, (0, 1), edges.columns[:2])], directed)
 
 
 def _assemble(
-    nodes: Sheet,
-    key: int,
-    edges: Sheet,
-    places: tuple[int, int],
-    ends: Sequence[pa.Array],
-    directed: bool | None,
+    nodes: Sequence[Sheet], keys: Sequence[int], links: Sequence[EdgeEnds], declared: bool | None
 ) -> tuple[Graph, Profile]:
-    """The edges name nodes by the column `key`. In a graph file, another may give their ids."""
+    """The edges name nodes by the columns `keys`. `declared` is whether a file says directed."""
+    sheets = shared_out([*nodes, *(link.sheet for link in links)], OF_BOTH)
+    links = [replace(link, sheet=s) for link, s in zip(links, sheets[len(nodes) :], strict=True)]
+    ends = [end for link in links for end in link.ends]
+    tables = [_node_ids(sheet, key, ends) for sheet, key in zip(sheets, keys, strict=False)]
+    typed, listed = bool(nodes[0].file.type), []
+    for link in links:
+        if typed:
+            listed.append(link_typed(link, tables))
+        else:
+            rows, tables[0] = _link(link, tables[0])
+            listed.append(rows)
+
+    labelled = labelled_tables([table.sheet for table in tables])
+    node_data = [read_node_data(*pair) for pair in zip(tables, labelled, strict=True)]
+    edge_data = [
+        read_edge_data(link, declared, type_columns(link) if typed else ()) for link in links
+    ]
+    node_times, edge_times, clock = on_the_same_clock(
+        [data.time for data in node_data], [data.time for data in edge_data]
+    )
+    orders = _orders(listed, [table.ids for table in tables])
+    edge_arguments, reasons = join_edges(edge_data, listed, edge_times, orders)
+    graph = Graph.from_edges(x=None, **join_nodes(node_data, node_times), **edge_arguments)
+    graph = replace(graph, edge_clock=clock)
+    roles = Roles(**joined_roles(node_data), **joined_roles(edge_data))
+    left_out = [entry for data in node_data for entry in data.left_out]
+    left_out += [entry for data in edge_data for entry in data.left_out]
+    why = direction.sentence(graph, reasons)
+    return graph, summarise(nodes[0].file, graph, np.hstack(listed), why, roles, left_out)
+
+
+def _node_ids(nodes: Sheet, key: int, ends: Sequence[pa.Array]) -> NodeIds:
     if not len(nodes):
         raise nodes.file.error(f"{nodes.file.name} has no nodes. Export it again.")
-    ignored = set(nodes.stated_many("ignore_columns"))
-    nodes = one_row_each(nodes, key, ends, ignored | ({0} if nodes.has_index else set()))
-    listed, ids = edge_table.link(edges, ends, id_text(nodes, key, "id_column"))
-    joined = (listed != edge_table.NO_NODE).all(0)
+    ignored = {*nodes.stated_many("ignore_columns"), *([0] if nodes.has_index else [])}
+    nodes = one_row_each(nodes, key, ends, ignored)
+    return NodeIds(nodes, key, id_text(nodes, key, "id_column"))
+
+
+def _link(link: EdgeEnds, nodes: NodeIds) -> tuple[np.ndarray, NodeIds]:
+    """[2, edges] rows or NO_NODE. Where many ends are no nodes, the error says what may be why."""
+    edges, ends = link.sheet, link.ends
+    listed, ids = edge_table.link(edges, ends, nodes.ids)
+    joined = (listed != NO_NODE).all(0)
     hint = ""
     if not joined.all():
-        hint = better_id(nodes, key, ends) if joined.mean() < 0.9 else ""
-        if not hint and nodes.noun == "row":
-            edge_layouts.refuse_misfit(edges, ends, listed == edge_table.NO_NODE, ids)
+        hint = better_id(nodes.sheet, nodes.key, ends) if joined.mean() < 0.9 else ""
+        if not hint and edges.noun == "row":
+            edge_layouts.refuse_misfit(edges, ends, listed == NO_NODE, ids)
         if not hint and joined.mean() < 0.9 and not edge_table.usual_ends(edges):
-            hint = edge_table.better_ends(edges, places, ids)
+            hint = edge_table.better_ends(edges, link.places, ids)
     edge_table.report_dangling(edges, ends, ids, listed, hint)
-    data = read_edge_data(edges.keep(joined), places)
-    named = nodes.stated("id_column")
-    if named is not None and named != key:
-        one_row_each(nodes, named, (), set())  # the keys differ, so any repeat is an error
-        ids = nodes.text(named, "id_column")
-
-    formats = Formats(nodes, {key} | ignored, stated_kinds(nodes))
-    roles = {"id": key if named is None else named}
-    # A column that the caller named for one use is never guessed for another.
-    taken = {key, roles["id"], *ignored, *formats.stated, *([0] if nodes.has_index else [])}
-    if (label := nodes.stated("label_column")) is not None:
-        taken.add(label)
-    parts, splits = read_splits(nodes, taken, formats.blanks)
-    roles |= {"split": parts[0]} if parts else {}
-    roles = _roles(nodes, roles, taken | set(parts), formats)
-    y, classes = read_labels(nodes, roles["label"])
-    time = read_time(nodes, roles["time"], formats) if "time" in roles else None
-    reasons = dict.fromkeys(copies_of_label(nodes, roles["label"], taken), "a copy of the label")
-    reasons |= dict.fromkeys(ignored, "ignored on request")
-    table, left_out = feature_table(nodes, ids, formats, {key, *parts, *roles.values()}, reasons)
-    texts = ids.to_pylist()
-    extras = {"ids": texts, "split": kept_splits(nodes.file, splits, y, texts), "time": time}
-    if data.undirected is not None:
-        directed = not data.undirected.all()
-    stated = nodes.file.options.directed
-    extras |= {
-        "directed": directed if stated is None else stated,
-        "edge_type": None if data.type is None else data.type.to_numpy(zero_copy_only=False),
-        "edge_time": data.time,
-        "edge_columns": data.columns,
-    }
-    graph = Graph.from_edges(listed[:, joined], None, y, classes=classes, table=table, **extras)
-    used = {role: nodes.names[place] for role, place in roles.items()}
-    used |= {"split": ", ".join(nodes.names[place] for place in parts)} if parts else {}
-    columns = Roles(**used, **data.roles)
-    return graph, summarise(nodes.file, graph, listed, columns, left_out + data.left_out)
+    return listed, replace(nodes, ids=ids)
 
 
-def _roles(
-    nodes: Sheet, roles: dict[str, int], taken: set[int], formats: Formats
-) -> dict[str, int]:
-    """Adds the time and the label."""
-    options = nodes.file.options
-    # In a table of ids and one more column, that is the label, whatever its name.
-    spare = options.label_column or options.time_column or len(nodes.columns) - len(taken) > 1
-    if spare and (time := find_time(nodes, taken, formats)) is not None:
-        roles = roles | {"time": time}
-    roles = roles | {"label": find_label(nodes, taken | set(roles.values()))}
-    for role, place in roles.items():
-        other = next(name for name, same in roles.items() if same == place)
-        if other != role and {other, role} != {"id", "time"}:
-            name = quoted(nodes.names[place])
-            raise InputError(f"{role}_column", f"{name} is already the {other}. Name another.")
-    return roles
+def _orders(listed: Sequence[np.ndarray], ids: Sequence[pa.Array]) -> list[list[str] | None]:
+    """For each table of edges, ids to compare its ends by, unless it joins two types of node."""
+    first = np.cumsum([0, *map(len, ids)])
+    orders: list[list[str] | None] = []
+    for rows in listed:
+        known = rows[rows != NO_NODE]
+        span = known.min(initial=first[-1] - 1), known.max(initial=0)
+        low, high = np.searchsorted(first, span, "right") - 1
+        orders.append(["0"] * first[low] + ids[low].to_pylist() if low == high else None)
+    return orders

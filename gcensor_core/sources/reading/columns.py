@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 from gcensor_core.answers.profile import LeftOut
 from gcensor_core.data.features import cells
 from gcensor_core.data.features.cells import distinct, flags, floats, quoted
+from gcensor_core.data.features.edges import MOST_TOKENS as MOST_EDGE_TOKENS
 from gcensor_core.data.features.encoding import MOST_TOKENS
 from gcensor_core.data.features.parsing import parse
 from gcensor_core.data.features.schema import Format, unused_metadata
@@ -53,12 +55,19 @@ def feature_table(
             arrays.append(found[0])
     for reason, columns in reasons.items():
         if reason in _WARNINGS:
-            sheet.file.warn(_WARNINGS[reason].format(listing(columns, 8), item=sheet.item))
+            sheet.file.warn(
+                _WARNINGS[reason].format(listing(map(sheet.qualified, columns), 8), item=sheet.item)
+            )
     used = {field.name for field in fields}
     unused = [name for name in sheet.names if name not in used]
     unused += [""] if sheet.has_index else []
     table = pa.Table.from_arrays(arrays, schema=pa.schema(fields, unused_metadata(unused)))
-    left_out = [LeftOut(column=c, reason=reason) for reason in reasons for c in reasons[reason]]
+    of: Literal["nodes", "edges"] = "edges" if sheet.item == "edge" else "nodes"
+    left_out = [
+        LeftOut(column=sheet.qualified(name), reason=reason, of=of)
+        for reason in reasons
+        for name in reasons[reason]
+    ]
     return table, left_out
 
 
@@ -75,6 +84,13 @@ def _column(
     form = formats.of(place)
     if form.kind in ("date", "boolean") and cells.kind_of(raw.type) != form.kind:
         raw = cells.as_text(raw)  # or any number would pass for one
+    if (
+        sheet.item == "edge"
+        and form.kind == "category"
+        and not stated
+        and _is_id_like(name, raw, form)
+    ):
+        return _ID_LIKE  # before millions of transaction ids are each given one spelling
     values, bad = parse(raw, form)
     word = names.last_word(re.sub(r"(?i)(?<=phone|..tel|obile)[\W_]*(number|num|no|nr)$", "", name))
     coded = word in _CODES and form.kind == "number" and _is_whole(values)
@@ -104,9 +120,9 @@ def _column(
     if form.kind == "vector":
         _require_even(sheet, place, values)
     elif form.kind == "category":
-        doubts = _category_doubts(raw, values)
+        doubts = _category_doubts(raw, values, sheet.item)
     elif form.kind in ("number", "boolean", "date"):
-        doubts = _number_doubts(name, raw, values, form)
+        doubts = _number_doubts(name, raw, values, form, sheet.item)
     for doubt in doubts:
         sheet.file.warn(f"The column {quoted(name)} {doubt}")
     return values, form
@@ -161,12 +177,13 @@ def _require_even(sheet: Sheet, place: int, vectors: pa.Array) -> None:
     sheet.file.require_cells(len(vectors) * int(usual), 1)
 
 
-def _category_doubts(raw: pa.Array, values: pa.Array) -> Iterator[str]:
+def _category_doubts(raw: pa.Array, values: pa.Array, item: str) -> Iterator[str]:
     found = values.unique().drop_null()
-    if len(found) > MOST_TOKENS["category"]:
+    most = MOST_EDGE_TOKENS if item == "edge" else MOST_TOKENS["category"]
+    if len(found) > most:
         yield (
             f"has {len(found):,} categories. A model tells apart only the "
-            f"{MOST_TOKENS['category']} commonest among its training nodes."
+            f"{most} commonest among the {item}s that it trains on."
         )
     if distinct(raw.filter(values.is_valid())) > len(found):
         yield "spells some categories in several ways, which were taken as one."
@@ -175,12 +192,14 @@ def _category_doubts(raw: pa.Array, values: pa.Array) -> Iterator[str]:
         yield f"has the category {quoted(alike[0])} with and without its period. Spell them alike."
 
 
-def _number_doubts(name: str, raw: pa.Array, values: pa.Array, form: Format) -> Iterator[str]:
+def _number_doubts(
+    name: str, raw: pa.Array, values: pa.Array, form: Format, item: str
+) -> Iterator[str]:
     if values.null_count > raw.null_count:
         blanked = cells.as_text(raw).filter(flags(values.is_null())).drop_null()
         if len(odd := cells.without(blanked, _PLAIN_BLANKS + form.blanks).drop_null()):
             texts = listing(odd.unique().to_pylist())
-            yield f"has {texts} in {counted(len(odd), 'node')}, which was read as no value."
+            yield f"has {texts} in {counted(len(odd), item)}, which was read as no value."
     if form.kind == "number" and _DATED.search(name):
         low, high = pc.min_max(values).as_py().values()
         if 20_000 < low <= high < 60_000:

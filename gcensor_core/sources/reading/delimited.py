@@ -84,7 +84,9 @@ def _delimiter(file: InputFile, head: str) -> str:
         return share >= 0.8, any(map(is_telling, first[:50])), share, whole_id, mark != " "
 
     best = max(_DELIMITERS, key=fit)
-    if not any(fit(best)):
+    if file.fewest_columns == 1 and best == " " and " " not in head.strip().partition("\n")[0]:
+        return "\t"  # one column, of ids that hold spaces
+    if not any(fit(best)) and file.fewest_columns > 1:
         raise InputError(
             "delimiter",
             f"{file.name} has one column only. Nodes need an id and a label, and edges two "

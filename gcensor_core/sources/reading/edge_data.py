@@ -1,6 +1,7 @@
 """What a table of edges says beyond who is joined: direction, types, times and columns."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -13,52 +14,62 @@ from gcensor_core.data.features.cells import distinct, flags, quoted
 from gcensor_core.data.features.schema import fold
 from gcensor_core.sources.reading import names
 from gcensor_core.sources.reading.columns import feature_table
+from gcensor_core.sources.reading.edges import EdgeEnds
 from gcensor_core.sources.reading.kinds import Formats, stated_kinds
 from gcensor_core.sources.reading.sheet import Sheet
-from gcensor_core.sources.reading.times import find_time, read_time
+from gcensor_core.sources.reading.times import Times, find_time, read_time
 
 UNTYPED = "untyped"
 MOST_TYPES = 1000
+_OPTIONS = ("edge_type_column", "edge_time_column")
 
 
-@dataclass
+@dataclass(frozen=True)
 class EdgeData:
     """One value for each row of a table of edges."""
 
-    undirected: np.ndarray | None = None  # what the file declares, if it does
-    type: pa.Array | None = None
-    time: np.ndarray | None = None
-    columns: pa.Table | None = None
-    roles: dict[str, str] = field(default_factory=dict)
-    left_out: list[LeftOut] = field(default_factory=list)
+    sheet: Sheet
+    undirected: np.ndarray | None  # what the file declares, if it does
+    type: pa.Array | None
+    time: Times | None
+    columns: pa.Table
+    roles: dict[str, str]
+    left_out: list[LeftOut]
 
 
-def read_edge_data(edges: Sheet, ends: tuple[int, int]) -> EdgeData:
-    data = EdgeData(roles={"source": edges.names[ends[0]], "target": edges.names[ends[1]]})
-    if not len(edges):
-        return data
-    ignored, stated = set(edges.stated_many("ignore_columns")), stated_kinds(edges)
-    formats = Formats(edges, {*ends, *ignored}, stated)
+def read_edge_data(link: EdgeEnds, directed: bool | None, used: Iterable[int | None]) -> EdgeData:
+    """`directed` is what a graph file declares, and `used` are columns that describe the ends."""
+    edges, spoken_for = link.sheet, {*link.places, *(p for p in used if p is not None)}
+    roles = dict(zip(("source", "target"), link.places, strict=True))
+    ignored, kinds = set(edges.stated_many("ignore_columns")), stated_kinds(edges)
+    formats = Formats(edges, spoken_for | ignored, kinds)
     counters = {*names.matching(edges.names, names.EDGE_ID), *([0] if edges.has_index else [])}
-    roles, taken = set(ends), {*ends, *ignored, *stated, *counters}
-    taken |= {edges.stated(f"edge_{role}_column") for role in _stated_roles(edges)}
+    options = [option for option in _OPTIONS if not edges.declines(option)]
+    taken = (
+        spoken_for | ignored | counters | {p for p in map(edges.stated, options) if p is not None}
+    )
+    taken |= {place for place, kind in kinds.items() if kind not in ("number", "date")}
+
+    undirected = None if directed is None else np.full(len(edges), not directed)
     if (place := _find_direction(edges, taken)) is not None:
-        data.undirected = flags(cells.among(edges.columns[place], ("undirected", "mutual")))
-        roles.add(place)
-    if (place := _find_type(edges, taken | roles, formats)) is not None:
-        data.type, data.roles["edge_type"] = _read_type(edges, place, formats), edges.names[place]
-        roles.add(place)
-    if (place := find_time(edges, taken | roles, formats)) is not None:
-        data.time, data.roles["edge_time"] = read_time(edges, place, formats), edges.names[place]
-        roles.add(place)
-    reasons = dict.fromkeys(counters - set(stated), "id-like")
+        undirected = flags(cells.among(edges.columns[place], ("undirected", "mutual")))
+        spoken_for.add(place)
+    types = pa.repeat(edges.file.relation, len(edges)) if edges.file.type else None
+    if (place := _find_type(edges, taken | spoken_for | set(kinds), formats)) is not None:
+        types, roles["edge_type"] = _read_type(edges, place, formats), place
+    time, place = None, find_time(edges, taken | spoken_for | set(roles.values()), formats)
+    if place is not None:
+        time, roles["edge_time"] = read_time(edges, place, formats), place
+    for role, place in roles.items():
+        if (other := next(name for name in roles if roles[name] == place)) != role:
+            name = quoted(edges.names[place])
+            raise InputError(f"{role}_column", f"{name} is already the {other}. Name another.")
+
+    reasons = dict.fromkeys(counters - set(kinds), "id-like")
     reasons |= dict.fromkeys(ignored, "ignored on request")
-    data.columns, data.left_out = feature_table(edges, None, formats, roles, reasons)
-    return data
-
-
-def _stated_roles(edges: Sheet) -> list[str]:
-    return [role for role in ("type", "time") if not edges.declines(f"edge_{role}_column")]
+    columns, left_out = feature_table(edges, None, formats, spoken_for | {*roles.values()}, reasons)
+    named = {role: edges.names[place] for role, place in roles.items()}
+    return EdgeData(edges, undirected, types, time, columns, named, left_out)
 
 
 def _find_direction(edges: Sheet, taken: set[int]) -> int | None:
@@ -75,7 +86,7 @@ def _find_direction(edges: Sheet, taken: set[int]) -> int | None:
 def _find_type(edges: Sheet, taken: set[int], formats: Formats) -> int | None:
     if edges.file.options.edge_type_column is not None:
         return None if edges.declines("edge_type_column") else edges.stated("edge_type_column")
-    for place in names.matching(edges.names, names.EDGE_TYPE):
+    for place in () if edges.file.type else names.matching(edges.names, names.EDGE_TYPE):
         column = edges.columns[place]
         if place in taken or cells.is_list(column.type):
             continue

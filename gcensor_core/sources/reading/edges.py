@@ -1,6 +1,7 @@
 """The edge table: which columns hold the ends, and which nodes those are."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,7 @@ from gcensor_core.base.errors import InputError
 from gcensor_core.data.features.cells import distinct, is_list, per_value, quoted
 from gcensor_core.data.features.schema import fold
 from gcensor_core.sources.reading import names
-from gcensor_core.sources.reading.ids import all_whole, plain_whole
+from gcensor_core.sources.reading.ids import all_whole, id_text, plain_whole
 from gcensor_core.sources.reading.input_file import counted, listing
 from gcensor_core.sources.reading.sheet import Sheet
 
@@ -18,11 +19,49 @@ NO_NODE = -1
 _SAMPLE = 10_000
 
 
-def find_ends(edges: Sheet) -> tuple[int, int]:
+@dataclass(frozen=True)
+class EdgeEnds:
+    sheet: Sheet
+    places: tuple[int, int]  # of the source and the target
+    ends: Sequence[pa.Array]  # their ids
+
+
+def read_ends(edges: Sheet, types: Sequence[str]) -> EdgeEnds:
+    """`types` are those of the nodes, where each has a table."""
+    source, target = _find_ends(edges, usual_ends(edges) or _typed_ends(edges, types))
+    ends = [id_text(edges, source, "source_column"), id_text(edges, target, "target_column")]
+    return EdgeEnds(edges, (source, target), ends)
+
+
+def _typed_ends(edges: Sheet, types: Sequence[str]) -> list[int]:
+    """Columns such as user_id and item_id."""
+
+    def columns(*kinds: str) -> list[int]:
+        titles = enumerate(edges.names)
+        return [p for p, title in titles if any(names.stands_for(title, kind) for kind in kinds)]
+
+    if edges.file.joins:
+        sources, targets = map(columns, edges.file.joins)
+        found = sources[:1] + [place for place in targets if place not in sources[:1]][:1]
+        if len(found) == 1 and found[0] < 2:  # the other is the other of the first two columns
+            return [found[0], 1 - found[0]][:: 1 if sources else -1]
+    else:
+        found = columns(*types)
+    if len(found) > 2 and not (
+        edges.file.options.source_column or edges.file.options.target_column
+    ):
+        raise edges.file.error(
+            f"The columns {listing(edges.names[place] for place in found)} of {edges.file.name} "
+            "could all hold its ends. Give it a type such as user:rates:item, or set source_column "
+            "and target_column."
+        )
+    return found if len(found) == 2 else []
+
+
+def _find_ends(edges: Sheet, usual: list[int]) -> tuple[int, int]:
     source, target = edges.stated("source_column"), edges.stated("target_column")
     if source is not None and source == target:
         raise InputError("target_column", "It is the same column as source_column. Name another.")
-    usual = usual_ends(edges)
     places = list(range(len(edges.columns)))
     counters = {0} if edges.has_index else set()
     counters |= set(names.matching(edges.names, names.EDGE_ID)[:1]) if len(places) > 2 else set()
@@ -61,13 +100,13 @@ def _timed(edges: Sheet) -> bool:
 
 def link(edges: Sheet, ends: Sequence[pa.Array], ids: pa.Array) -> tuple[np.ndarray, pa.Array]:
     """[2, edges] row numbers or NO_NODE, and the ids, which lose a `.0` that the edges lack."""
-    rows = _look_up(ends, ids)
+    rows = look_up(ends, ids)
     lost = rows == NO_NODE
     if lost.any():
         plain = plain_whole(ids)
         plain = plain if all_whole(plain) else ids  # among 1.1 and 1.2, 1.0 is a name
         strays = [end.filter(mask) for end, mask in zip(ends, lost, strict=True)]
-        found = _look_up([plain_whole(pa.concat_arrays(strays))], plain)[0]
+        found = look_up([plain_whole(pa.concat_arrays(strays))], plain)[0]
         if (found != NO_NODE).any() and pc.count_distinct(plain).as_py() == len(ids):
             rows[lost] = found
             ids = plain
@@ -120,7 +159,7 @@ def better_ends(edges: Sheet, places: tuple[int, int], ids: pa.Array) -> str:
     return ""
 
 
-def _look_up(ends: Sequence[pa.Array], ids: pa.Array) -> np.ndarray:
+def look_up(ends: Sequence[pa.Array], ids: pa.Array) -> np.ndarray:
     found = pc.index_in(pa.chunked_array(ends), ids).fill_null(NO_NODE)
     return np.array(found.to_numpy()).reshape(len(ends), -1)
 

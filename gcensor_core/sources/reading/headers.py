@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.features.cells import is_text, quoted
 from gcensor_core.data.features.schema import fold
+from gcensor_core.data.node_types import id_prefix
 from gcensor_core.sources.reading import names
 from gcensor_core.sources.reading.input_file import InputFile, counted
 from gcensor_core.sources.reading.sheet import Sheet
@@ -60,7 +61,7 @@ def first_row(file: InputFile, rows: Rows) -> int:
     return start
 
 
-def settle_edge_header(edges: Sheet, nodes: Sheet) -> Sheet:
+def settle_edge_header(edges: Sheet, nodes: Sequence[Sheet]) -> Sheet:
     if edges.header is not None:
         return edges
     stated = _stated(edges, ("source_column", "target_column"))
@@ -70,8 +71,9 @@ def settle_edge_header(edges: Sheet, nodes: Sheet) -> Sheet:
     if not first[0] and len(first) > 2:
         return edges.with_header(True)
     # The node table's own first row may be a header with the same names.
-    ids = [c[nodes.header is None :] for c in _id_candidates(nodes) if is_text(c.type)]
-    known = [_occurs(cell, ids) for cell in first[:2]]
+    ids = [c[s.header is None :] for s in nodes for c in _id_candidates(s) if is_text(c.type)]
+    prefixes = tuple(id_prefix(sheet.file.type) for sheet in nodes if sheet.file.type)
+    known = [cell.startswith(prefixes) or _occurs(cell, ids) for cell in first[:2]]
     if not all(known) and any(map(names.is_telling, first)):
         return edges.with_header(True)
     others = [column[1:] for column in edges.columns[:2]]
@@ -91,6 +93,7 @@ def _stated(sheet: Sheet, options: Sequence[str]) -> bool | None:
     if (row := sheet.file.header_row) is not None:
         return row > 0
     wanted = {fold(getattr(sheet.file.options, option) or "") for option in options}
+    wanted |= {part.strip().rpartition(".")[2] for name in wanted for part in name.split(",")}
     cells = {fold(cell) for cell in sheet.first_cells() if cell and not cell.isdigit()}
     return True if (wanted - {"none"}) & cells else None
 
@@ -100,8 +103,10 @@ def _nodes_have_header(nodes: Sheet, ends: Sequence[pa.Array]) -> bool:
     unnamed = len(first) > 3 and first == [str(place) for place in range(len(first))]
     if unnamed or not first[0] or names.key(first[0]) in names.ID:
         return True
-    if _occurs(first[0], ends):
+    if _occurs(first[0], ends) or _occurs(id_prefix(nodes.file.type) + first[0], ends):
         return False
+    if names.stands_for(first[0], nodes.file.type) and not first[0][-1].isdigit():
+        return True
     pairs = list(zip(first, nodes.columns, strict=True))
     pairs = [(cell, column[1:]) for cell, column in pairs[:50] + pairs[50:][-5:] if cell]
     new = [(cell, below) for cell, below in pairs if not _occurs(cell, [below])]

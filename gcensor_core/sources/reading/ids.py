@@ -1,6 +1,7 @@
 """Node ids: which column holds them, and that each names one node."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -24,6 +25,15 @@ _WHOLE = r"^(-?\d{1,15})(\.0+|,00?)$"  # longer ones may have been rounded
 _EXPONENT = r"^\d(\.\d+)?[eE]\+(0\d|10)$"
 _ROUNDED = r"^\d(\.\d+)?[eE]\+1[1-9]$"  # from 1e11 on, a spreadsheet saves a few digits only
 _SAMPLE = 2000
+
+
+@dataclass(frozen=True)
+class NodeIds:
+    """A table with one row for each node."""
+
+    sheet: Sheet
+    key: int  # the column by which edges name its nodes
+    ids: pa.Array
 
 
 def id_text(sheet: Sheet, place: int, option: str) -> pa.Array:
@@ -62,7 +72,8 @@ def find_id(nodes: Sheet, ends: Sequence[pa.Array]) -> int:
         return stated
     label = nodes.stated("label_column")
     usual = [place for place in names.matching(nodes.names, names.ID) if place != label]
-    if usual:
+    named = [p for p, name in enumerate(nodes.names) if names.stands_for(name, nodes.file.type)]
+    if usual := [place for place in named if place != label][:1] + usual:
         return max(usual, key=lambda place: coverage(nodes, place, ends))
     if nodes.has_index and len(nodes.columns) > 2 and label != 1:
         # Row names are the ids, unless the next column suits the edges as well.

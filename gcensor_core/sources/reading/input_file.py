@@ -19,6 +19,27 @@ class InputFile:
     options: ReadOptions
     limits: Limits
     warnings: list[str]  # shared by the files of one graph
+    type: str = ""  # of a table that is one of several: `user`, `rates` or `user:rates:item`
+
+    @property
+    def key(self) -> str:
+        """The field of an error about this file."""
+        return f"{self.field}.{self.type}" if self.type else self.field
+
+    @property
+    def relation(self) -> str:
+        """The type of a table of edges, without the types that it joins."""
+        return self.type.split(":")[1] if self.joins else self.type
+
+    @property
+    def joins(self) -> list[str]:
+        """The types of the source and of the target, if the table's type says them."""
+        return self.type.split(":")[::2] if ":" in self.type else []
+
+    @property
+    def fewest_columns(self) -> int:
+        """A type of node may have nothing but its ids."""
+        return 1 if self.type and self.field == "nodes" else 2
 
     @property
     def header_row(self) -> int | None:
@@ -36,7 +57,7 @@ class InputFile:
             ) from None
 
     def error(self, message: str) -> InputError:
-        return InputError(self.field, message)
+        return InputError(self.key, message)
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:
@@ -52,7 +73,7 @@ class InputFile:
     def _require(self, amount: int, limit: int, what: str) -> None:
         if amount > limit:
             raise TooLargeError(
-                self.field,
+                self.key,
                 f"{self.name} has more than {limit:,} {what}. Make it smaller, or raise the limit.",
             )
 
@@ -65,7 +86,7 @@ class InputFile:
             raise
         except MemoryError as error:
             message = f"{self.name} does not fit in memory. Make it smaller."
-            raise TooLargeError(self.field, message) from error
+            raise TooLargeError(self.key, message) from error
         except Exception as error:
             reason = str(error).partition("\n")[0][:160] or type(error).__name__
             raise self.error(

@@ -29,7 +29,7 @@ _CURES = {
 
 
 def stated_kinds(nodes: Sheet) -> dict[int, Kind]:
-    """The node columns whose kind an option gives."""
+    """The columns whose kind an option gives."""
     stated: dict[int, Kind] = {}
     for kind in get_args(Kind):
         option = f"{kind.removesuffix('s')}_columns"

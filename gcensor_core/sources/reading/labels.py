@@ -1,6 +1,7 @@
 """The label column: which one it is, and its classes."""
 
 import re
+from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
@@ -23,15 +24,39 @@ _BOOLEAN = ("true", "false")
 _UNKNOWN = ("unknown", "unlabelled", "unlabeled")
 
 
+def labelled_tables(tables: Sequence[Sheet]) -> list[bool]:
+    """Which have a label. Among several, a table's label is known only by its name."""
+    if len(tables) == 1:
+        return [True]
+    if any(stated := [table.file.options.label_column is not None for table in tables]):
+        return stated
+    named = [
+        any(
+            table.columns[place].null_count < len(table)
+            for place in {*_named_labels(table)} - {*table.stated_many("ignore_columns")}
+        )
+        for table in tables
+    ]
+    if not any(named):
+        example = tables[0].qualified(tables[0].names[-1])
+        cause = "No table of nodes has a column called label."
+        raise InputError("label_column", f"{cause} Name the column of classes, as in {example!r}.")
+    return named
+
+
+def _named_labels(nodes: Sheet) -> list[int]:
+    named = [p for p in names.matching(nodes.names, names.LABEL) if not _is_caption(nodes, p)]
+    if "x" in map(fold, nodes.names):  # beside which y may as well be a position
+        return [place for place in named if fold(nodes.names[place]) != "y"]
+    return named
+
+
 def find_label(nodes: Sheet, taken: set[int]) -> int:
     if (stated := nodes.stated("label_column")) is not None:
         return stated
     free = [place for place in range(len(nodes.columns)) if place not in taken]
     usual = [place for place in names.matching(nodes.names, names.LABEL) if place in free]
-    named = [place for place in usual if not _is_caption(nodes, place)]
-    # Beside a column x, y may as well be a position.
-    if "x" in map(fold, nodes.names):
-        named = [place for place in named if fold(nodes.names[place]) != "y"]
+    named = [place for place in _named_labels(nodes) if place in free]
     scalar = [place for place in free if not cells.is_list(nodes.columns[place].type)]
     if not named and all(title.isdigit() or not title for title in nodes.header or ()):
         scalar = scalar[-1:]  # the custom in files that do not name their columns
@@ -141,7 +166,7 @@ def code_labels(file: InputFile, text: pa.Array, where: str) -> tuple[np.ndarray
     if len(spellings) > 2 and cells.among(spellings, _BOOLEAN).false_count == 0:
         text = pc.utf8_lower(text)
     text = _without_minus_one(file, _one_spelling(file, text), where)
-    classes = sorted(text.unique().drop_null().to_pylist(), key=_order)
+    classes = sorted(text.unique().drop_null().to_pylist(), key=class_order)
     _refuse_lists(classes, where)
     doubtful = [name for name in classes if fold(name) in cells.WORDS_FOR_NONE]
     if doubtful and file.options.missing_values is None:
@@ -227,7 +252,7 @@ def _value(name: str) -> float:
         return np.nan
 
 
-def _order(name: str) -> tuple[float, str]:
+def class_order(name: str) -> tuple[float, str]:
     """Numbers by value, and then words."""
     value = _value(name)
     return value if np.isfinite(value) else np.inf, name

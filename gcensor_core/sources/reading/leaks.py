@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
+from gcensor_core.data.edge_table import EdgeTable
 from gcensor_core.data.features.cells import floats, is_list, is_text, whole
 from gcensor_core.data.labels import UNLABELLED
 
@@ -37,6 +38,49 @@ def leaking_columns(table: pa.Table, y: np.ndarray) -> list[str]:
         if errors <= (1 - _LEAKS_FROM) * by_chance:
             leaks.append(name)
     return leaks
+
+
+def leaking_edge_columns(edges: EdgeTable, y: np.ndarray) -> list[str]:
+    """Those whose least or greatest value among a node's edges gives that node's label away.
+
+    Each node counts once, or a hub's many edges would make any of its habits look like a leak.
+    """
+    if edges.columns is None:
+        return []
+    nodes = _sample(y)
+    number = np.full(len(y), -1)
+    number[nodes] = np.arange(len(nodes))
+    ends = number[edges.ends]
+    rows = np.flatnonzero((ends >= 0).any(0))
+    sides = [ends[:, rows], *(ends[:, None, rows] if edges.directed else ())]
+    leaks = []
+    for name, column in zip(edges.columns.column_names, edges.columns.columns, strict=True):
+        if is_list(column.type):
+            continue
+        values = whole(column).take(rows)
+        if is_text(values.type):  # in order of frequency, so that a rare flag is an extreme
+            codes = values.dictionary_encode(null_encoding="encode").indices.to_numpy()
+            keys = np.bincount(codes).argsort(kind="stable").argsort()[codes].astype(float)
+        else:
+            keys = np.nan_to_num(floats(values), nan=np.inf)
+        if any(_extremes_leak(keys, side, y[nodes]) for side in sides):
+            leaks.append(name)
+    return leaks
+
+
+def _extremes_leak(keys: np.ndarray, ends: np.ndarray, y: np.ndarray) -> bool:
+    """`ends` [1 or 2, edges] are places in `y`, or -1 for a node that is not among them."""
+    low, high, seen = (
+        np.full(len(y) + 1, np.inf),
+        np.full(len(y) + 1, -np.inf),
+        np.zeros(len(y) + 1, bool),
+    )
+    for end in ends:
+        np.minimum.at(low, end, keys)
+        np.maximum.at(high, end, keys)
+        seen[end] = True
+    extremes = pa.table({"low": low[:-1], "high": high[:-1]})
+    return bool(leaking_columns(extremes, np.where(seen[:-1], y, UNLABELLED)))
 
 
 def _sample(y: np.ndarray) -> np.ndarray:

@@ -45,6 +45,14 @@ def end_key(name: str) -> str:
     return re.sub(r"(?<=.)(nodeid|node|id)$", "", key(name))
 
 
+def stands_for(name: str, kind: str) -> bool:
+    """Whether a name such as `userId`, `from_user` or `:START_ID(User)` means the type `users`."""
+    spaced = re.fullmatch(r".*id\((.*)\)", fold(name))  # Neo4j's
+    stem, sides = re.escape(key(kind).removesuffix("s")), "|".join(sum(ENDS[:4], ("from", "to")))
+    pattern = rf"({sides})?{stem}s?(id|key)?\d?"
+    return bool(stem and re.fullmatch(pattern, key(spaced[1] if spaced else name)))
+
+
 def last_word(name: str) -> str:
     return ["", *re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)][-1].lower()
 

@@ -1,16 +1,19 @@
 """GraphML, GEXF and GML, which NetworkX reads."""
 
+import ast
 import io
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from defusedxml import DefusedXmlException, ElementTree
 
-from gcensor_core.data.features.cells import TEXT, as_text, quoted
+from gcensor_core.data.features.cells import TEXT, as_text, is_text, quoted
 from gcensor_core.sources.reading.input_file import InputFile
 from gcensor_core.sources.reading.sheet import Sheet
 
@@ -45,6 +48,28 @@ def read_network(file: InputFile, kind: str, data: bytes) -> tuple[Sheet, Sheet,
     rows = [(a, b, defaults | values) for a, b, values in graph.edges(data=True)]
     edges = _sheet(file, "edge", ["source", "target"], rows)
     return nodes, edges, graph.is_directed()
+
+
+def with_attributes(edges: Sheet) -> Sheet:
+    """In NetworkX's edge lists, a last cell such as {'weight': 3} holds the edge's columns."""
+    last = edges.columns[-1]
+    if len(edges.columns) != 3 or any(edges.header or ()) or not is_text(last.type):
+        return edges
+    if pc.match_substring_regex(last, r"^\{('.*)?\}$").false_count:
+        return edges
+    coded, rows = last.fill_null("{}").dictionary_encode(), []
+    for cell in coded.dictionary.to_pylist():
+        try:
+            found = ast.literal_eval(re.sub(r"np\.\w+\(([^()]*)\)", r"\1", cell))
+            rows.append([{str(name): value for name, value in found.items()}])
+        except (ValueError, SyntaxError, TypeError, AttributeError, RecursionError, MemoryError):
+            where = edges.where(pc.index(last, cell).as_py())
+            cure = "Save the edges as a table, with networkx.to_pandas_edgelist."
+            raise edges.file.error(f"The attributes in {where} cannot be read. {cure}") from None
+    attributes = _sheet(edges.file, "edge", [], rows)
+    edges.file.require_cells(len(edges), len(attributes.columns))
+    columns = [*edges.columns[:2], *(column.take(coded.indices) for column in attributes.columns)]
+    return replace(edges, header=[*edges.names[:2], *attributes.names], columns=columns)
 
 
 def _are_ids(labels: list[Any]) -> bool:

@@ -10,10 +10,13 @@ import scipy.sparse as sp
 
 from gcensor_core.answers.profile import Profile, Roles
 from gcensor_core.base.errors import InputError
+from gcensor_core.data.edge_arrays import TIMES, edge_arguments
+from gcensor_core.data.edge_table import ascending
 from gcensor_core.data.features.cells import as_text, quoted
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.labels import UNLABELLED, class_numbers
 from gcensor_core.data.stated_splits import part_named, splits_from_arrays, splits_from_words
+from gcensor_core.sources.reading import direction
 from gcensor_core.sources.reading.input_file import InputFile, counted, listing
 from gcensor_core.sources.reading.labels import MOST_CLASSES, code_labels
 from gcensor_core.sources.reading.stored_splits import kept_splits
@@ -56,7 +59,7 @@ class Arrays:
             return next((name for name in usual if name in self.files), None)
         if wanted.lower() in self.files:
             return wanted.lower()
-        if wanted.lower() == "none" and option in ("split_column", "time_column"):
+        if wanted.lower() == "none" and option not in ("id_column", "label_column"):
             return None
         raise InputError(option, f"There is no array {quoted(wanted)}. {self.contents()}")
 
@@ -89,7 +92,11 @@ def read_npz(file: InputFile, data: bytes) -> tuple[Graph, Profile]:
         raise InputError("label_column", f"{cause} Set label_column.")
     y, classes = _labels(arrays, label)
     id_name, time = arrays.find(_IDS, "id_column"), arrays.find(_TIMES, "time_column")
-    listed = _edges(arrays, len(y))
+    listed, weights = _edges(arrays, len(y))
+    of_edges = _edge_arrays(arrays, weights)
+    if time and arrays[time].shape == (listed.shape[1],) != y.shape:  # as PyG names both
+        of_edges, time = {"edge_time": arrays[time]} | of_edges, None
+    directed, reason = _direction(arrays, listed)
     ids = None if id_name is None else _text(arrays[id_name]).fill_null("").to_pylist()
     if ids is not None and len(ids) != len(y):
         raise file.error(f"{file.name} has {len(ids):,} ids for {len(y):,} labels. Give one each.")
@@ -108,12 +115,13 @@ def read_npz(file: InputFile, data: bytes) -> tuple[Graph, Profile]:
                 f"The features of {file.name} are {x.dtype} of the shape {x.shape}. Give a row "
                 f"of numbers for each of the {len(y):,} labels."
             )
-    extras = {
+    extras: dict[str, Any] = {
         "ids": ids,
         "time": None if time is None else arrays[time],
         "table": pa.table({}) if x is None else None,
     }
     try:
+        extras |= edge_arguments(of_edges, listed.shape[1]) | {"directed": directed}
         graph = Graph.from_edges(listed, x, y, classes=classes, split=split, **extras)
     except InputError as error:
         raise file.error(f"In {file.name}, {error}") from None
@@ -122,7 +130,7 @@ def read_npz(file: InputFile, data: bytes) -> tuple[Graph, Profile]:
     if arrays.unused:
         file.warn(f"These arrays of {file.name} were not used: {listing(arrays.unused, 8)}.")
     roles = Roles(id=id_name, label=label, split=split_name, time=time)
-    return graph, summarise(file, graph, listed, roles)
+    return graph, summarise(file, graph, listed, direction.sentence(graph, [reason]), roles)
 
 
 def _text(values: np.ndarray) -> pa.Array:
@@ -156,7 +164,33 @@ def _labels(arrays: Arrays, name: str) -> tuple[np.ndarray, list[str]]:
     return y, [title or number for title, number in zip(known or numbers, numbers, strict=True)]
 
 
-def _edges(arrays: Arrays, count: int) -> np.ndarray:
+def _edge_arrays(arrays: Arrays, weights: np.ndarray | None) -> dict[str, np.ndarray]:
+    found = {
+        "edge_attr": arrays.find(("edge_attr", "edge_features", "edge_feat")),
+        "edge_weight": arrays.find(("edge_weight", "edge_weights", "weights")),
+        "edge_type": arrays.find(("edge_type", "edge_types"), "edge_type_column"),
+        "edge_time": arrays.find(TIMES, "edge_time_column"),
+    }
+    found |= {key: arrays.find((key,)) for key in ("edge_attr_names", "edge_type_names")}
+    given = {key: arrays[name] for key, name in found.items() if name is not None}
+    return given if weights is None else {"edge_weight": weights} | given
+
+
+def _direction(arrays: Arrays, ends: np.ndarray) -> tuple[bool | None, str]:
+    """For `Graph.from_edges`, and the reason. The ends are compared by their row numbers."""
+    if (stated := arrays.file.options.directed) is not None:
+        return stated, direction.STATED
+    declared = None
+    if arrays.find(("directed",)):
+        declared = np.full(ends.shape[1], not arrays["directed"].all())
+    once, reason = direction.find_direction(ends, None, declared)
+    if reason == direction.ONE_WAY and ascending(ends, None):
+        return False, direction.ASCENDING
+    return None if reason == direction.BOTH_WAYS else not once.all(), reason
+
+
+def _edges(arrays: Arrays, count: int) -> tuple[np.ndarray, np.ndarray | None]:
+    """The ends, and the weights of an adjacency matrix that has some."""
     file, name = arrays.file, arrays.find(_EDGES)
     if name is None:
         adjacency = arrays.matrix(_ADJACENCY)
@@ -166,9 +200,8 @@ def _edges(arrays: Arrays, count: int) -> np.ndarray:
                 + arrays.contents()
             )
         matrix = sp.coo_array(adjacency)
-        if not np.isin(matrix.data, (0, 1)).all():
-            file.warn("Edge weights are not used. Every edge counts the same.")
-        return np.stack(matrix.nonzero())
+        weights = matrix.data[matrix.data != 0]
+        return np.stack(matrix.nonzero()), None if (weights == 1).all() else weights
     ends = arrays[name]
     if ends.ndim != 2 or 2 not in ends.shape or ends.dtype.kind not in "iuf" or (ends % 1).any():
         raise file.error(
@@ -183,7 +216,7 @@ def _edges(arrays: Arrays, count: int) -> np.ndarray:
             f"{quoted(name)} has {counted(int((~inside).sum()), 'end')} outside the nodes, such as "
             f"{ends[~inside][0]}. Give row numbers from 0 to {count - 1}."
         )
-    return ends.astype(np.int64)
+    return ends.astype(np.int64), None
 
 
 def _split(

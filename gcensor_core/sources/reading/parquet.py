@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from gcensor_core.data.features import cells
 from gcensor_core.sources.folders import is_part
 from gcensor_core.sources.reading.input_file import InputFile
-from gcensor_core.sources.reading.names import ID, matching
+from gcensor_core.sources.reading.names import ID, matching, stands_for
 from gcensor_core.sources.reading.sheet import Sheet
 
 _SPARK_VECTOR = ["type", "size", "indices", "values"]
@@ -28,7 +28,7 @@ def read_parquet(file: InputFile, data: bytes) -> Sheet:
         table = table.drop_columns(_ROW_NUMBERS)
     header = [name.strip(cells.SPACES) for name in table.column_names]
     columns = [_plain(file, *named) for named in zip(header, table.columns, strict=True)]
-    if len(columns) < 2:
+    if len(columns) < file.fewest_columns:
         raise file.error(f"{file.name} has fewer than two columns. Export it again.")
     return Sheet(file, header, columns, np.arange(1, table.num_rows + 1)).without_blanks()
 
@@ -36,6 +36,8 @@ def read_parquet(file: InputFile, data: bytes) -> Sheet:
 def _lacks_ids(file: InputFile, table: pa.Table) -> bool:
     if file.field != "nodes" or file.options.id_column or matching(table.column_names, ID):
         return False
+    if table.num_columns < 2 or any(stands_for(name, file.type) for name in table.column_names):
+        return table.num_columns < 2
     first = _plain(file, table.column_names[1], table.column(1))
     if cells.is_list(first.type) or cells.distinct(first) < 0.9 * len(first):
         return True

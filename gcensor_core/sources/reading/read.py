@@ -1,6 +1,8 @@
 """The one entry point: which reader a file goes to, and how the parts become a graph."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +19,16 @@ from gcensor_core.sources.reading.parquet import read_parquet
 from gcensor_core.sources.reading.sheet import Sheet
 from gcensor_core.sources.reading.unpacking import unpack
 from gcensor_core.sources.reading.workbook import read_workbook
+from gcensor_core.sources.typed_tables import ROLES, by_field
 
+File = str | Path
 _TABLES = {"text": read_delimited, "Parquet": read_parquet, "xlsx": read_workbook}
 
 
 def read_graph(
-    nodes: str | Path | None = None,
-    edges: str | Path | None = None,
-    graph: str | Path | None = None,
+    nodes: File | Mapping[str, File] | None = None,
+    edges: File | Mapping[Any, File] | None = None,
+    graph: File | None = None,
     *,
     limits: Limits | None = None,
     names: Mapping[str, str] | None = None,
@@ -32,33 +36,47 @@ def read_graph(
 ) -> tuple[Graph, Profile]:
     """Read the tables `nodes` and `edges`, or one `graph` file, going by content and not by name.
 
-    `options` are the fields of `ReadOptions`. `names` maps "nodes", "edges" or "graph" to what
-    messages call that file. The field of an `InputError` is a file, or the option that helps.
+    `nodes` and `edges` may each map types to tables, as in {"user": ..., "item": ...} and
+    {"rates": ...}. A type such as "user:rates:item" also says which nodes the edges join.
+    `options` are the fields of `ReadOptions`. `names` maps a field such as "nodes" or "nodes.user"
+    to what messages call that file. The field of an `InputError` is a file, or an option.
     """
     settings = ReadOptions.parse(options)
     warnings: list[str] = []
-
-    def file(field: str, path: str | Path) -> InputFile:
+    files: dict[str, list[InputFile]] = {role: [] for role in ROLES}
+    paths: dict[str, File] = by_field(nodes=nodes, edges=edges, graph=graph)
+    for field, path in paths.items():
+        if not isinstance(path, str | PathLike):
+            raise InputError(field, "Give a file's path, or a dict from each type to its path.")
+        role, _, kind = field.partition(".")
         name = (names or {}).get(field, Path(path).name) or f"the {field} file"
         name = name.encode(errors="replace").decode()
-        return InputFile(field, Path(path), name, settings, limits or Limits(), warnings)
+        about = settings, limits or Limits(), warnings, kind
+        files[role].append(InputFile(role, Path(path), name, *about))
 
     either = "Give the two tables nodes and edges, or one graph file."
-    if graph is not None:
-        if nodes is not None or edges is not None:
+    if files["graph"]:
+        if len(paths) > 1:
             raise InputError("graph", f"There is a graph file and also a table. {either}")
-        return _read_whole(file("graph", graph))
-    if nodes is None or edges is None:
-        raise InputError("nodes" if nodes is None else "edges", f"This file is missing. {either}")
-    return graph_from_tables(_read_table(file("nodes", nodes)), _read_table(file("edges", edges)))
+        return _read_whole(files["graph"][0])
+    if missing := [role for role in ("nodes", "edges") if not files[role]]:
+        raise InputError(missing[0], f"This file is missing. {either}")
+    return graph_from_tables(_read_tables(files["nodes"]), _read_tables(files["edges"]))
 
 
-def _read_table(file: InputFile) -> Sheet:
-    kind, data = unpack(file)
-    if kind not in _TABLES:
-        raise file.error(f"{file.name} is {kind}, not a table. If it is a graph, give it as graph.")
-    with file.parsing(kind):
-        return _TABLES[kind](file, data)
+def _read_tables(files: Sequence[InputFile]) -> list[Sheet]:
+    """The tables of several types share the limit on size, as they are all held at once."""
+    sheets, size = [], 0
+    for file in files:
+        kind, data = unpack(file)
+        if kind not in _TABLES:
+            cure = "If it is a graph, give it as graph."
+            raise file.error(f"{file.name} is {kind}, not a table. {cure}")
+        size += len(data)
+        replace(file, name=f"{file.name}, with the tables before it,").require_bytes(size)
+        with file.parsing(kind):
+            sheets.append(_TABLES[kind](file, data))
+    return sheets
 
 
 def _read_whole(file: InputFile) -> tuple[Graph, Profile]:

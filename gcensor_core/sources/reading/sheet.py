@@ -31,7 +31,7 @@ class Sheet:
     ) -> Self:
         """Without the empty rows, and the empty columns on either side."""
         used = [place for place, column in enumerate(columns) if column.null_count < len(column)]
-        if len(used) < 2:
+        if len(used) < file.fewest_columns:
             raise file.error(
                 f"{file.name} has one column only. Nodes need an id and a label, and edges two "
                 "ends."
@@ -106,6 +106,15 @@ class Sheet:
     def where(self, row: int) -> str:
         return f"{self.noun} {self.rows[row]} of {self.file.name}"
 
+    def qualified(self, name: str) -> str:
+        """A column's name among those of several tables, as in `user.age`."""
+        return f"{self.file.type}.{name}" if self.file.type else name
+
+    def has(self, wanted: str) -> bool:
+        """Whether `find` knows a column by this name."""
+        known = [*self.names, *filter(None, self.header or ())]
+        return any(spell(wanted.strip()) in map(spell, known) for spell in (fold, key))
+
     def stated(self, option: str) -> int | None:
         """The column that an option names, if it is set."""
         wanted = getattr(self.file.options, option)
@@ -119,8 +128,6 @@ class Sheet:
     def stated_many(self, option: str) -> list[int]:
         wanted = getattr(self.file.options, option) or ""
         parts = [wanted] if fold(wanted) in map(fold, self.names) else wanted.split(",")
-        if self.item == "edge":
-            parts = [part for part in parts if fold(part) in map(fold, self.names)]
         return [self.find(part, option) for part in parts if part.strip()]
 
     def find(self, wanted: str, option: str) -> int:

@@ -4,16 +4,21 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from gcensor_core.answers.profile import FeatureColumn, Hub, LeftOut, Profile, Roles
+from gcensor_core.answers.profile import FeatureColumn, Hub, LeftOut, Profile, Roles, TimeSpan
 from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.features.cells import quoted
+from gcensor_core.data.features.edges import EdgeTransform
+from gcensor_core.data.features.schema import Encoding
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.data.parts import PARTS
+from gcensor_core.data.times import TWO_CLOCKS, on_one_clock
+from gcensor_core.sources.reading.direction import is_directed
 from gcensor_core.sources.reading.edges import NO_NODE
 from gcensor_core.sources.reading.input_file import InputFile, counted, listing
-from gcensor_core.sources.reading.leaks import leaking_columns
+from gcensor_core.sources.reading.leaks import leaking_columns, leaking_edge_columns
 
 HUB_DEGREE, HUB_RATIO = 50, 10
 RARE_BELOW, IMBALANCE = 3, 10
@@ -23,6 +28,7 @@ def summarise(
     file: InputFile,
     graph: Graph,
     listed: np.ndarray,
+    direction: str,
     roles: Roles,
     left_out: Sequence[LeftOut] = (),
 ) -> Profile:
@@ -30,6 +36,7 @@ def summarise(
     found = (
         _features(file, graph)
         | _edges(file, graph, listed)
+        | _edge_data(file, graph)
         | _degrees(file, graph)
         | _classes(file, graph)
     )
@@ -38,6 +45,9 @@ def summarise(
         edges=graph.num_edges,
         warnings=file.warnings,
         columns=roles,
+        directed=is_directed(graph),
+        direction=direction,
+        node_types={kind.name: kind.nodes for kind in graph.node_types},
         left_out=list(left_out),
         split_counts=_split_counts(file, graph),
         **found,
@@ -47,19 +57,47 @@ def summarise(
 def _features(file: InputFile, graph: Graph) -> dict[str, Any]:
     if graph.table is None:
         return {"features": graph.num_features, "feature_columns": []}
-    transform = FeatureTransform.fit_default(graph)
-    if transform.structure is not None:
-        file.warn("The nodes have no features, so they get structural ones, made from degrees.")
-    if leaks := leaking_columns(graph.table, graph.y):
+    encodings = FeatureTransform.fit_default(graph).encodings
+    width = sum(encoding.width for encoding in encodings)
+    if not width:
         file.warn(
-            f"The label may leak through {listing(leaks)}, which alone nearly gives it away. Put a "
+            "The nodes have no features, so a model learns from edges and known labels alone."
+        )
+    _warn_of_leaks(file, listing(leaking_columns(graph.table, graph.y)))
+    return {"features": width, "feature_columns": _columns(encodings, graph.table)}
+
+
+def _columns(encodings: Sequence[Encoding], table: pa.Table) -> list[FeatureColumn]:
+    return [
+        FeatureColumn(column=e.column, kind=e.format.kind, missing=cells.null_count, width=e.width)
+        for e, cells in zip(encodings, table.columns, strict=True)
+    ]
+
+
+def _warn_of_leaks(file: InputFile, columns: str) -> None:
+    if columns:
+        file.warn(
+            f"The label may leak through {columns}, which alone nearly gives it away. Put a "
             "column in ignore_columns if it is not known before the label is."
         )
-    columns = [
-        FeatureColumn(column=e.column, kind=e.format.kind, missing=cells.null_count, width=e.width)
-        for e, cells in zip(transform.encodings, graph.table.columns, strict=True)
-    ]
-    return {"features": transform.width, "feature_columns": columns}
+
+
+def _edge_data(file: InputFile, graph: Graph) -> dict[str, Any]:
+    if (edges := graph.edge_table) is None:
+        return {}
+    found: dict[str, Any] = {"parallel_edges": (np.diff(edges.ends) == 0).all(0).sum()}
+    if edges.type is not None:
+        found["edge_types"] = dict(zip(edges.types, np.bincount(edges.type).tolist(), strict=True))
+    if edges.columns is not None:
+        found["edge_columns"] = _columns(EdgeTransform.fit(edges).encodings, edges.columns)
+        leaks = listing(leaking_edge_columns(edges, graph.y))
+        _warn_of_leaks(file, leaks and f"the edges' {leaks}")
+    if edges.time is not None and not np.isnan(edges.time).all():
+        first, last = map(graph.edge_clock.shown, (np.nanmin(edges.time), np.nanmax(edges.time)))
+        found["edge_times"] = TimeSpan(first=first, last=last, missing=np.isnan(edges.time).sum())
+        if graph.time is not None and not on_one_clock(graph.time, edges.time):
+            file.warn(TWO_CLOCKS)
+    return found
 
 
 def _edges(file: InputFile, graph: Graph, listed: np.ndarray) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The column that gives each row a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -9,9 +10,22 @@ from gcensor_core.answers.profile import Kind
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.features.cells import is_list, quoted
 from gcensor_core.data.features.parsing import scalars
+from gcensor_core.data.features.schema import Format
+from gcensor_core.data.times import Clock, epoch_unit, on_one_clock
 from gcensor_core.sources.reading import names
 from gcensor_core.sources.reading.kinds import Formats
 from gcensor_core.sources.reading.sheet import Sheet
+
+
+@dataclass(frozen=True)
+class Times:
+    sheet: Sheet
+    form: Format
+    values: np.ndarray  # numbers, or dates as epoch seconds; NaN where blank
+
+    @property
+    def unit(self) -> float | None:
+        return 1 if self.form.kind == "date" else epoch_unit(self.values)
 
 
 def find_time(sheet: Sheet, taken: set[int], formats: Formats) -> int | None:
@@ -34,7 +48,7 @@ def find_time(sheet: Sheet, taken: set[int], formats: Formats) -> int | None:
     return next(chain(*found), None)
 
 
-def read_time(sheet: Sheet, place: int, formats: Formats) -> np.ndarray:
+def read_time(sheet: Sheet, place: int, formats: Formats) -> Times:
     form, name, option = formats.of(place), quoted(sheet.names[place]), _option(sheet)
     if form.kind not in ("number", "date"):
         form = formats.as_number(place)
@@ -50,7 +64,35 @@ def read_time(sheet: Sheet, place: int, formats: Formats) -> np.ndarray:
             f"The column {name} has {what}. Use numbers or dates such as 2024-01-31, or set "
             f"{option} to another column or to none.",
         )
-    return np.where(np.isfinite(time), time, np.nan)
+    return Times(sheet, form, np.where(np.isfinite(time), time, np.nan))
+
+
+def on_the_same_clock(
+    of_nodes: Sequence[Times | None], of_edges: Sequence[Times | None]
+) -> tuple[list[np.ndarray | None], list[np.ndarray | None], Clock]:
+    """Each table's times in the unit of the first, where dates and epoch numbers are mixed."""
+    timed = [times for times in (*of_nodes, *of_edges) if times is not None]
+
+    def factor(times: Times) -> float:
+        wanted, own = timed[0].unit, times.unit
+        return wanted / own if wanted and own else 1
+
+    def converted(tables: Sequence[Times | None]) -> list[np.ndarray | None]:
+        found = [(times, times.values * factor(times)) for times in tables if times is not None]
+        for times, values in found[1:]:
+            if not on_one_clock(found[0][1], values):
+                raise InputError(
+                    _option(times.sheet),
+                    f"The times of {found[0][0].sheet.file.name} and {times.sheet.file.name} are "
+                    "too far apart to be on one clock. Write them alike, or set this option to "
+                    f"{times.sheet.qualified('none')}.",
+                )
+        arrays = (values for _, values in found)
+        return [None if times is None else next(arrays) for times in tables]
+
+    nodes, edges = converted(of_nodes), converted(of_edges)
+    first = next(filter(None, of_edges), None)
+    return nodes, edges, Clock(format=first.form, factor=factor(first)) if first else Clock()
 
 
 def _option(sheet: Sheet) -> str:

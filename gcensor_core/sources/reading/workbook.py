@@ -14,6 +14,7 @@ from gcensor_core.data.features.cells import SPACES, TEXT, as_text, quoted
 from gcensor_core.data.features.schema import fold
 from gcensor_core.sources.reading.headers import first_row
 from gcensor_core.sources.reading.input_file import InputFile, listing
+from gcensor_core.sources.reading.names import stands_for
 from gcensor_core.sources.reading.sheet import Sheet
 
 _TITLES = {"nodes": "node|vertex|vertices", "edges": "edge|link|relation"}
@@ -47,6 +48,8 @@ def _choose(file: InputFile, sheets: list[Any]) -> Any:
         raise InputError(option, message)
     if len(sheets) == 1:
         return sheets[0]
+    if typed := [sheet for sheet in sheets if stands_for(sheet.title, file.relation)]:
+        return typed[0]
     tables = [
         sheet
         for sheet in sheets

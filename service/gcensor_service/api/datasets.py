@@ -2,33 +2,49 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, File, Path, Response, UploadFile
+from fastapi import APIRouter, Depends, File, Path, Request, Response, UploadFile
 from pydantic import model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from gcensor_core.base.errors import InputError
 from gcensor_core.sources.catalog import BUILT_IN
 from gcensor_core.sources.options import ReadOptions
+from gcensor_core.sources.typed_tables import ROLES
 from gcensor_service.api import examples
 from gcensor_service.api.examples import shown
 from gcensor_service.api.paging import Paged
 from gcensor_service.api.services import Use
 from gcensor_service.base.schemas import Dataset, Datasets
+from gcensor_service.jobs.datasets import Files
 from gcensor_service.jobs.deleting import delete_dataset
 
 router = APIRouter(prefix="/datasets", tags=["datasets"])
 
 Name = Annotated[str, Path(description="`name` or `name/version`.", examples=["accounts"])]
 OptionalFile = UploadFile | SkipJsonSchema[None]  # plainly a file, so that /docs offers a picker
-FILES = ("nodes", "edges", "graph")
+
+
+def _is_file(field: str) -> bool:
+    return field.partition(".")[0] in ROLES
+
+
+async def _files(request: Request) -> Files:
+    """From the form itself, since a field such as `nodes.user` can have any type in its name."""
+    sent = (await request.form()).items()
+    # A browser sends a file field that was left empty as a file without a name.
+    return {
+        field: (file.filename or field, file.file)
+        for field, file in sent
+        if _is_file(field) and not isinstance(file, str) and file.filename != ""
+    }
 
 
 class Upload(ReadOptions):
     name: str
     nodes: OptionalFile = None
-    """A table with a row for each node."""
+    """A table with a row for each node. For several, send `nodes.user` and so on."""
     edges: OptionalFile = None
-    """A table with a row for each edge."""
+    """A table with a row for each edge. For several, send `edges.rates` or `edges.user:rates:item`."""
     graph: OptionalFile = None
     """Instead of the two tables: GraphML, GML, GEXF or npz."""
 
@@ -37,18 +53,20 @@ class Upload(ReadOptions):
     def _check_form(cls, form: dict[str, Any]) -> dict[str, Any]:
         if not form.get("name"):
             raise InputError("name", "Send a multipart form with the dataset's name and its files.")
-        for role in FILES:
-            if isinstance(form.get(role), str) and form[role]:
-                raise InputError(role, f"Send the file, not its name: curl -F {role}=@FILE.")
-        # A browser sends a file field that was left empty as a file without a name.
-        return {key: value for key, value in form.items() if getattr(value, "filename", None) != ""}
+        for field, value in form.items():
+            if _is_file(field) and isinstance(value, str) and value:
+                raise InputError(field, f"Send the file, not its name: curl -F {field}=@FILE.")
+        return {field: value for field, value in form.items() if not _is_file(field)}
 
 
 @router.post("", status_code=201, responses=shown(examples.DATASET, 201))
-def upload_dataset(upload: Annotated[Upload, File()], use: Use, response: Response) -> Dataset:
+def upload_dataset(
+    upload: Annotated[Upload, File()],
+    files: Annotated[Files, Depends(_files)],
+    use: Use,
+    response: Response,
+) -> Dataset:
     """Read a graph from files. New content under an old name makes a new version."""
-    sent = {role: getattr(upload, role) for role in FILES}
-    files = {role: (file.filename or role, file.file) for role, file in sent.items() if file}
     options = ReadOptions(**upload.model_dump(include=set(ReadOptions.model_fields)))
     dataset = use.datasets.add(upload.name, files, options)
     response.headers["Location"] = f"/datasets/{dataset.dataset}"

@@ -9,10 +9,11 @@ from gcensor_core.sources.options import ReadOptions
 from gcensor_service.base.schemas import Dataset
 from gcensor_service.cli import display
 from gcensor_service.cli.inspect import (
-    EdgesFile,
+    EdgesFiles,
     GraphFile,
-    NodesFile,
+    NodesFiles,
     show_profile,
+    tables,
     with_read_options,
 )
 from gcensor_service.cli.options import AsJson, Url
@@ -23,15 +24,16 @@ from gcensor_service.client import Client
 def upload(
     name: Annotated[str, typer.Argument(help="What specs will call the dataset.")],
     options: ReadOptions,
-    nodes: NodesFile = None,
-    edges: EdgesFile = None,
+    nodes: NodesFiles = None,
+    edges: EdgesFiles = None,
     graph: GraphFile = None,
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
-    """Store a graph from two tables or one file. New content makes a new version."""
+    """Store a graph from its tables or one file. New content makes a new version."""
+    files = tables("--nodes", nodes), tables("--edges", edges), graph
     with display.err.status("Uploading and reading"):
-        dataset = Client(url).upload(name, nodes, edges, graph, **options.model_dump())
+        dataset = Client(url).upload(name, *files, **options.model_dump())
     _show(dataset, as_json)
 
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from gcensor_core.answers.profile import Profile
+from gcensor_core.base.errors import InputError
 from gcensor_core.sources.options import ReadOptions
 from gcensor_service.cli import display
 from gcensor_service.cli.options import AsJson
@@ -16,15 +17,43 @@ from gcensor_service.cli.options import AsJson
 MOST_ROWS = 30
 
 
-def _file(text: str) -> Any:
-    return typer.Option(metavar="FILE", exists=True, help=text)
+_TABLE = "[TYPE=]FILE"
 
-
-NodesFile = Annotated[
-    Path | None, _file("The table of nodes: text, xlsx, Parquet or a folder of Parquet parts.")
+NodesFiles = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar=_TABLE,
+        help="The table of nodes: text, xlsx, Parquet or a folder of Parquet parts. Repeat it for "
+        "each type, as in user=users.csv.",
+    ),
 ]
-EdgesFile = Annotated[Path | None, _file("The table of edges.")]
-GraphFile = Annotated[Path | None, _file("Instead of both: GraphML, GML, GEXF or npz.")]
+EdgesFiles = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar=_TABLE,
+        help="The table of edges. Repeat it for each type, as in rates=ratings.csv or, to say "
+        "what it joins, user:rates:item=ratings.csv.",
+    ),
+]
+GraphFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", exists=True, help="Instead of both: GraphML, GML, GEXF or npz."),
+]
+
+
+def tables(flag: str, given: list[str] | None) -> Path | dict[str, Path] | None:
+    """The one file of a flag, or its files by their types."""
+    found: dict[str, Path] = {}
+    for text in given or ():
+        typed = "=" in text and not Path(text).exists()  # a folder may be called day=3
+        kind, _, name = text.partition("=") if typed else ("", "", text)
+        if not (name and (path := Path(name).expanduser()).exists()):
+            raise InputError(flag, f"The file {name!r} does not exist.")
+        if found and (kind in found or not kind or "" in found):
+            cure = f"Give each a type of its own, as in {flag} TYPE={name}."
+            raise InputError(flag, f"There are several tables. {cure}")
+        found[kind] = path
+    return found.get("", found or None)
 
 
 def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -56,15 +85,16 @@ def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
 @with_read_options
 def inspect_files(
     options: ReadOptions,
-    nodes: NodesFile = None,
-    edges: EdgesFile = None,
+    nodes: NodesFiles = None,
+    edges: EdgesFiles = None,
     graph: GraphFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Show how a graph's files are read, without a service."""
     from gcensor_core.sources.reading import read_graph
 
-    _, profile = read_graph(nodes, edges, graph, **options.model_dump())
+    files = tables("--nodes", nodes), tables("--edges", edges), graph
+    _, profile = read_graph(*files, **options.model_dump())
     if as_json:
         display.show_json(profile)
     else:
@@ -72,7 +102,7 @@ def inspect_files(
 
 
 def show_profile(profile: Profile) -> None:
-    p = profile
+    p, span = profile, profile.edge_times
     display.say(
         f"{p.nodes:,} nodes ({p.labelled:,} labelled), {p.edges:,} edges, {p.features:,} features, "
         f"{p.classes:,} classes"
@@ -86,6 +116,10 @@ def show_profile(profile: Profile) -> None:
             f"{p.repeated_edges:,} repeated",
             f"{p.self_edges:,} self",
         ],
+        "Direction": [p.direction],
+        "Repeats": [f"{p.parallel_edges:,} edges run as an earlier one does"]
+        * (p.parallel_edges > 0),
+        "Edge times": [f"{_time(span.first)} to {_time(span.last)}"] if span else [],
         "Degrees": [
             f"{p.isolated_nodes:,} isolated",
             f"{p.hubs:,} hubs",
@@ -96,13 +130,20 @@ def show_profile(profile: Profile) -> None:
     }
     for title, parts in lines.items():
         if parts:
-            display.say(f"{title + ':':<11}{', '.join(parts)}")
+            display.say(f"{title + ':':<12}{', '.join(parts)}")
     classes = [[name, f"{n:,}", f"{n / p.labelled:.1%}"] for name, n in p.class_counts.items()]
     _show_some(["class", "nodes", "share"], classes)
-    columns = [[c.column, c.kind, f"{c.missing:,}", f"{c.width:,}"] for c in p.feature_columns]
-    _show_some(["column", "kind", "missing", "features"], columns)
+    for item, types in (("node", p.node_types), ("edge", p.edge_types)):
+        _show_some([f"{item} type", f"{item}s"], [[name, f"{n:,}"] for name, n in types.items()])
+    for title, columns in (("column", p.feature_columns), ("edge column", p.edge_columns)):
+        rows = [[c.column, c.kind, f"{c.missing:,}", f"{c.width:,}"] for c in columns]
+        _show_some([title, "kind", "missing", "features"], rows)
     for warning in p.warnings:
         display.note(f"Warning: {warning}")
+
+
+def _time(time: float | str) -> str:
+    return str(time).removesuffix(".0")
 
 
 def _show_some(header: list[str], rows: list[list[str]]) -> None:

@@ -14,6 +14,7 @@ from gcensor_core.base.errors import InputError, NotFoundError, suggest
 from gcensor_core.data.graph import Graph
 from gcensor_core.sources.catalog import BUILT_IN, load_dataset
 from gcensor_core.sources.options import Limits, ReadOptions
+from gcensor_core.sources.typed_tables import by_role
 from gcensor_core.spec.spec import NAME_PATTERN, NAME_RULE
 from gcensor_service.base.schemas import Dataset
 from gcensor_service.base.settings import Settings
@@ -21,7 +22,7 @@ from gcensor_service.storage.database import Database, DatasetRecord
 from gcensor_service.storage.storage import Storage
 from gcensor_service.storage.stores.folder import disk_errors
 
-Files = Mapping[str, tuple[str, BinaryIO]]  # by role: the user's name for it, and its content
+Files = Mapping[str, tuple[str, BinaryIO]]  # by field: the user's name for it, and its content
 
 
 class Datasets:
@@ -37,10 +38,13 @@ class Datasets:
             raise InputError("name", NAME_RULE)
         limits = Limits(unpacked_bytes=self._settings.max_unpacked_bytes)
         with self._importing, ExitStack() as copies:
-            paths = {role: copies.enter_context(_copied(file)) for role, (_, file) in files.items()}
-            names = {role: shown for role, (shown, _) in files.items()}
+            paths = {key: copies.enter_context(_copied(file)) for key, (_, file) in files.items()}
+            names = {key: shown for key, (shown, _) in files.items()}
             graph, profile = read_graph(
-                **paths, limits=limits, names=names, **options.model_dump(exclude_none=True)
+                **by_role(paths),
+                limits=limits,
+                names=names,
+                **options.model_dump(exclude_none=True),
             )
             if name in BUILT_IN:
                 profile.warnings.append(

@@ -2,9 +2,11 @@ import gzip
 import os
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from gcensor_core import read_graph
+from gcensor_service.client import Client, ServiceError
 from live import ENDLESS, UNPACKED_LIMIT, UPLOAD_LIMIT, refusal
 from own_data import EDGES, NODES, upload
 
@@ -23,6 +25,21 @@ def test_an_upload_gives_the_profile_that_the_library_gives(stack, tmp_path):
     assert (found["version"], found["fingerprint"]) == (1, graph.fingerprint)
     assert found == stack.get("/datasets/profiled") == stack.get("/datasets/profiled/1")
     assert found in stack.get("/datasets")["datasets"]
+
+
+def test_frames_of_several_types_are_one_dataset(stack):
+    users = pd.DataFrame({"id": [1, 2, 3], "label": [*"xyx"]})
+    nodes = {"user": users, "item": pd.DataFrame({"id": [3, 1]})}
+    rates = pd.DataFrame({"source": [3, 1], "target": [3, 1], "stars": [5, 1]})
+    client = Client(stack.url)
+    found = client.upload("shop", nodes, {("user", "rates", "item"): rates}, directed=False)
+    assert (found.node_types, found.edge_types) == ({"user": 3, "item": 2}, {"rates": 2})
+    assert not found.directed and found == client.dataset("shop")
+    with pytest.raises(ServiceError, match=r"edges.rates: .*'user:rates:item'"):
+        client.upload("shop", nodes, {"rates": rates})
+    files = {"nodes": NODES, "nodes.user": NODES, "edges": EDGES}
+    mixed = stack.http.post("/datasets", data={"name": "shop"}, files=files)
+    assert "Give each of several tables a type" in refusal(mixed, 422)
 
 
 def test_only_new_content_makes_a_version_and_a_deleted_number_is_not_used_again(stack):

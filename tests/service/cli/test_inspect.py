@@ -30,7 +30,21 @@ def test_the_profile_is_shown_with_its_warnings(files):
 
 def test_a_table_may_be_a_folder_of_parts(files, tmp_path):
     pd.read_csv(tmp_path / "nodes.csv").to_parquet(tmp_path / "parts", partition_cols=["size"])
-    assert "3 nodes (2 labelled)" in run(*files, "--nodes", tmp_path / "parts").stdout
+    assert "3 nodes (2 labelled)" in run(*files[:2], tmp_path / "parts", *files[3:]).stdout
+
+
+def test_each_type_may_have_its_own_table(files, tmp_path):
+    (rates := tmp_path / "day=1.csv").write_text("from,to,stars,day\na,a,5,1\nb,a,2,3\n")
+    (items := tmp_path / "items.csv").write_text("id,price\na,2\n")
+    nodes = "--nodes", f"user={files[2]}", "--nodes", f"item={items}"
+    options = "--id-column", "who", "--label-column", "kind"
+    shown = run("inspect", *nodes, "--edges", f"user:rates:item={rates}", *options).stdout
+    for part in ("4 nodes", "Edges are directed", "1 to 3", "rates", "item", "stars"):
+        assert part in shown
+    assert (
+        "could be a node of the types" in run("inspect", *nodes, "--edges", rates, *options).stderr
+    )
+    assert "--nodes TYPE=" in run(*files, "--nodes", items).stderr
 
 
 @pytest.mark.parametrize("mistake", [("--decimal", "dot"), ("--split-column", "nowhere")])

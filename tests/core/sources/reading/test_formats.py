@@ -228,7 +228,7 @@ def test_graphml_keeps_its_defaults_and_counts_its_faults(read):
         </graph></graphml>"""
     )
     assert (graph.y.tolist(), profile.repeated_edges, profile.dangling_edges) == ([0, 1], 1, 1)
-    assert "direction" in " ".join(profile.warnings)
+    assert profile.directed and profile.parallel_edges == 1
 
 
 def test_xml_entities_are_refused_unread(refusal, tmp_path):
@@ -268,7 +268,7 @@ def test_npz_layouts_agree(read):
     parts = ("data", "indices", "indptr", "shape")
     sparse = {f"{name}_{p}": getattr(matrices[name], p) for name in matrices for p in parts}
     assert read(graph=npz(**sparse, labels=[0, 1, np.nan]))[0].fingerprint == graph.fingerprint
-    assert read(graph=npz(edges=[[0, 1], [1, 2], [2, 0]], y=["a", "b", ""]))[1].features == 5
+    assert read(graph=npz(edges=[[0, 1], [1, 2], [2, 0]], y=["a", "b", ""]))[1].features == 0
 
 
 def test_a_stored_split_can_be_chosen(read, refusal):

@@ -113,7 +113,7 @@ def test_other_node_tables_give_the_clean_graph(read, nodes):
 )
 def test_other_edge_lists_give_the_clean_graph(read, edges):
     graph, profile = read(edges=edges)
-    assert (graph.fingerprint, profile.edge_rows) == (read()[0].fingerprint, 3)
+    assert (graph.pairs_only().fingerprint, profile.edge_rows) == (read()[0].fingerprint, 3)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,16 @@ import { bar, card, figures, heading, table, warnings } from "../common/parts.js
 import { count, moment, number, percent } from "../common/words.js";
 
 const MOST_ROWS = 200;
-const ROLES = { id: "Node id", label: "Label", split: "Split", time: "Time", source: "One end of an edge", target: "The other end" };
+const ROLES = {
+  id: "Node id",
+  label: "Label",
+  split: "Split",
+  time: "Node time",
+  source: "Source of an edge",
+  target: "Target of an edge",
+  edge_type: "Edge type",
+  edge_time: "Edge time",
+};
 
 export async function show(root, route, signal) {
   const profile = await call(`datasets/${route.name}`, { signal });
@@ -28,8 +37,8 @@ export async function show(root, route, signal) {
     )),
     warnings(profile.warnings),
     h("div.columns",
-      h("div.stack", classes(profile), structure(profile)),
-      h("div.stack", features(profile), roles(profile)),
+      h("div.stack", classes(profile), types("Node types", "Nodes", profile.node_types), structure(profile)),
+      h("div.stack", features(profile), edges(profile), types("Edge types", "Edges", profile.edge_types), roles(profile)),
     ),
   );
 }
@@ -44,19 +53,34 @@ function classes({ class_counts, labelled, split_counts }) {
   ], rows));
 }
 
-function features({ feature_columns }) {
-  if (!feature_columns.length) return card("Features", "No named column gives features. Without any, they come from the graph's structure.");
-  return card("Features", null, longTable("Features", [
+function types(title, counted, counts) {
+  const columns = [["Type", ([name]) => h("bdi", name)], [counted, ([, value]) => number(value), "number"]];
+  const rows = Object.entries(counts).sort((a, b) => b[1] - a[1]);
+  return rows.length > 0 && card(title, null, longTable(title, columns, rows));
+}
+
+function features({ feature_columns, features }) {
+  if (feature_columns.length) return card("Features", null, columnTable("Features", feature_columns));
+  return card("Features", features ? "They came as a matrix, without names." : "The nodes have none, so a model learns from edges and known labels alone.");
+}
+
+function edges({ direction, edge_times, edge_columns }) {
+  const times = edge_times ? ` Their times run from ${edge_times.first} to ${edge_times.last}.` : "";
+  return card("Edge data", direction + times, edge_columns.length > 0 && columnTable("Edge columns", edge_columns));
+}
+
+function columnTable(label, columns) {
+  return longTable(label, [
     ["Column", ({ column }) => h("bdi", column)],
     ["Read as", ({ kind }) => kind],
     ["Missing", ({ missing }) => number(missing), "number"],
     ["Features", ({ width }) => number(width), "number"],
-  ], feature_columns));
+  ], columns);
 }
 
 function roles({ columns, left_out }) {
   const used = Object.entries(columns).filter(([, column]) => column !== null).map(([role, column]) => [column, ROLES[role]]);
-  const rows = [...used, ...left_out.map(({ column, reason }) => [column, `Left out: ${reason}`])];
+  const rows = [...used, ...left_out.map(({ column, reason, of }) => [column, `Left out of the ${of}: ${reason}`])];
   const shown = [["Column", ([column]) => h("bdi", column)], ["Used as", ([, use]) => use]];
   return rows.length > 0 && card("Other columns", null, longTable("Other columns", shown, rows));
 }
@@ -65,8 +89,9 @@ function structure(profile) {
   const rows = [
     ["Edges as listed", profile.edge_rows],
     ["Left out: an end is not a node", profile.dangling_edges],
-    ["Left out: repeated", profile.repeated_edges],
     ["Left out: from a node to itself", profile.self_edges],
+    ["Between two nodes that were listed before", profile.repeated_edges],
+    ["Repeats, which run as an earlier edge does", profile.parallel_edges],
     ["Nodes without edges", profile.isolated_nodes],
     ["Hubs", profile.hubs],
     ["The most edges at one node", profile.max_degree],
