@@ -48,7 +48,7 @@ def _plain(data: Data, directed: bool | None) -> dict[str, Any]:
         if field not in store:
             raise InputError(field, f"The Data object has no {field}. Set data.{field}.")
     y, ends, x, ids = _labels(store), store["edge_index"], store.get("x"), store.get("node_ids")
-    time = store.get("time")
+    time: Any = store.get("time")
     if np.shape(time) == (len(y),):  # PyG has this one name for the times of nodes and of edges
         del store["time"]
     else:
@@ -73,7 +73,7 @@ def _plain(data: Data, directed: bool | None) -> dict[str, Any]:
 def _typed(data: HeteroData, directed: bool | None) -> dict[str, Any]:
     edges = {key: _store(store) for key, store in data.edge_items()}
     for key, store in edges.items():
-        if np.ndim(store.get("edge_index")) != 2 or len(store["edge_index"]) != 2:
+        if np.ndim(store.get("edge_index", ())) != 2 or len(store["edge_index"]) != 2:
             raise InputError("edge_index", f"Give {key} an edge_index of the shape [2, edges].")
     edges = {key: store for key, store in edges.items() if store["edge_index"].size}
     nodes = {name: _store(store) for name, store in data.node_items()}
@@ -182,7 +182,7 @@ def _by_width(tables: Sequence[pa.Table]) -> list[pa.Table]:
 
 def _edge_data(store: Store, count: int) -> dict[str, Any]:
     for name in ("time", "timestamp", "t"):
-        if np.shape(store.get(name))[:1] == (count,) and not store.keys() & TIMES:
+        if np.shape(store.get(name, 0))[:1] == (count,) and not store.keys() & TIMES:
             store = store | {TIMES[0]: store[name]}
     return edge_arguments(store, count)
 

@@ -15,11 +15,12 @@ import scipy.sparse as sp
 from gcensor_core.base.errors import InputError, NotFoundError
 from gcensor_core.base.files import read_sealed, write_sealed
 from gcensor_core.data.edge_table import EdgeTable, make_edge_table
-from gcensor_core.data.features.schema import Format
+from gcensor_core.data.features import FeatureTransform
+from gcensor_core.data.features.schema import Clock, Format
 from gcensor_core.data.labels import UNLABELLED, class_numbers
 from gcensor_core.data.node_types import NodeType, spans
 from gcensor_core.data.parts import NO_PART, PARTS
-from gcensor_core.data.times import TWO_CLOCKS, Clock, checked_times, on_one_clock
+from gcensor_core.data.times import TWO_CLOCKS, checked_times, on_one_clock
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -116,9 +117,12 @@ class Graph:
 
     def to_pyg(self) -> "Data | HeteroData":
         """With all that the edges say. It is a `HeteroData` if the graph has `node_types`."""
-        from gcensor_core.data.to_pyg import make_data
+        from gcensor_core.data.to_pyg import Nodes, make_data
 
-        return make_data(self)
+        columns = self.table is not None and self.table.num_columns
+        x = FeatureTransform.fit_default(self).apply(self) if columns else self.x
+        nodes = Nodes(x, self.y, self.ids, self.stored_splits, self.time, self.node_types)
+        return make_data(nodes, self._listed_edges(), self.classes, self.causal_edges)
 
     def with_features(self, x: Any) -> Self:
         """The same graph with the features `x`, and no table or types of node."""
@@ -260,8 +264,8 @@ class Graph:
         optional = a.get("split"), a.get("causal"), a.get("time"), tables.get(TABLE_FILE)
         clock = Clock.model_validate(manifest.get("edge_clock", {}))
         kinds = tuple(NodeType(*kind) for kind in manifest.get("node_types", ()))
-        later = a.get("further_splits"), edges, clock, kinds
-        graph = cls(a["indptr"], a["indices"], x, *labels, ids, *optional, *later)
+        graph = cls(a["indptr"], a["indices"], x, *labels, ids, *optional, a.get("further_splits"))
+        graph = replace(graph, edge_table=edges, edge_clock=clock, node_types=kinds)
         graph.__dict__["fingerprint"] = manifest["fingerprint"]  # the checksums vouch for it
         return graph
 
@@ -274,6 +278,17 @@ class Graph:
     @cached_property
     def _rows(self) -> dict[str, int]:
         return {node: row for row, node in enumerate(self.ids or ())}
+
+    def _listed_edges(self) -> EdgeTable:
+        """With each undirected edge in both directions."""
+        edges = self.edge_table
+        if edges is None:
+            return EdgeTable(self.edge_index, directed=False)
+        if edges.directed:
+            return edges
+        ends = np.hstack([edges.ends, edges.ends[::-1]])
+        order = np.lexsort(ends[::-1])
+        return replace(edges.take(order % len(edges)), ends=ends[:, order])
 
     def _header(self) -> dict[str, Any]:
         header: dict[str, Any] = {

@@ -14,7 +14,7 @@ class NodeType(NamedTuple):
 
     name: str
     nodes: int
-    features: int = 0  # the columns of `x` that are its own, where features are a matrix
+    features: int | None = None  # the columns of `x` that are its own; None if it has a table
 
 
 def id_prefix(name: str) -> str:

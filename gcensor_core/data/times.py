@@ -4,9 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gcensor_core.base.config import Config
 from gcensor_core.base.errors import InputError
-from gcensor_core.data.features.schema import Format
 
 EPOCH_SECONDS = 1e8, 1e10  # from 1973 to 2286
 FAR_APART = 5  # times the longer span, between two spans that cannot be on one clock
@@ -15,20 +13,6 @@ TWO_CLOCKS = (
     "day numbers are, so a time split cannot tell which edges are late. Write them alike, or read "
     "the data with time_column set to none, so that a node's time is that of its first edge."
 )
-
-
-class Clock(Config):
-    """How a file wrote its edges' times, so that a new edge's time is read as theirs were."""
-
-    format: Format = Format(kind="number")
-    factor: float = 1.0
-    """Brings a time as the file has it, with a date as epoch seconds, to the graph's unit."""
-
-    def shown(self, time: float) -> float | str:
-        """A stored time as the file meant it: a number, or a date such as 2024-01-31T09:30:00."""
-        if self.format.kind != "date":
-            return float(time / self.factor)
-        return str(np.datetime64(round(time / self.factor), "s")).removesuffix("T00:00:00")
 
 
 def epoch_unit(time: np.ndarray) -> float | None:

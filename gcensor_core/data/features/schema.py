@@ -4,6 +4,8 @@ import json
 import unicodedata
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
+
 from gcensor_core.answers.profile import Kind
 from gcensor_core.base.config import Config
 from gcensor_core.data.features.scaling import Scaling
@@ -38,6 +40,20 @@ class Format(Config):
 
     def metadata(self) -> dict[bytes, str]:
         return {_FORMAT: self.model_dump_json(exclude_defaults=True)}
+
+
+class Clock(Config):
+    """How a file wrote its edges' times, so that a new edge's time is read as theirs were."""
+
+    format: Format = Format(kind="number")
+    factor: float = 1.0
+    """Brings a time as the file has it, with a date as epoch seconds, to the graph's unit."""
+
+    def shown(self, time: float) -> float | str:
+        """A stored time as the file meant it: a number, or a date such as 2024-01-31T09:30:00."""
+        if self.format.kind != "date":
+            return float(time / self.factor)
+        return str(np.datetime64(round(time / self.factor), "s")).removesuffix("T00:00:00")
 
 
 class Encoding(Config):

@@ -10,8 +10,8 @@ from gcensor_core.answers.profile import Kind
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.features.cells import is_list, quoted
 from gcensor_core.data.features.parsing import scalars
-from gcensor_core.data.features.schema import Format
-from gcensor_core.data.times import Clock, epoch_unit, on_one_clock
+from gcensor_core.data.features.schema import Clock, Format
+from gcensor_core.data.times import epoch_unit, on_one_clock
 from gcensor_core.sources.reading import names
 from gcensor_core.sources.reading.kinds import Formats
 from gcensor_core.sources.reading.sheet import Sheet

@@ -44,7 +44,7 @@ class Upload(ReadOptions):
     nodes: OptionalFile = None
     """A table with a row for each node. For several, send `nodes.user` and so on."""
     edges: OptionalFile = None
-    """A table with a row for each edge. For several, send `edges.rates` or `edges.user:rates:item`."""
+    """A table with a row for each edge. For several, send `edges.user:rates:item` and so on."""
     graph: OptionalFile = None
     """Instead of the two tables: GraphML, GML, GEXF or npz."""
 
