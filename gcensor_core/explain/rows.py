@@ -1,5 +1,6 @@
 """The rows of the edge table behind each pair of nodes that an explanation lists."""
 
+import math
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
@@ -15,6 +16,7 @@ from gcensor_core.inference.edits import Edits
 ROWS_OF_A_PAIR = 10
 # Once an answer's rows take about this much room, each further pair lists one row.
 ANSWER_BYTES, ROW_BYTES = 2**24, 160
+EPOCH = datetime(1970, 1, 1)
 DIRECTIONS = (None, "forward", "backward", "both")  # by the bits of the ways that rows run
 
 
@@ -82,20 +84,23 @@ def _places(group: np.ndarray, order: np.ndarray) -> np.ndarray:
 def _rows(edits: Edits, table: EdgeTable, added: bool) -> Iterator[EdgeRow]:
     values = [{}] * len(table) if table.columns is None else table.columns.to_pylist()
     values = to_jsonable_python(values, inf_nan_mode="null", bytes_mode="hex", fallback=str)
+    blank, dated = [None] * len(table), edits.reader.dated
+    types = blank if table.type is None else [table.types[code] for code in table.type.tolist()]
+    times = blank if table.time is None else [_time(time, dated) for time in table.time.tolist()]
     for index, (source, target) in enumerate(table.ends.T.tolist()):
         yield EdgeRow(
             source=edits.id_of(source),
             target=edits.id_of(target),
-            type=None if table.type is None else table.types[table.type[index]],
-            time=None if table.time is None else _time(table.time.item(index), edits.reader.dated),
+            type=types[index],
+            time=times[index],
             columns=values[index],
             added=added,
         )
 
 
 def _time(time: float, dated: bool) -> float | str | None:
-    if np.isnan(time):
+    if math.isnan(time):
         return None
     if dated and abs(time) < 6e10:  # within the calendar's years
-        return (datetime(1970, 1, 1) + timedelta(seconds=time)).isoformat()
+        return (EPOCH + timedelta(seconds=time)).isoformat()
     return time

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from gcensor_core.answers.pictures.text import shortened
 from gcensor_core.answers.results import NewEdge
 from gcensor_core.base.errors import InputError, suggest
 from gcensor_core.data.edge_table import EdgeTable
@@ -79,7 +80,8 @@ def _types(edges: Sequence[NewEdge], types: tuple[str, ...]) -> np.ndarray:
         if edge.type is not None:
             if (place := places.get(edge.type, places.get(fold(edge.type)))) is None:
                 cure = suggest(edge.type, types) if len(types) <= TYPES_NAMED else _choices(types)
-                raise InputError(field, f"The graph has no edges of type {edge.type!r}. {cure}")
+                name = shortened(edge.type)
+                raise InputError(field, f"The graph has no edges of type {name!r}. {cure}")
             found[index] = place
         elif len(types) > 1:
             cure = "Give this edge as an object with `source`, `target` and `type`."

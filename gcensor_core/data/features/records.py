@@ -118,6 +118,8 @@ def _parse(values: list[Any], form: Format, length: int) -> tuple[pa.Array, np.n
 
 
 def _cell(value: Any, form: Format) -> str | None:
+    if isinstance(value, np.datetime64):  # in nanoseconds, its item is a plain number
+        value = value.astype("M8[us]")
     value = value.item() if isinstance(value, np.generic) else value
     value = value.isoformat() if isinstance(value, date) else value
     if value is None or isinstance(value, str):

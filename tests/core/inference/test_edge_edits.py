@@ -161,6 +161,7 @@ def test_direction_type_time_and_columns_each_count_and_so_does_a_repeat():
         {"time": "1 March 2024", "type": "WIRE", "columns": {"Amount": "50", "channel": " web"}},
         {"time": 1709251200},
         {"time": date(2024, 3, 1)},
+        {"time": np.datetime64("2024-03-01", "ns")},
     ],
 )
 def test_values_are_read_as_a_files_are(written):
