@@ -9,7 +9,7 @@ MOST_NAMED, LONGEST_NAME = 3, 40  # of the classes in a sentence
 # The simplest first. The cure that is given is that of the simplest one that is not beaten.
 BASELINES = {
     "majority": (
-        "always answering with the majority class",
+        "a constant guess of the majority class",
         "It has learnt nothing that holds on new nodes. Train for more epochs, and check the "
         "labels and columns in the dataset's profile.",
     ),

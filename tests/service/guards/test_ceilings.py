@@ -106,7 +106,8 @@ def test_a_spec_past_a_limit_is_refused_and_stores_nothing(api, shelf, change, m
 def test_the_limits_on_fits_and_parameters_are_settings(serve):
     most = parameters(Spec.parse(QUICK), load_dataset("planted"))
     api = serve(max_fits=6, max_parameters=most)
-    spec = QUICK | {"search": {"trials": 2}, "split": {"seed": "per_seed"}, "seeds": [1, 2]}
+    spec = QUICK | {"search": {"trials": 2}, "seeds": [1, 2]}
+    spec["split"] = {"kind": "random", "seed": "per_seed"}
     api.submit(spec)
     more = spec | {"search": {"trials": 5}, "split": {"seed": 0}}
     assert "GCENSOR_MAX_FITS" in refusal(api.http.post("/jobs", json=more), 422)

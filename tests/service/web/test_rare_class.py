@@ -19,7 +19,7 @@ EDGES = "source,target,amount\n" + "".join(
     for step in (1, 12)
 )
 SPEC = {
-    "dataset": "payments",
+    "dataset": "frauds",
     "encoder": {"layers": 1, "hidden": 8},
     "train": {"epochs": 8, "lr": 0.03, "class_weights": None},
     "grid": {"method.name": ["mlp", "supervised"]},
@@ -28,12 +28,12 @@ SPEC = {
 
 @pytest.fixture(scope="module")
 def job(stack):
-    assert upload(stack, "payments", NODES, EDGES).status_code == 201
+    assert upload(stack, "frauds", NODES, EDGES).status_code == 201
     return stack.ended(stack.submit(SPEC))["id"]
 
 
 def test_results_cards_and_runs_lead_with_the_rare_class(stack, job):
-    results, model = stack.get(f"/jobs/{job}/results"), stack.get("/models/payments")
+    results, model = stack.get(f"/jobs/{job}/results"), stack.get("/models/frauds")
     blind, sighted = results["cells"]
     assert results["metric"] == results["comparison"]["metric"] == METRIC
     assert stack.get(f"/jobs/{job}/curves")["metric"] == f"val/{METRIC}"
@@ -56,7 +56,7 @@ def test_the_commands_and_the_client_say_the_same(stack, job):
     shown = run("results", job, "--url", stack.url)
     assert shown.stdout.index(METRIC) < shown.stdout.index("accuracy")
     assert "trees" in shown.stdout and f"train.monitor={METRIC}" in shown.stdout
-    assert "payments/1: The model never predicts" in shown.stderr
+    assert "frauds/1: The model never predicts" in shown.stderr
     assert METRIC in run("models", "--url", stack.url).stdout
     frame = Client(stack.url).results(job).to_frame()
     assert frame[f"trees_{METRIC}"][0] > frame[METRIC][0]
@@ -67,10 +67,10 @@ def test_the_page_says_the_same(page, job):
     page.goto(f"/#/jobs/{job}")
     for header in (name, "Trees", f"{name} on validation"):
         expect(page.get_by_role("columnheader", name=header, exact=True)).to_be_visible()
-    expect(page.get_by_label("Warnings")).to_contain_text("payments/1: The model never predicts")
+    expect(page.get_by_label("Warnings")).to_contain_text("frauds/1: The model never predicts")
     page.goto("/#/models")
-    expect(page.get_by_role("row", name="payments")).to_contain_text(name)
-    page.goto("/#/models/payments/1")
+    expect(page.get_by_role("row", name="frauds")).to_contain_text(name)
+    page.goto("/#/models/frauds/1")
     expect(page.get_by_role("row", name=name).last).to_contain_text("100.0%")  # the trees
     expect(page.get_by_label("Warnings")).to_contain_text(f"never predicts the class '{RARE}'")
     expect(page.get_by_text(f"train.monitor: {METRIC}")).to_be_visible()
