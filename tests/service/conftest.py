@@ -13,6 +13,7 @@ STUDY = {
     "grid": {"method.name": ["gcensor", "supervised", "mlp"]},
     "search": {
         "trials": 5,
+        "metric": "accuracy",
         "min_epochs": 2,
         "like_accuracy": None,
         "space": {

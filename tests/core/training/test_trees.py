@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 import scipy.sparse as sp
 
-from gcensor_core import Graph, fit
+from gcensor_core import Graph, Spec, fit
 from gcensor_core.data.splits import rows_in
 from gcensor_core.training import trees
 from gcensor_core.training.aggregates import NODE_WIDTH, Aggregates, Encoders
@@ -138,7 +138,9 @@ def test_labels_follow_the_class_weights_and_one_fit_serves_every_model_of_a_spl
 def test_features_only_reads_nothing_of_the_edges_or_the_labels():
     graph = small_graph(nodes=120, edges=300)
     alone = Graph.from_edges([[0], [1]], graph.x, graph.y, classes=graph.classes)
-    a, b = (baselines(trained(g, method__name="supervised"), g) for g in (graph, alone))
+    bundle = trained(graph, method__name="supervised")
+    whole = Spec.parse(bundle.spec.model_dump())  # so that nothing is chosen anew
+    a, b = baselines(bundle, graph), baselines(fit(whole, alone), alone)
     assert a["features_only"] == b["features_only"]
     featureless = payments("amount")
     found = baselines(trained(featureless, method__name="supervised"), featureless)

@@ -10,6 +10,7 @@ from gcensor_core.base.errors import InputError
 from gcensor_core.methods import METHODS
 from gcensor_core.spec.grid import expand
 from gcensor_core.spec.model import make_method
+from gcensor_core.training.settling import settle
 from gcensor_service.cli.options import read_spec
 from gcensor_service.protocol.model_size import require_small, sizes_of
 from gcensor_service.protocol.plan import make_plan
@@ -104,7 +105,8 @@ def test_a_spec_past_a_limit_is_refused_and_stores_nothing(api, shelf, change, m
 
 
 def test_the_limits_on_fits_and_parameters_are_settings(serve):
-    most = parameters(Spec.parse(QUICK), load_dataset("planted"))
+    graph = load_dataset("planted")
+    most = parameters(settle(Spec.parse(QUICK), graph)[0], graph)
     api = serve(max_fits=6, max_parameters=most)
     spec = QUICK | {"search": {"trials": 2}, "seeds": [1, 2]}
     spec["split"] = {"kind": "random", "seed": "per_seed"}
@@ -132,7 +134,7 @@ def test_a_search_counts_as_its_largest_model(shelf):
         "method.scorer_width": {"choice": [200, 2]},
     }
     spec = small_spec(encoder__layers=1, search={"space": space})
-    count = parameters(spec.with_values(largest), shelf.graph)
+    count = parameters(settle(spec.with_values(largest), shelf.graph)[0], shelf.graph)
     arguments = spec, lambda name: (name, shelf.graph), shelf.storage
     make_plan(*arguments, max_parameters=count)
     with pytest.raises(InputError, match=f"with {largest} has"):
