@@ -17,6 +17,11 @@ def answers(predictor):
             "add_edges": [(hub, "new"), ("new", other)],
             "new_nodes": [{"id": "new", "features": {}}],
         }
+        if graph.edge_table is not None and graph.edge_table.types:
+            edits["add_edges"] = [
+                {"source": source, "target": target, "type": graph.edge_table.types[0]}
+                for source, target in edits["add_edges"]
+            ]
         found["what_if"] = [
             predictor.explain(node, **edits).model_dump(mode="json") for node in (hub, "new")
         ]

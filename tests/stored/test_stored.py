@@ -52,7 +52,7 @@ def test_a_model_answers_as_it_did(model):
     graph = Graph.load(model.parent.parent / "graphs" / stored["graph"])
     found = answers(Predictor(Bundle.load(model / "bundle"), graph))
     del stored["answers"]["test"]["calibration_error"]  # a measure, whose definition has changed
-    if model.name == "featureless":  # its warnings now speak of its structural features
+    if model == STORED / "v1/models/featureless":  # its warnings now speak of structural features
         for answer in (*stored["answers"]["explanations"], *stored["answers"]["what_if"]):
             del answer["warnings"]
         assert "own features" not in json.dumps(found)

@@ -10,11 +10,11 @@ import { judgement } from "./quality.js";
 const COLUMNS = [
   ["Model", ({ name }) => h("a", { href: link(`models/${name}`) }, name)],
   ["Serves", ({ version, versions, aliases }) => [`Version ${version} of ${versions.length} `, aliases.map((alias) => badge(alias, "running"))]],
-  ["Method", ({ method, dataset }) => [method, h("p.hint", `on ${dataset}`)]],
+  ["Method", ({ method, dataset }) => [method, h("div.hint", `on ${dataset}`)]],
   ["Explanations", ({ quality }) => badge(judgement(quality).word, judgement(quality).tone)],
-  ["On test nodes", ({ metric, test }) => [h("strong", figure(test[metric], metric)), h("p.hint", metricName(metric))], "number"],
+  ["On test nodes", ({ metric, test }) => [h("strong", figure(test[metric], metric)), h("div.hint", metricName(metric))], "number"],
   ["Baselines", ({ metric, baselines }) =>
-    BASELINES.map(([name, title]) => h("p.hint", `${title} ${figure(baselines[name]?.[metric], metric)}`)), "number"],
+    BASELINES.map(([name, title]) => h("div.hint", `${title} ${figure(baselines[name]?.[metric], metric)}`)), "number"],
   ["Trained", ({ created_at }) => moment(created_at), "number"],
   [h("span.unseen", "Explain"), ({ model }) =>
     h("a.button.small", { href: link("explain", { model }), "aria-label": `Explain with ${model}` }, "Explain"), "number"],
