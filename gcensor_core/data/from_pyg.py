@@ -154,14 +154,17 @@ def _typed_edges(
         _times("edge_time", data["edge_time"], count, "edges")
         for data, count in zip(found, counts, strict=True)
     ]
-    ends = np.hstack(blocks)
+    time, ends = joined_times(counts, times), np.hstack(blocks)
+    kinds = {data["edge_time"].dtype.kind for data in found if data["edge_time"] is not None}
+    if time is not None and kinds == {"M"}:  # dates stay dates
+        time = np.round(time * 1e6).astype("M8[us]")
     if directed is None and not both_ways(ends):
         directed = any(key[0] != key[2] for key in keys) or not ascending(ends, None)
     return {
         "edge_index": ends,
         "directed": directed,
         "edge_type": np.repeat(np.array([names[key] for key in keys], object), counts),
-        "edge_time": joined_times(counts, times),
+        "edge_time": time,
         "edge_columns": stacked(_by_width([data["edge_columns"] for data in found]), counts),
     }
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,6 @@ from gcensor_core.inference.edits import Edits
 ROWS_OF_A_PAIR = 10
 # Once an answer's rows take about this much room, each further pair lists one row.
 ANSWER_BYTES, ROW_BYTES = 2**24, 160
-EPOCH = datetime(1970, 1, 1)
 DIRECTIONS = (None, "forward", "backward", "both")  # by the bits of the ways that rows run
 
 
@@ -84,9 +82,13 @@ def _places(group: np.ndarray, order: np.ndarray) -> np.ndarray:
 def _rows(edits: Edits, table: EdgeTable, added: bool) -> Iterator[EdgeRow]:
     values = [{}] * len(table) if table.columns is None else table.columns.to_pylist()
     values = to_jsonable_python(values, inf_nan_mode="null", bytes_mode="hex", fallback=str)
-    blank, dated = [None] * len(table), edits.reader.dated
+    blank, clock = [None] * len(table), edits.graph.edge_clock
     types = blank if table.type is None else [table.types[code] for code in table.type.tolist()]
-    times = blank if table.time is None else [_time(time, dated) for time in table.time.tolist()]
+    times = (
+        blank
+        if table.time is None
+        else [None if math.isnan(t) else clock.shown(t) for t in table.time.tolist()]
+    )
     for index, (source, target) in enumerate(table.ends.T.tolist()):
         yield EdgeRow(
             source=edits.id_of(source),
@@ -96,11 +98,3 @@ def _rows(edits: Edits, table: EdgeTable, added: bool) -> Iterator[EdgeRow]:
             columns=values[index],
             added=added,
         )
-
-
-def _time(time: float, dated: bool) -> float | str | None:
-    if math.isnan(time):
-        return None
-    if dated and abs(time) < 6e10:  # within the calendar's years
-        return (EPOCH + timedelta(seconds=time)).isoformat()
-    return time

@@ -10,24 +10,18 @@ from gcensor_core.answers.results import NewEdge
 from gcensor_core.base.errors import InputError, suggest
 from gcensor_core.data.edge_table import EdgeTable
 from gcensor_core.data.features.edges import EdgeTransform
-from gcensor_core.data.features.schema import fold
+from gcensor_core.data.features.schema import Clock, fold
 
-EPOCH_SECONDS = (1e8, 1e10)  # from 1973 to 2286
 TYPES_NAMED = 20  # in an error
 
 
 class EdgeReader:
-    def __init__(self, stored: EdgeTable | None, transform: EdgeTransform | None) -> None:
+    def __init__(
+        self, stored: EdgeTable | None, clock: Clock, transform: EdgeTransform | None
+    ) -> None:
         """`transform` is the model's, if it reads edge data."""
-        self.stored, self._given = stored, transform
+        self.stored, self._clock, self._given = stored, clock, transform
         self.feeds_model = transform is not None
-
-    @cached_property
-    def dated(self) -> bool:
-        """Whether the times are dates. A table holds both kinds as numbers, so their size tells."""
-        if self.stored is None or self.stored.time is None:
-            return False
-        return bool(EPOCH_SECONDS[0] <= np.fmax.reduce(self.stored.time) < EPOCH_SECONDS[1])
 
     def read(self, edges: Sequence[NewEdge], ends: np.ndarray) -> EdgeTable | None:
         """None for a graph without an edge table. `ends` is [2, edges]."""
@@ -68,7 +62,7 @@ class EdgeReader:
     def _times(self, edges: Sequence[NewEdge]) -> np.ndarray:
         from gcensor_core.data.features.records import read_times
 
-        return read_times([edge.time for edge in edges], self.dated)
+        return read_times([edge.time for edge in edges], self._clock)
 
 
 def _types(edges: Sequence[NewEdge], types: tuple[str, ...]) -> np.ndarray:

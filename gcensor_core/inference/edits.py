@@ -34,7 +34,7 @@ class Edits:
         add_edges: NewEdges = (),
         new_nodes: NewNodes = (),
     ) -> None:
-        self.graph, self.reader, self.warnings = graph, reader, list[str]()
+        self.graph, self.warnings = graph, list[str]()
         self.new_nodes = [_new_node(node, index) for index, node in enumerate(new_nodes)]
         self._new_rows: dict[str, int] = {}
         for row, node in enumerate(self.new_nodes, graph.num_nodes):

@@ -73,7 +73,7 @@ class Predictor:
         loader = self._loader(self.graph, bundle.split).projecting(KEPT_NUMBERS)
         self._method = method.eval().requires_grad_(False)
         self._inference = Inference(method, loader)
-        self._reader = EdgeReader(graph.edge_table, bundle.edge_transform)
+        self._reader = EdgeReader(graph.edge_table, graph.edge_clock, bundle.edge_transform)
         self._outcomes_by_part: dict[Part, tuple[np.ndarray, np.ndarray]] = {}
 
     def predict(

@@ -11,7 +11,8 @@ import pyarrow as pa
 from gcensor_core.base.errors import InputError, suggest
 from gcensor_core.data.features.cells import TEXT, as_text, floats, quoted
 from gcensor_core.data.features.parsing import parse
-from gcensor_core.data.features.schema import Encoding, Format, fold
+from gcensor_core.data.features.schema import Clock, Encoding, Format, fold
+from gcensor_core.data.times import EPOCH_SECONDS
 
 Item = Literal["node", "edge"]
 _FIELDS = {"node": "new_nodes", "edge": "add_edges"}
@@ -52,18 +53,19 @@ def records_table(
     return pa.table(columns)
 
 
-def read_times(values: list[Any], dated: bool) -> np.ndarray:
-    """New edges' times, with NaN for none. Where the graph's are `dated`, dates become seconds."""
-    numbers, bad = _parse(values, Format(kind="number"), 1)
-    times = floats(numbers)
-    if dated:
-        dates, no_date = _parse(values, Format(kind="date"), 1)
-        times, bad = np.where(no_date, times, floats(dates)), bad & no_date
+def read_times(values: list[Any], clock: Clock) -> np.ndarray:
+    """New edges' times in the graph's unit, with NaN for none."""
+    typed, bad = _parse(values, clock.format, 1)
+    times, dated = floats(typed), clock.format.kind == "date"
+    if dated:  # a date may also come as epoch seconds, but 2024 or milliseconds are none
+        seconds = floats(_parse(values, Format(kind="number"), 1)[0])
+        epoch = bad & (EPOCH_SECONDS[0] <= seconds) & (seconds < EPOCH_SECONDS[1])
+        times, bad = np.where(epoch, seconds, times), bad & ~epoch
     if bad.any():
         cure = "a date, such as '2024-01-31'" if dated else "a number, as the graph's edges have"
         message = f"{quoted(values[bad.argmax()])} is not a time. Give {cure}."
         raise InputError(f"add_edges.{bad.argmax()}.time", message)
-    return times
+    return times * clock.factor
 
 
 def _respelt(typed: pa.Array, given: list[Any], encoding: Encoding) -> pa.Array:

@@ -51,9 +51,11 @@ class Clock(Config):
 
     def shown(self, time: float) -> float | str:
         """A stored time as the file meant it: a number, or a date such as 2024-01-31T09:30:00."""
-        if self.format.kind != "date":
-            return float(time / self.factor)
-        return str(np.datetime64(round(time / self.factor), "s")).removesuffix("T00:00:00")
+        given = float(time / self.factor)
+        if self.format.kind != "date":  # the division may leave a whole number a little off
+            return float(np.rint(given)) if np.rint(given) * self.factor == time else given
+        seconds, micros = divmod(round(given * 1e6), 10**6)
+        return f"{np.datetime64(seconds, 's')}.{micros:06}".removesuffix(".000000")
 
 
 class Encoding(Config):

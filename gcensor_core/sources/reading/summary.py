@@ -93,7 +93,8 @@ def _edge_data(file: InputFile, graph: Graph) -> dict[str, Any]:
         leaks = listing(leaking_edge_columns(edges, graph.y))
         _warn_of_leaks(file, leaks and f"the edges' {leaks}")
     if edges.time is not None and not np.isnan(edges.time).all():
-        first, last = map(graph.edge_clock.shown, (np.nanmin(edges.time), np.nanmax(edges.time)))
+        span = map(graph.edge_clock.shown, (np.nanmin(edges.time), np.nanmax(edges.time)))
+        first, last = (t.removesuffix("T00:00:00") if isinstance(t, str) else t for t in span)
         found["edge_times"] = TimeSpan(first=first, last=last, missing=np.isnan(edges.time).sum())
         if graph.time is not None and not on_one_clock(graph.time, edges.time):
             file.warn(TWO_CLOCKS)
