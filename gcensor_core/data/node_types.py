@@ -8,6 +8,8 @@ import numpy as np
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.parts import NO_PART
 
+TYPE_COLUMN = "node_type"  # the feature that gives the type, where several came as tables
+
 
 class NodeType(NamedTuple):
     """The nodes of one type have consecutive rows, and the types follow each other in order."""

@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from gcensor_core.answers.results import NewNode
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.graph import Graph
+from gcensor_core.data.node_types import TYPE_COLUMN
 from gcensor_core.inference.edits import Edits
+from gcensor_core.inference.new_nodes import type_place, with_type
 
 BLOCK = 1000  # rows that are compared at a time; the first block nearly always tells
 
@@ -33,9 +36,20 @@ def new_features(edits: Edits, transform: FeatureTransform | None) -> np.ndarray
     if not records:
         return None
     if transform is None or transform.arrays is not None:
-        x = np.stack([_vector(record, graph.num_features) for record in records])
+        x = np.stack([_row(node, graph) for node in edits.new_nodes])
         return x if transform is None or transform.arrays is None else transform.arrays.apply(x)
+    if graph.node_types and graph.table is not None and TYPE_COLUMN in graph.table.column_names:
+        records = [with_type(node.id, node.features, graph.node_types) for node in edits.new_nodes]
     return transform.apply_new(records, graph if transform.structure is None else _grown(edits))
+
+
+def _row(node: NewNode, graph: Graph) -> np.ndarray:
+    """From a `HeteroData`, each type has columns of its own, and then one that flags it."""
+    if len(types := graph.node_types) < 2:
+        return _vector(node.features, graph.num_features)
+    place, widths = type_place(node.id, types), [kind.features or 0 for kind in types]
+    blocks = [_vector(node.features if p == place else {}, w) for p, w in enumerate(widths)]
+    return np.concatenate([*blocks, np.arange(len(types)) == place], dtype=np.float32)
 
 
 def _vector(record: dict[str, Any], width: int) -> np.ndarray:

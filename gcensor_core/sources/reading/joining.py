@@ -13,15 +13,19 @@ from gcensor_core.data.features.cells import TEXT
 from gcensor_core.data.features.parsing import parse
 from gcensor_core.data.features.schema import Format, fold, unused_columns, unused_metadata
 from gcensor_core.data.labels import UNLABELLED
-from gcensor_core.data.node_types import NodeType, id_prefix, joined_splits, joined_times
+from gcensor_core.data.node_types import (
+    TYPE_COLUMN,
+    NodeType,
+    id_prefix,
+    joined_splits,
+    joined_times,
+)
 from gcensor_core.sources.reading import direction
 from gcensor_core.sources.reading.edge_data import EdgeData
 from gcensor_core.sources.reading.labels import class_order
 from gcensor_core.sources.reading.node_data import NodeData
 from gcensor_core.sources.reading.sheet import Sheet
 from gcensor_core.sources.reading.stored_splits import kept_splits
-
-TYPE_COLUMN = "node_type"
 
 
 def join_nodes(parts: Sequence[NodeData], times: Sequence[np.ndarray | None]) -> dict[str, Any]:
