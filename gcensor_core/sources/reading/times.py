@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
+import pyarrow.compute as pc
 
 from gcensor_core.answers.profile import Kind
 from gcensor_core.base.errors import InputError
-from gcensor_core.data.features.cells import is_list, quoted
+from gcensor_core.data.features.cells import as_text, is_list, is_text, kind_of, quoted
 from gcensor_core.data.features.parsing import scalars
 from gcensor_core.data.features.schema import Clock, Format
 from gcensor_core.data.times import epoch_unit, on_one_clock
@@ -39,8 +40,16 @@ def find_time(sheet: Sheet, taken: set[int], formats: Formats) -> int | None:
         if place not in taken and not is_list(column.type) and column.null_count < len(column)
     ]
 
+    def kind(place: int) -> Kind:
+        column = sheet.columns[place]
+        if is_text(column.type):  # epoch microseconds are as long as the codes that are categories
+            micros = pc.match_substring_regex(column, r"^\d{16}$")
+            if micros.true_count > micros.false_count:
+                return "number"
+        return formats.of(place).kind
+
     def first(places: Iterable[int], *kinds: Kind) -> Iterator[int]:
-        return (place for place in places if place in free and formats.of(place).kind in kinds)
+        return (place for place in places if place in free and kind(place) in kinds)
 
     found = [first(names.matching(sheet.names, names.TIME), "number", "date")]
     if sheet.item == "edge":
@@ -52,12 +61,15 @@ def read_time(sheet: Sheet, place: int, formats: Formats) -> Times:
     form, name, option = formats.of(place), quoted(sheet.names[place]), _option(sheet)
     if form.kind not in ("number", "date"):
         form = formats.as_number(place)
-    if is_list(sheet.columns[place].type):
+    column = sheet.columns[place]
+    if is_list(column.type):
         sheet.text(place, option)  # refuses them
-    time, bad = scalars(sheet.columns[place], form)
+    if kind_of(column.type) != form.kind == "date":
+        column = as_text(column)  # or 20240131 would pass for seconds
+    time, bad = scalars(column, form)
     if bad.any() or not np.isfinite(time).any():
         row = int(bad.argmax())
-        cell = quoted(sheet.columns[place][row])
+        cell = quoted(column[row])
         what = f"{cell} in {sheet.where(row)}" if bad.any() else "no values"
         raise InputError(
             option,

@@ -177,3 +177,15 @@ def test_a_profile_stored_without_edge_data_still_opens(read):
     assert not required & {"directed", "direction", "parallel_edges", "node_types", "edge_types"}
     stored = Profile.model_validate(profile.model_dump(include=required))
     assert not (stored.directed or stored.edge_columns or stored.edge_times)
+
+
+def test_epoch_microseconds_are_a_time_and_no_code(read):
+    edges = "source,target,timestamp\na,b,1704153600000000\nb,c,1704240000000000\n"
+    graph, _ = read(DATED_NODES, edges)
+    assert graph.edge_table.time.tolist() == graph.time[1:].tolist()
+
+
+def test_parquets_whole_numbers_that_are_stated_to_be_dates_are_not_seconds(read):
+    edges = pd.DataFrame({"source": [*"ab"], "target": [*"bc"], "day": [20240102, 20240103]})
+    graph, _ = read(DATED_NODES, written(edges.to_parquet), date_columns="day")
+    assert graph.edge_table.time.tolist() == graph.time[1:].tolist()
