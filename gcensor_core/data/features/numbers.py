@@ -10,6 +10,7 @@ from gcensor_core.data.features.cells import NO_TEXT, floats, normalised
 from gcensor_core.data.features.schema import Decimal
 
 _MARKS = {"point": (".", ","), "comma": (",", ".")}  # before the fraction, between thousands
+_MULTIPLES = ("k", "K", "M", "B", "bn")
 _SIGNED = (
     r"^(?P<open>[-+(]?) ?(?P<before>[A-Z]{0,2}\p{Sc}|[A-Z]{3} )? ?(?P<sign>[-+(]?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?)(?P<minus>[-)]?)"
@@ -46,9 +47,13 @@ def parse_numbers(text: pa.Array, decimal: Decimal, unit: str = "") -> np.ndarra
 
 def common_unit(text: pa.Array) -> str:
     """The sign or word that stands beside most of the numbers that have one."""
-    units = _parts(text)["unit"].drop_null().to_pylist()
+    parts = _parts(text)
+    units = parts["unit"].drop_null().to_pylist()
     names, counts = np.unique([unit for unit in units if unit] or [""], return_counts=True)
     unit = str(names[counts.argmax()])
+    bare = parts["digits"].filter(pc.equal(parts["unit"], ""))
+    if unit in _MULTIPLES and pc.match_substring_regex(bare, "[1-9]").true_count:
+        return ""  # or 950 would be more than 1.2k
     # A few letters among bare numbers make codes, such as 12b, or multiples, such as 5k.
     return "" if unit.isalpha() and counts.max() < 0.5 * len(units) else unit
 

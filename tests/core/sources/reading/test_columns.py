@@ -145,3 +145,10 @@ def test_options_overrule_the_guess(column):
     assert column(["a", "b"], text_columns="VALUE")[0] == "text"
     assert column(["1", "2"], ignore_columns="value")[0] == "ignored on request"
     assert column(["1", "-999", "tbd"], missing_values="-999, TBD")[1] == [1, None, None]
+
+
+def test_thousands_among_bare_numbers_are_not_read_as_their_digits(column):
+    assert column(["1.2k", "3k", "0", "45k"])[:2] == ("number", [1.2, 3, 0, 45])
+    assert column(["1.2k", "3k", "950", "45k"] * 2)[0] == "category"
+    with pytest.raises(InputError, match=r"row 2 .* has '1\.2k'"):
+        column(["1.2k", "3k", "950", "45k"], number_columns="value")
