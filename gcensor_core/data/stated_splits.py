@@ -8,7 +8,7 @@ import numpy as np
 
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.labels import UNLABELLED
-from gcensor_core.data.parts import MASKS, NO_PART, splits_from_masks
+from gcensor_core.data.parts import NO_PART
 
 TRAIN, VAL, TEST = range(3)
 PART_WORDS = {
@@ -48,24 +48,36 @@ def splits_from_arrays(
     arrays: Mapping[str, np.ndarray], count: int, ids: Sequence[object] | None = None
 ) -> np.ndarray | None:
     """[splits, nodes] from masks and lists of nodes, each under a name that `part_named` knows."""
-    groups: dict[str, dict[str, tuple[str, np.ndarray]]] = {}
+    groups: dict[str, dict[int, tuple[str, np.ndarray]]] = {}
     for name, values in arrays.items():
         if named := part_named(name):
             mask = _mask(name, values, count, ids)
             group = groups.setdefault(named[1], {})
-            other, earlier = group.setdefault(MASKS[named[0]], (name, mask))
+            other, earlier = group.setdefault(named[0], (name, mask))
             if not np.array_equal(mask, earlier):
                 raise InputError(name, f"It marks other nodes than {other}. Keep one of the two.")
     shared = groups.pop("") if "" in groups and len(groups) > 1 else {}
-    splits = []
-    for number in sorted(groups, key=lambda digits: int(digits or 0)):
-        group = shared | groups[number]
-        try:
-            splits.append(splits_from_masks({key: group[key][1] for key in group}, count))
-        except InputError as error:
-            raise InputError(group[error.field][0], error.message) from None
-    stated = [split for split in splits if split is not None]
+    numbers = sorted(groups, key=lambda digits: int(digits or 0))
+    splits = [_from_masks(shared | groups[number], count) for number in numbers]
+    stated = [split for split in splits if (split != NO_PART).any()]
     return np.vstack(stated) if stated else None
+
+
+def _from_masks(parts: Mapping[int, tuple[str, np.ndarray]], count: int) -> np.ndarray:
+    """From each part's name and mask. A mask of one split serves all."""
+    splits = np.full((max(len(mask) for _, mask in parts.values()), count), NO_PART, np.int8)
+    for part, (name, rows) in sorted(parts.items()):
+        if len(rows) not in (1, len(splits)):
+            raise InputError(
+                name,
+                f"It holds {len(rows)} splits and another mask {len(splits)}. Give as many, or "
+                "one for all.",
+            )
+        mask = np.broadcast_to(rows, splits.shape)
+        if (splits[mask] != NO_PART).any():
+            raise InputError(name, "It overlaps another mask. Put each node in one part only.")
+        splits[mask] = part
+    return splits
 
 
 def completed(splits: np.ndarray, y: np.ndarray, ids: Sequence[object] | None) -> np.ndarray:
@@ -94,11 +106,12 @@ def completed(splits: np.ndarray, y: np.ndarray, ids: Sequence[object] | None) -
 
 
 def _mask(name: str, values: np.ndarray, count: int, ids: Sequence[object] | None) -> np.ndarray:
-    """[nodes] or [nodes, splits]."""
-    if count in values.shape and values.dtype.kind in "biuf" and np.isin(values, (0, 1)).all():
-        return (values if len(values) == count else values.T) != 0
+    """[splits, nodes]."""
+    flags = values.dtype.kind in "biuf" and np.isin(values, (0, 1)).all()
+    if flags and count in values.shape and values.ndim < 3 and values.size:
+        return np.atleast_2d(values.T if len(values) == count else values) != 0
     # Row numbers may stand under the name of a mask too, but they do not repeat.
-    if values.dtype.kind == "b" or (values.size > 2 and np.isin(values, (0, 1)).all()):
+    if values.dtype.kind == "b" or (flags and (values.size > 2 or count in values.shape)):
         raise InputError(
             name,
             f"Give the shape [nodes] or [nodes, splits] for {count} nodes, not {values.shape}.",
@@ -109,7 +122,6 @@ def _mask(name: str, values: np.ndarray, count: int, ids: Sequence[object] | Non
     lists = np.atleast_2d(values.ravel() if values.shape[1:] == (1,) else values)
     # A mask with other values than 0 and 1 would pass for a list with repeats.
     mask_like = count in values.shape and len(np.unique(values)) < count / 2
-    if lists.ndim > 2 or mask_like or not np.isin(lists, nodes).all():
+    if lists.ndim > 2 or not len(lists) or mask_like or not np.isin(lists, nodes).all():
         raise InputError(name, f"It must hold a flag for each node, or list {what}.")
-    masks = np.array([np.isin(nodes, listed) for listed in lists])
-    return masks[0] if len(masks) == 1 else masks.T
+    return np.array([np.isin(nodes, listed) for listed in lists])

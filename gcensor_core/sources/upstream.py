@@ -11,7 +11,8 @@ import scipy.sparse as sp
 
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.labels import UNLABELLED
-from gcensor_core.data.parts import MASKS, splits_from_masks
+from gcensor_core.data.parts import MASKS
+from gcensor_core.data.stated_splits import splits_from_arrays
 
 
 def read_gnn_benchmark(path: Path, binary: bool) -> Graph:
@@ -27,7 +28,7 @@ def read_gnn_benchmark(path: Path, binary: bool) -> Graph:
             x > 0 if binary else x,
             file["labels"],
             classes=classes,
-            split=splits_from_masks(file, x.shape[0]),
+            split=splits_from_arrays({n: file[n] for n in MASKS if n in file}, x.shape[0]),
             causal_edges=file.get("edge_gt_index"),
         ).pairs_only()
 
@@ -39,13 +40,10 @@ def read_graphsaint(folder: Path) -> Graph:
     x = np.load(folder / "feats.npy", allow_pickle=False)
     labels = json.loads((folder / "class_map.json").read_bytes())
     roles = json.loads((folder / "role.json").read_bytes())
-    rows = np.arange(len(x))
-    masks = {
-        name: np.isin(rows, roles[role])
-        for name, role in zip(MASKS, ("tr", "va", "te"), strict=True)
-    }
-    y = [labels.get(str(row), UNLABELLED) for row in rows]
-    return Graph.from_edges(edges, x, y, split=splits_from_masks(masks, len(x))).pairs_only()
+    parts = {"train": roles["tr"], "val": roles["va"], "test": roles["te"]}
+    masks = {part: np.isin(np.arange(len(x)), rows) for part, rows in parts.items()}
+    y = [labels.get(str(row), UNLABELLED) for row in range(len(x))]
+    return Graph.from_edges(edges, x, y, split=splits_from_arrays(masks, len(x))).pairs_only()
 
 
 def read_wiki_cs(folder: Path) -> Graph:
@@ -66,7 +64,7 @@ def read_wiki_cs(folder: Path) -> Graph:
         [sources, list(chain.from_iterable(links))],
         data["features"],
         data["labels"],
-        split=splits_from_masks(masks, len(links)),
+        split=splits_from_arrays(masks, len(links)),
     ).pairs_only()
 
 
