@@ -1,10 +1,10 @@
 """The layouts in which benchmarks are published, read as PyG reads them and without pickles."""
 
 import json
-from collections.abc import Mapping
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -19,12 +19,12 @@ def read_gnn_benchmark(path: Path, binary: bool) -> Graph:
     """One npz: CSR arrays `adj_*` and `attr_*` (or a dense `attr_matrix`), and `labels`."""
     # Upstream files also hold pickled entries, which stay unread.
     with np.load(path, allow_pickle=False) as file:
-        x = _csr(file, "attr_") if "attr_data" in file else file["attr_matrix"]
+        x = read_csr(file, "attr_") if "attr_data" in file else file["attr_matrix"]
         classes = None
         with suppress(KeyError, ValueError):  # absent, or pickled
             classes = file["class_names"].tolist()
         return Graph.from_edges(
-            np.stack(_csr(file, "adj_").nonzero()),
+            np.stack(read_csr(file, "adj_").nonzero()),
             x > 0 if binary else x,
             file["labels"],
             classes=classes,
@@ -36,7 +36,7 @@ def read_gnn_benchmark(path: Path, binary: bool) -> Graph:
 def read_graphsaint(folder: Path) -> Graph:
     """Flickr's four files (Zeng et al. 2020), with their one split."""
     with np.load(folder / "adj_full.npz", allow_pickle=False) as file:
-        edges = np.stack(_csr(file, "").nonzero())
+        edges = np.stack(read_csr(file, "").nonzero())
     x = np.load(folder / "feats.npy", allow_pickle=False)
     labels = json.loads((folder / "class_map.json").read_bytes())
     roles = json.loads((folder / "role.json").read_bytes())
@@ -68,7 +68,8 @@ def read_wiki_cs(folder: Path) -> Graph:
     ).pairs_only()
 
 
-def _csr(file: Mapping[str, np.ndarray], prefix: str) -> sp.csr_array:
+def read_csr(file: Any, prefix: str) -> sp.csr_array:
+    """From an archive's arrays `data`, `indices`, `indptr` and `shape`, each after `prefix`."""
     parts = tuple(file[prefix + part] for part in ("data", "indices", "indptr"))
     matrix = sp.csr_array(parts, shape=tuple(file[f"{prefix}shape"]))
     matrix.check_format(full_check=True)  # SciPy trusts the indices otherwise

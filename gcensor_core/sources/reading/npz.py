@@ -21,6 +21,7 @@ from gcensor_core.sources.reading.input_file import InputFile, counted, listing
 from gcensor_core.sources.reading.labels import MOST_CLASSES, code_labels
 from gcensor_core.sources.reading.stored_splits import kept_splits
 from gcensor_core.sources.reading.summary import summarise
+from gcensor_core.sources.upstream import read_csr
 
 _FEATURES = ("x", "features", "node_features", "node_feat", "feat", "attr_matrix", "attr")
 _LABELS = ("y", "labels", "node_labels", "label", "node_label", "target")
@@ -67,10 +68,7 @@ class Arrays:
         """Dense, or sparse from `name_data`, `name_indices`, `name_indptr` and `name_shape`."""
         for name in usual:
             if f"{name}_indptr" in self.files:
-                parts = tuple(self[f"{name}_{part}"] for part in ("data", "indices", "indptr"))
-                matrix = sp.csr_array(parts, shape=tuple(self[f"{name}_shape"]))
-                matrix.check_format(full_check=True)  # SciPy trusts the indices otherwise
-                return matrix
+                return read_csr(self, f"{name}_")
             if name in self.files:
                 return self[name]
         return None
