@@ -32,14 +32,14 @@ def edge_arguments(arrays: Mapping[str, Any], count: int) -> dict[str, Any]:
             columns[name], start = _column(numbers[:, start : start + width]), start + width
     if WEIGHT in arrays:
         columns[WEIGHT] = _column(_numbers(WEIGHT, arrays[WEIGHT], count))
-    types = _flat(arrays.get("edge_type"))
+    types = flat(arrays["edge_type"]) if "edge_type" in arrays else None
     if types is not None and "edge_type_names" in arrays:
         known = np.asarray(arrays["edge_type_names"], object)
         if types.dtype.kind not in "iu" or not np.isin(types, np.arange(len(known))).all():
             cure = f"Number the types from 0 to {len(known) - 1}, as in edge_type_names."
             raise InputError("edge_type", cure)
         types = known[types]
-    time = _flat(next((arrays[name] for name in TIMES if name in arrays), None))
+    time = next((flat(arrays[name]) for name in TIMES if name in arrays), None)
     return {"edge_type": types, "edge_time": time, "edge_columns": pa.table(columns)}
 
 
@@ -92,9 +92,10 @@ def _blank(count: int) -> pa.Table:
     return pa.table({"": pa.nulls(count)})
 
 
-def _flat(values: Any) -> np.ndarray | None:
-    array = None if values is None else np.asarray(values)
-    return array[:, 0] if array is not None and array.shape[1:] == (1,) else array
+def flat(values: Any) -> np.ndarray:
+    """PyG often holds one value for each node or edge in the shape [count, 1]."""
+    array = np.atleast_1d(values)
+    return array[:, 0] if array.shape[1:] == (1,) else array
 
 
 def _numbers(name: str, values: Any, count: int) -> np.ndarray:

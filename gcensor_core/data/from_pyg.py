@@ -11,7 +11,7 @@ import torch
 from torch_geometric.data import Data, HeteroData
 
 from gcensor_core.base.errors import InputError
-from gcensor_core.data.edge_arrays import TIMES, edge_arguments, stacked, width_of
+from gcensor_core.data.edge_arrays import TIMES, edge_arguments, flat, stacked, width_of
 from gcensor_core.data.edge_table import ascending, both_ways
 from gcensor_core.data.labels import UNLABELLED, class_numbers
 from gcensor_core.data.node_types import NodeType, id_prefix, joined_splits, joined_times, spans
@@ -47,7 +47,7 @@ def _plain(data: Data, directed: bool | None) -> dict[str, Any]:
     for field in ("edge_index", "y"):
         if field not in store:
             raise InputError(field, f"The Data object has no {field}. Set data.{field}.")
-    y, ends, x, ids = _labels(store), store["edge_index"], store.get("x"), store.get("node_ids")
+    y, ends, x, ids = flat(store["y"]), store["edge_index"], store.get("x"), store.get("node_ids")
     time: Any = store.get("time")
     if np.shape(time) == (len(y),):  # PyG has this one name for the times of nodes and of edges
         del store["time"]
@@ -84,12 +84,12 @@ def _typed(data: HeteroData, directed: bool | None) -> dict[str, Any]:
     labelled = np.repeat(["y" in store for store in nodes.values()], [t.nodes for t in types])
     if not labelled.any():
         raise InputError("y", "No type of node has a y. Set it on one, as in data['user'].y.")
-    given = np.concatenate([_labels(store) for store in nodes.values() if "y" in store])
+    given = np.concatenate([flat(store["y"]) for store in nodes.values() if "y" in store])
     y = np.full(len(labelled), UNLABELLED)
     y[labelled], classes = class_numbers(given, getattr(data, "class_names", None), len(given))
     ids = [f"{id_prefix(t.name)}{i}" for t, s in stores for i in s.get("node_ids", range(t.nodes))]
     splits = [_splits(store, kind.nodes, store.get("node_ids")) for kind, store in stores]
-    times = [_times("time", store.get("time"), kind.nodes, "nodes") for kind, store in stores]
+    times = [checked_times("time", s.get("time"), t.nodes, "nodes") for t, s in stores]
     return {
         "x": _blocks(stores),
         "y": y,
@@ -151,7 +151,7 @@ def _typed_edges(
     counts = [block.shape[1] for block in blocks]
     found = [_edge_data(edges[key], count) for key, count in zip(keys, counts, strict=True)]
     times = [
-        _times("edge_time", data["edge_time"], count, "edges")
+        checked_times("edge_time", data["edge_time"], count, "edges")
         for data, count in zip(found, counts, strict=True)
     ]
     time, ends = joined_times(counts, times), np.hstack(blocks)
@@ -188,15 +188,6 @@ def _edge_data(store: Store, count: int) -> dict[str, Any]:
         if np.shape(store.get(name, 0))[:1] == (count,) and not store.keys() & TIMES:
             store = store | {TIMES[0]: store[name]}
     return edge_arguments(store, count)
-
-
-def _times(field: str, values: Any, count: int, of: str) -> np.ndarray | None:
-    return None if values is None else checked_times(field, values, count, of)
-
-
-def _labels(store: Store) -> np.ndarray:
-    y = np.atleast_1d(store["y"])
-    return y[:, 0] if y.shape[1:] == (1,) else y
 
 
 def _splits(store: Store, count: int, ids: Sequence[object] | None) -> np.ndarray | None:

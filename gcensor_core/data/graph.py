@@ -99,7 +99,7 @@ class Graph:
                 raise InputError("causal_edges", "List only edges that are in edge_index.")
             causal_edges = np.stack(truth.nonzero()).astype(np.int64)
         indptr, indices = adjacency.indptr.astype(np.int64), adjacency.indices.astype(np.int32)
-        time = None if time is None else checked_times("time", time, count, "nodes")
+        time = checked_times("time", time, count, "nodes")
         dated = edge_time is not None and np.asarray(edge_time).dtype.kind == "M"
         clock = Clock(format=Format(kind="date")) if dated else Clock()
         optional = split, causal_edges, time, table, further, edges, clock, tuple(node_types)

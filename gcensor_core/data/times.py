@@ -34,8 +34,10 @@ def on_one_clock(a: np.ndarray, b: np.ndarray) -> bool:
     return bool(gap <= FAR_APART * max(np.ptp(a), np.ptp(b), 10))
 
 
-def checked_times(field: str, values: Any, count: int, of: str) -> np.ndarray:
+def checked_times(field: str, values: Any, count: int, of: str) -> np.ndarray | None:
     """Dates become epoch seconds."""
+    if values is None:
+        return None
     time = np.asarray(values)
     if time.dtype.kind == "M":
         time = (time - np.datetime64(0, "s")) / np.timedelta64(1, "s")

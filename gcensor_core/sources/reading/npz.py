@@ -10,7 +10,7 @@ import scipy.sparse as sp
 
 from gcensor_core.answers.profile import Profile, Roles
 from gcensor_core.base.errors import InputError
-from gcensor_core.data.edge_arrays import TIMES, edge_arguments
+from gcensor_core.data.edge_arrays import TIMES, edge_arguments, flat
 from gcensor_core.data.edge_table import ascending
 from gcensor_core.data.features.cells import as_text, quoted
 from gcensor_core.data.graph import Graph
@@ -136,10 +136,8 @@ def _text(values: np.ndarray) -> pa.Array:
 
 
 def _labels(arrays: Arrays, name: str) -> tuple[np.ndarray, list[str]]:
-    labels = arrays[name]
-    if labels.ndim == 2 and labels.shape[1] == 1:
-        labels = labels[:, 0]
-    elif labels.ndim == 2 and np.isin(labels, (0, 1)).all() and (labels.sum(1) <= 1).all():
+    labels = flat(arrays[name])
+    if labels.ndim == 2 and np.isin(labels, (0, 1)).all() and (labels.sum(1) <= 1).all():
         labels = np.where(labels.any(1), labels.argmax(1), UNLABELLED)
     if labels.ndim != 1 or (labels.dtype.kind == "f" and np.nansum(labels % 1)):
         message = f"The array {quoted(name)} must hold one class for each node. Name another."
