@@ -78,18 +78,12 @@ def width_of(column: pa.Array | pa.ChunkedArray) -> int:
 
 def stacked(tables: Sequence[pa.Table], counts: Sequence[int]) -> pa.Table:
     """Tables of `counts` rows, one below the other. A column is blank where a table lacks it."""
-    if not any(table.num_columns for table in tables):
-        return pa.table({})
     # A table without columns cannot have rows, so each gets one more for the time being.
     padded = [
-        table.append_column("", pa.nulls(count)) if table.num_columns else _blank(count)
-        for table, count in zip(tables, counts, strict=True)
+        pa.table([*t.columns, pa.nulls(count)], schema=t.schema.append(pa.field("", pa.null())))
+        for t, count in zip(tables, counts, strict=True)
     ]
     return pa.concat_tables(padded, promote_options="permissive").drop_columns("").combine_chunks()
-
-
-def _blank(count: int) -> pa.Table:
-    return pa.table({"": pa.nulls(count)})
 
 
 def flat(values: Any) -> np.ndarray:
