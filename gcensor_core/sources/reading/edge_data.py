@@ -60,10 +60,7 @@ def read_edge_data(link: EdgeEnds, directed: bool | None, used: Iterable[int | N
     time, place = None, find_time(edges, taken | spoken_for | set(roles.values()), formats)
     if place is not None:
         time, roles["edge_time"] = read_time(edges, place, formats), place
-    for role, place in roles.items():
-        if (other := next(name for name in roles if roles[name] == place)) != role:
-            name = quoted(edges.names[place])
-            raise InputError(f"{role}_column", f"{name} is already the {other}. Name another.")
+    edges.require_one_role(roles)
 
     reasons = dict.fromkeys(counters - set(kinds), "id-like")
     reasons |= dict.fromkeys(ignored, "ignored on request")

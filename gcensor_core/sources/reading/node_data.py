@@ -6,8 +6,6 @@ import numpy as np
 import pyarrow as pa
 
 from gcensor_core.answers.profile import LeftOut
-from gcensor_core.base.errors import InputError
-from gcensor_core.data.features.cells import quoted
 from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.sources.reading.columns import feature_table
 from gcensor_core.sources.reading.ids import NodeIds, one_row_each
@@ -72,9 +70,5 @@ def _roles(
         roles = roles | {"time": time}
     if labelled:
         roles = roles | {"label": find_label(nodes, taken | set(roles.values()))}
-    for role, place in roles.items():
-        other = next(name for name, same in roles.items() if same == place)
-        if other != role and {other, role} != {"id", "time"}:
-            name = quoted(nodes.names[place])
-            raise InputError(f"{role}_column", f"{name} is already the {other}. Name another.")
+    nodes.require_one_role(roles)
     return roles

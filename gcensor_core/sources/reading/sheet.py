@@ -103,6 +103,14 @@ class Sheet:
             raise InputError(option, f"{cause} Give each a row of its own, or name another column.")
         return column if is_text(column.type) else as_text(column)
 
+    def require_one_role(self, roles: dict[str, int]) -> None:
+        """Each column has one at most, except that a node's id may also be its time."""
+        for role, place in roles.items():
+            other = next(name for name, same in roles.items() if same == place)
+            if other != role and {other, role} != {"id", "time"}:
+                name = quoted(self.names[place])
+                raise InputError(f"{role}_column", f"{name} is already the {other}. Name another.")
+
     def where(self, row: int) -> str:
         return f"{self.noun} {self.rows[row]} of {self.file.name}"
 
