@@ -24,10 +24,7 @@ def leaking_columns(table: pa.Table, y: np.ndarray) -> list[str]:
         if is_list(column.type):
             continue
         values = whole(column).take(chosen)
-        if is_text(values.type):
-            keys = values.dictionary_encode(null_encoding="encode").indices.to_numpy()
-        else:
-            keys = np.nan_to_num(floats(values), nan=np.inf)
+        keys = _keys(values)
         order = keys.argsort(kind="stable")
         changes = labels[order][1:] != labels[order][:-1]
         if is_text(values.type):  # which have no order, so only equal values are neighbours
@@ -58,29 +55,29 @@ def leaking_edge_columns(edges: EdgeTable, y: np.ndarray) -> list[str]:
         if is_list(column.type):
             continue
         values = whole(column).take(rows)
+        keys = _keys(values)
         if is_text(values.type):  # in order of frequency, so that a rare flag is an extreme
-            codes = values.dictionary_encode(null_encoding="encode").indices.to_numpy()
-            keys = np.bincount(codes).argsort(kind="stable").argsort()[codes].astype(float)
-        else:
-            keys = np.nan_to_num(floats(values), nan=np.inf)
+            keys = np.bincount(keys).argsort(kind="stable").argsort()[keys].astype(float)
         if any(_extremes_leak(keys, side, y[nodes]) for side in sides):
             leaks.append(name)
     return leaks
 
 
+def _keys(values: pa.Array) -> np.ndarray:
+    """Numbers to sort by, among which a blank is one more value."""
+    if is_text(values.type):
+        return values.dictionary_encode(null_encoding="encode").indices.to_numpy()
+    return np.nan_to_num(floats(values), nan=np.inf)
+
+
 def _extremes_leak(keys: np.ndarray, ends: np.ndarray, y: np.ndarray) -> bool:
     """`ends` [1 or 2, edges] are places in `y`, or -1 for a node that is not among them."""
-    low, high, seen = (
-        np.full(len(y) + 1, np.inf),
-        np.full(len(y) + 1, -np.inf),
-        np.zeros(len(y) + 1, bool),
-    )
+    low, high = np.full(len(y) + 1, np.inf), np.full(len(y) + 1, -np.inf)
     for end in ends:
         np.minimum.at(low, end, keys)
         np.maximum.at(high, end, keys)
-        seen[end] = True
     extremes = pa.table({"low": low[:-1], "high": high[:-1]})
-    return bool(leaking_columns(extremes, np.where(seen[:-1], y, UNLABELLED)))
+    return bool(leaking_columns(extremes, np.where((low <= high)[:-1], y, UNLABELLED)))
 
 
 def _sample(y: np.ndarray) -> np.ndarray:
