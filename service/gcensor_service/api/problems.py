@@ -57,19 +57,9 @@ class Problem(BaseModel):
 def _problem(
     status: int, detail: str, faults: Sequence[InputError], lines: Mapping[str, int] | None = None
 ) -> dict[str, Any]:
-    # Plain JSON, whose escapes can carry any text that a request held.
-    errors: list[dict[str, Any]] = [{"field": f.field, "message": f.message} for f in faults]
-    for error, fault in zip(errors, faults, strict=True):
-        if line := line_of(fault, lines or {}):
-            error["line"] = line
-    title = HTTPStatus(status).phrase
-    return {
-        "type": "about:blank",
-        "title": title,
-        "status": status,
-        "detail": detail,
-        "errors": errors,
-    }
+    errors = [Fault(field=f.field, message=f.message, line=line_of(f, lines or {})) for f in faults]
+    found = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, errors=errors)
+    return found.model_dump(exclude_none=True)
 
 
 def problem(
@@ -79,6 +69,7 @@ def problem(
     headers: Mapping[str, str] | None = None,
     lines: Mapping[str, int] | None = None,
 ) -> Response:
+    # Not Pydantic's JSON: these escapes can carry any text that a request held.
     body = json.dumps(_problem(status, detail, faults, lines))
     return Response(body, status, headers, MEDIA_TYPE)
 
