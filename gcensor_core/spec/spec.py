@@ -65,6 +65,8 @@ class TrainConfig(Config):
     lr: float = Field(0.003, gt=0)
     """AdamW's learning rate."""
     weight_decay: float = Field(0.01, ge=0)
+    average: bool = False
+    """Validate and keep a running average of the weights, in place of the latest step's."""
     mixed_precision: bool = False
     """Multiply dense features in bfloat16 during training steps."""
     probe_every: int = Field(50, ge=1)
@@ -147,6 +149,8 @@ class Spec(Config):
             raise InputError("seeds", "A repeated seed repeats its result. List each once.")
         if self.inputs.labels and self.method.probing:
             raise InputError("inputs.labels", "A linear probe trains without labels. Set it false.")
+        if self.train.average and self.method.probing:
+            raise InputError("train.average", "A linear probe keeps its last epoch. Set it false.")
         if self.resources.workers > 1 and not self.method.dense_gradients:
             raise InputError("resources.workers", f"{self.method.name} needs 1. Set it to that.")
         return self

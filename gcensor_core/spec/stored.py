@@ -9,6 +9,7 @@ FORMAT_1 = {
     "inputs.scale": False,
     "inputs.edges": False,
     "inputs.labels": False,
+    "train.average": False,
 }
 
 

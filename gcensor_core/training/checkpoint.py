@@ -28,7 +28,7 @@ class Checkpoint:
 
     settings: dict[str, Any]  # what must not change on resuming
     progress: FitState
-    tensors: Weights  # under now/, best/ and optimiser/<parameter>/
+    tensors: Weights  # under now/, average/, best/ and optimiser/<parameter>/
 
     @classmethod
     def capture(
@@ -38,9 +38,10 @@ class Checkpoint:
         progress: FitState,
         method: nn.Module,
         optimiser: Optimizer,
+        average: nn.Module,
         best: Weights,
     ) -> Self:
-        groups = {"now": method.state_dict(), "best": best}
+        groups = {"now": method.state_dict(), "average": average.state_dict(), "best": best}
         groups |= {f"optimiser/{i}": state for i, state in optimiser.state_dict()["state"].items()}
         tensors = {
             f"{group}/{name}": torch.as_tensor(tensor).to("cpu", copy=True)
@@ -50,7 +51,7 @@ class Checkpoint:
         return cls(_settings(spec, graph), progress, tensors)
 
     def restore(
-        self, spec: Spec, graph: Graph, method: nn.Module, optimiser: Optimizer
+        self, spec: Spec, graph: Graph, method: nn.Module, optimiser: Optimizer, average: nn.Module
     ) -> tuple[FitState, Weights]:
         """Load the method and the optimiser; return the progress and the best weights."""
         settings = _settings(spec, graph)
@@ -66,6 +67,7 @@ class Checkpoint:
             group, _, name = key.rpartition("/")
             groups.setdefault(group, {})[name] = tensor.clone()
         method.load_state_dict(groups.pop("now"))
+        average.load_state_dict(groups.pop("average", {}))
         best = groups.pop("best", {})
         state = {int(group.partition("/")[2]): members for group, members in groups.items()}
         for members in state.values():

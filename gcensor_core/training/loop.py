@@ -23,6 +23,7 @@ from gcensor_core.methods.base import Loss, Method
 from gcensor_core.serving.bundle import Bundle, FitState, Weights
 from gcensor_core.spec.model import make_method
 from gcensor_core.spec.spec import Spec
+from gcensor_core.training.averaging import WeightAverage
 from gcensor_core.training.calibration import calibrate
 from gcensor_core.training.checkpoint import Checkpoint
 from gcensor_core.training.data import TrainingData, prepare_data
@@ -69,16 +70,20 @@ def fit(
             method.class_weights = torch.tensor(data.class_weights, dtype=torch.float32).to(device)
         method.prepare(loader.graph)
         optimiser = method.make_optimiser(config.lr, config.weight_decay)
-        progress = FitState()
+        average, progress = WeightAverage(method, config.average), FitState()
+        optimiser.register_step_post_hook(lambda *_: average.update())
         best_weights: Weights = {}
         if resume is not None:
-            progress, best_weights = resume.restore(spec, graph, method, optimiser)
+            progress, best_weights = resume.restore(spec, graph, method, optimiser, average)
 
         def checkpoint() -> Checkpoint:
-            return Checkpoint.capture(spec, graph, progress, method, optimiser, best_weights)
+            return Checkpoint.capture(
+                spec, graph, progress, method, optimiser, average, best_weights
+            )
 
         step = workers.stepper(method)
-        _refresh(method, data)
+        with average.in_place():
+            _refresh(method, data)
         epochs = config.epochs if method.learns else 1
         while not _finished(progress, epochs, config.patience, probing):
             started, epoch = time.perf_counter(), progress.epoch + 1
@@ -88,7 +93,9 @@ def fit(
             curves = train_epoch(method, optimiser, loader, egos, config.batch_size, rng, step)
             curves = workers.end_epoch(method, curves)
             due = not probing or epoch >= epochs or epoch % config.probe_every == 0
-            metrics = workers.broadcast(_validate(method, data) if due else {})
+            with average.in_place():
+                metrics = workers.broadcast(_validate(method, data) if due else {})
+                weights = {k: v.to("cpu", copy=True) for k, v in method.state_dict().items() if due}
             if not math.isfinite(curves.get("loss/total", 0) + metrics.get("loss", 0)):
                 raise DivergedError(
                     f"Training diverged in epoch {epoch}: the loss is not finite. "
@@ -98,8 +105,7 @@ def fit(
             progress, monitor = replace(progress, epoch=epoch), config.monitor
             regardless = probing or epoch <= config.min_epochs
             if due and (regardless or merit(metrics, monitor) > merit(progress.best, monitor)):
-                progress = FitState(epoch, epoch, metrics)
-                best_weights = {k: v.to("cpu", copy=True) for k, v in method.state_dict().items()}
+                progress, best_weights = FitState(epoch, epoch, metrics), weights
             if on_epoch is not None:
                 curves |= {f"val/{name}": value for name, value in metrics.items()}
                 curves["seconds"] = time.perf_counter() - started
