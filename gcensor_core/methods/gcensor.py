@@ -28,7 +28,8 @@ from gcensor_core.nn.encoder_config import EncoderConfig
 from gcensor_core.nn.evidence import Evidence, class_affinity
 from gcensor_core.nn.scorer import EdgeScorer
 
-CALIBRATION_EGOS = 256
+# The sample that places the cuts. It has fewer egos where their graphs are large.
+CALIBRATION_EGOS, LEAST_EGOS, MOST_EDGES = 256, 32, 2**17
 
 
 class GcensorConfig(CounterfactualConfig):
@@ -183,9 +184,12 @@ class Gcensor(Method):
 
         Two directions average 0.5 or more exactly when their scores average the cut or more.
         """
-        batches = list(inference.ego_graphs(egos))
-        score = np.concatenate([e.mean(self._uncut_scores(e.batch, inference)) for e in batches])
-        hop = np.concatenate([edges.hop for edges in batches])
+        sizes = inference.loader.edge_counts(egos).cumsum()
+        found = [
+            (edges.mean(self._uncut_scores(edges.batch, inference)), edges.hop)
+            for edges in inference.ego_graphs(egos[: max(LEAST_EGOS, (sizes <= MOST_EDGES).sum())])
+        ]
+        score, hop = map(np.concatenate, zip(*found, strict=True))
         for index in range(len(self.cut)):
             group = score[hop == index + 1] if self.config.budget == "per_hop" else score
             self.cut[index] = np.quantile(group, 1 - self.config.keep) if len(group) else 0

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from gcensor_core.ego import ops
 from gcensor_core.ego.batch import EgoBatch
+from gcensor_core.ego.edge_inputs import EdgeInputs
 from gcensor_core.kernels.devices import send
 
 
@@ -24,6 +25,11 @@ class Views:
     def counterfactual(cls, batch: EgoBatch, keep: Tensor) -> "Views":
         """The raw, positive and negative views, in that order."""
         return cls(batch, torch.stack([torch.ones_like(keep), keep, 1 - keep]))
+
+    @property
+    def edge_inputs(self) -> EdgeInputs:
+        assert self.batch.edge_inputs is not None
+        return self.batch.edge_inputs
 
     @cached_property
     def degree(self) -> Tensor:
@@ -44,8 +50,7 @@ class Views:
 
         As for `degree`, a direction that is alone in the ego-graph stands for both.
         """
-        batch, inputs = self.batch, self.batch.edge_inputs
-        assert inputs is not None
+        batch, inputs = self.batch, self.edge_inputs
         if not self.masked:
             return inputs.totals[None]
         entries = inputs.into(batch.slots_within[-2])
@@ -63,8 +68,7 @@ class Views:
     @property
     def label_totals(self) -> Tensor:
         """[views, egos * relations, 1 + classes] the egos' neighbours by known label, likewise."""
-        inputs = self.batch.edge_inputs
-        assert inputs is not None
+        inputs = self.edge_inputs
         totals, width = inputs.label_totals.expand(len(self.mask), -1), 1 + inputs.classes
         if self.masked:
             entries = inputs.into(self.batch.slots_within[0])

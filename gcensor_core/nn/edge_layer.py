@@ -9,12 +9,13 @@ import torch
 from torch import Tensor, nn
 
 from gcensor_core.ego import ops
+from gcensor_core.ego.batch import EgoBatch
 from gcensor_core.ego.summaries import COUNTS
 from gcensor_core.nn.block import Views
 from gcensor_core.nn.linear import Input, Projection
 
 PRIOR = 0.5  # edges of value 0 that join every mean, so that it fades as its last edge is masked
-SHARE_GAIN = 4.0  # shares of many classes are small beside the other inputs, and would learn slowly
+LEAST_DEVIATION = 0.2  # of a statistic, so that one that hardly varies is not blown up
 
 
 class EdgeSizes(NamedTuple):
@@ -41,32 +42,33 @@ def describe(values: Tensor) -> Tensor:
 class EdgeLayer(nn.Module):
     """Maps to [views, targets, width] with one linear layer, from whichever of these apply.
 
-    - In the first layer, each target's totals, and its known label.
-    - For each relation, the mean of the sources' states and of their known labels.
-    - In the last layer, that mean is of a message that also reads the edge's own values. Only the
-      egos' own edges reach it, so it costs little. There the ego's neighbours also count by label.
+    - In the first and the last layer, the statistics of each target's totals.
+    - For each relation, the mean of the sources' states, and in the first layer of their labels.
+    - In the first layer, each target's own label, which is hidden for an ego.
+    - In the last layer, the shares of the known labels among the ego's neighbours. There the mean
+      is of a message that also reads the edge's own values: only the egos' own edges reach this
+      layer, so that costs little.
     """
+
+    centre: Tensor  # [statistics]
+    deviation: Tensor
 
     def __init__(self, sizes: EdgeSizes, inputs: int, width: int, first: bool, last: bool) -> None:
         super().__init__()
-        self.sizes, self.first, self.last = sizes, first, last
-        narrow = max(1, width // 2)
-        by_relation = sizes.relations > 1 or (last and sizes.detailed)
-        self.state = Projection(inputs, narrow) if by_relation else None
-        self.label = (
-            nn.Embedding(1 + sizes.labels, narrow) if sizes.labels and (first or last) else None
-        )
-        self.value = nn.Linear(sizes.values, narrow) if last and sizes.detailed else None
-        parts = [sizes.values * (sizes.counts and (first or (last and sizes.detailed)))]
-        if last:
-            parts += [
-                narrow * by_relation,
-                (1 + sizes.labels) * bool(sizes.labels),
-            ]
-        else:
-            parts += [narrow * by_relation, narrow * (self.label is not None)]
-        own = narrow * (self.label is not None and not last)
-        self.out = nn.Linear(sizes.relations * sum(parts) + own, width, bias=False)
+        self.first, self.last, self.relations = first, last, sizes.relations
+        narrow, messages = max(1, width // 2), last and sizes.detailed
+        labels = sizes.labels if first or last else 0
+        self.state = Projection(inputs, narrow) if sizes.relations > 1 or messages else None
+        self.label = nn.Embedding(1 + labels, narrow) if labels else None
+        self.value = nn.Linear(sizes.values, narrow) if messages else None
+        self.reads_totals = sizes.counts and (first or messages)
+
+        statistics = self.relations * (sizes.values * self.reads_totals + labels * last)
+        self.register_buffer("centre", torch.zeros(statistics))
+        self.register_buffer("deviation", torch.ones(statistics))
+        inner_labels = bool(labels) and not last
+        means = self.relations * ((self.state is not None) + inner_labels)
+        self.out = nn.Linear(statistics + narrow * (means + inner_labels), width, bias=False)
         if not sizes.detailed:  # or a lone count would drown the features at first
             nn.init.zeros_(self.out.weight)
 
@@ -76,28 +78,34 @@ class EdgeLayer(nn.Module):
             sizes.relations > 1 or (first and sizes.counts) or (sizes.detailed and (first or last))
         )
 
+    @torch.no_grad()
+    def standardise(self, batch: EgoBatch) -> None:
+        """Before training: centre and scale the statistics by those of these egos."""
+        for found in self._statistics(Views(batch), batch.slots_within[0]):
+            deviation, centre = torch.std_mean(found[0], 0, correction=0)
+            self.centre.copy_(centre)
+            self.deviation.copy_(deviation.clamp(min=LEAST_DEVIATION))
+
     def forward(self, x: Input, views: Views, targets: int) -> Tensor:
-        inputs, parts = views.batch.edge_inputs, []
-        assert inputs is not None
-        groups = targets * self.sizes.relations
-        if self.sizes.counts and (self.first or (self.last and self.sizes.detailed)):
-            parts.append(describe(views.totals[:, :groups]))
+        parts = [(s - self.centre) / self.deviation for s in self._statistics(views, targets)]
         if self.state is not None or self.label is not None:
-            parts += self._means(x, views, targets)
+            parts += [mean.view(len(mean), targets, -1) for mean in self._means(x, views, targets)]
+        if self.label is not None and not self.last:
+            own = self.label(views.edge_inputs.labels[:targets])
+            parts.append(own.expand(len(views.mask), -1, -1))
+        return self.out(parts[0] if len(parts) == 1 else torch.cat(parts, 2))
+
+    def _statistics(self, views: Views, targets: int) -> list[Tensor]:
+        """One tensor [views, targets, statistics], or none."""
+        parts = [describe(views.totals[:, : targets * self.relations])] if self.reads_totals else []
         if self.label is not None and self.last:
             known = views.label_totals[..., 1:]
-            count = known.sum(2, keepdim=True)
-            parts += [SHARE_GAIN * known / (count + PRIOR), count.log1p()]
-        found = torch.cat(parts, 2).view(len(views.mask), targets, -1)
-        if self.label is not None and not self.last:
-            own = self.label(inputs.labels[:targets])
-            found = torch.cat([found, own.expand(len(found), -1, -1)], 2)
-        return self.out(found)
+            parts.append(known / (known.sum(2, keepdim=True) + PRIOR))
+        return [torch.cat(parts, 2).view(len(views.mask), targets, -1)] if parts else []
 
     def _means(self, x: Input, views: Views, targets: int) -> list[Tensor]:
         """Each [views, targets * relations, narrow]."""
-        batch, inputs = views.batch, views.batch.edge_inputs
-        assert inputs is not None
+        batch, inputs = views.batch, views.edge_inputs
         entries = inputs.into(targets)
         weight = views.mask.index_select(1, entries.edge)
         tables = []  # each with the row of it that each entry reads

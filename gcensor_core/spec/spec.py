@@ -62,6 +62,8 @@ class TrainConfig(Config):
     batch_size: int = Field(64, ge=1)
     fanout: int | None = Field(64, ge=1, lt=2**31)
     """The most neighbours that a node keeps; null keeps them all."""
+    step_fanout: int | None = Field(None, ge=1, lt=2**31)
+    """A lower `fanout` for training steps, which each draw a new sample; null for the same."""
     lr: float = Field(0.003, gt=0)
     """AdamW's learning rate."""
     weight_decay: float = Field(0.01, ge=0)

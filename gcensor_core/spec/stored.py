@@ -10,6 +10,7 @@ FORMAT_1 = {
     "inputs.edges": False,
     "inputs.labels": False,
     "train.average": False,
+    "train.step_fanout": None,
 }
 
 

@@ -1,17 +1,69 @@
 """The settings that a spec leaves to gcensor, chosen from the graph and its training labels."""
 
+import math
 from typing import Any
 
 import numpy as np
 
+from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.graph import Graph
+from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.spec.spec import Spec
+
+WIDE = 100  # features, from which a model can learn its training nodes by heart
+NODES_PER_FEATURE = 10  # training nodes, from which it no longer can
+FEW_LABELS = 0.15  # of all nodes
+MOST_VISITS = 400_000  # to training nodes, over all epochs
 
 
 def choose(spec: Spec, graph: Graph, train: np.ndarray | None) -> dict[str, Any]:
     """Dotted settings, stated or not. `train` has the training rows, if they are known yet."""
     chosen: dict[str, Any] = {"train.monitor": _monitor(graph, train)}
+    if spec.method.probing:  # these methods keep their papers' settings
+        return chosen | {"inputs.edges": not _width(graph, train), "inputs.labels": False}
+
+    count = len(train) if train is not None else max(1, int((graph.y != UNLABELLED).sum()) // 2)
+    wide = _width(graph, train) >= max(WIDE, count / NODES_PER_FEATURE)
+    semi_supervised = wide and count < FEW_LABELS * graph.num_nodes
+    chosen |= {"inputs.edges": True, "inputs.labels": not semi_supervised, "train.average": True}
+    # Sums change with the number of neighbours, so they must be learnt as they are served.
+    if spec.encoder.name in ("sage", "gat"):
+        chosen["train.step_fanout"] = 16 if semi_supervised else 12
+    if semi_supervised:
+        return chosen | _semi_supervised(spec)
+    return chosen | _supervised(spec, count, wide)
+
+
+def _semi_supervised(spec: Spec) -> dict[str, Any]:
+    """For many features and few labels, as in a citation graph: learn from unlabelled nodes too."""
+    chosen = {"encoder.input_dropout": 0.5, "train.lr": 0.006, "train.patience": 15}
+    if spec.method.name == "gcensor":
+        chosen |= {"method.unlabelled": 2.0, "method.confidence": 0.7}
     return chosen
+
+
+def _supervised(spec: Spec, count: int, wide: bool) -> dict[str, Any]:
+    """For labels that follow from a few columns, the edges or other labels."""
+    batch_size = int(np.clip(2 ** round(math.log2(count / 40)), 32, 256))
+    chosen = {
+        "encoder.layer_norm": True,
+        "encoder.residual": True,
+        "encoder.dropout": 0.5 if wide else 0.2 if count < 2000 else 0.0,
+        "encoder.input_dropout": 0.4 if wide else 0.0,
+        "train.batch_size": batch_size,
+        "train.lr": 0.003 if wide else 0.005,
+        "train.epochs": int(np.clip(MOST_VISITS // count, 10, 100)),
+        "train.patience": int(np.clip(300 * batch_size // count, 5, 20)),
+    }
+    if spec.method.name == "gcensor":
+        chosen |= {"method.unlabelled": 0.0}
+    return chosen
+
+
+def _width(graph: Graph, train: np.ndarray | None) -> int:
+    if graph.table is None:
+        return graph.num_features
+    return FeatureTransform.fit(graph, slice(None) if train is None else train, degrees=False).width
 
 
 def _monitor(graph: Graph, train: np.ndarray | None) -> str:

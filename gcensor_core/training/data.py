@@ -55,7 +55,10 @@ class TrainingData:
             y[self.train] = graph.y[self.train]
         egos = np.arange(graph.num_nodes) if probing else self.train
         graph = replace(graph, y=y, causal_edges=None)
-        return replace(self.loader, graph=graph, mixed=self.spec.train.mixed_precision), egos
+        config = self.spec.train
+        limits = [n for n in (self.loader.fanout, config.step_fanout) if n is not None]
+        fanout, mixed = min(limits, default=None), config.mixed_precision
+        return replace(self.loader, graph=graph, fanout=fanout, mixed=mixed), egos
 
 
 def prepare_data(spec: Spec, graph: Graph, device: torch.device) -> TrainingData:

@@ -17,9 +17,11 @@ from gcensor_core.base.errors import DivergedError
 from gcensor_core.data.graph import Graph
 from gcensor_core.ego.batch import Loader
 from gcensor_core.evaluation.metrics import Metrics, merit
+from gcensor_core.explain.quality import at_most
 from gcensor_core.inference.inference import Inference
 from gcensor_core.kernels.devices import ahead, is_cpu
 from gcensor_core.methods.base import Loss, Method
+from gcensor_core.nn.edge_layer import EdgeLayer
 from gcensor_core.serving.bundle import Bundle, FitState, Weights
 from gcensor_core.spec.model import make_method
 from gcensor_core.spec.spec import Spec
@@ -30,6 +32,8 @@ from gcensor_core.training.data import TrainingData, prepare_data
 from gcensor_core.training.distributed import SINGLE_WORKER, Step, WorkerGroup
 from gcensor_core.training.probe import fit_probe
 from gcensor_core.training.settling import settle
+
+TYPICAL_NODES = 1024
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,7 @@ def fit(
         if data.class_weights is not None:
             method.class_weights = torch.tensor(data.class_weights, dtype=torch.float32).to(device)
         method.prepare(loader.graph)
+        _standardise(method, loader, egos)
         optimiser = method.make_optimiser(config.lr, config.weight_decay)
         average, progress = WeightAverage(method, config.average), FitState()
         optimiser.register_step_post_hook(lambda *_: average.update())
@@ -128,6 +133,16 @@ def fit(
         chosen=chosen,
         edge_transform=data.edge_transform,
     )
+
+
+def _standardise(method: Method, loader: Loader, egos: np.ndarray) -> None:
+    """The last layer sees egos, and the first their neighbours too, which may be of other types."""
+    one_hop, everyone = replace(loader, hops=1), np.arange(loader.graph.num_nodes)
+    typical = at_most(egos, TYPICAL_NODES)
+    mixed = np.concatenate([typical, at_most(everyone, len(typical))])
+    for layer in method.modules():
+        if isinstance(layer, EdgeLayer):
+            layer.standardise(one_hop.batch(typical if layer.last else mixed))
 
 
 def _finished(progress: FitState, epochs: int, patience: int | None, probing: bool) -> bool:
