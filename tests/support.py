@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 import torch
 
@@ -32,6 +33,25 @@ def small_graph(seed=0, nodes=60, edges=130, *, sparse=False, **extra):
         x *= rng.random(x.shape) < 0.1
     graph = Graph.from_edges(np.hstack([ends, hub]), x, y, classes=["a", "b", "c"], **extra)
     return graph.pairs_only()
+
+
+def payments_graph(**extra):
+    """`small_graph` with directed, typed, dated and repeated edges that have two columns."""
+    graph, rng = small_graph(), np.random.default_rng(1)
+    ends = graph.edge_index[:, graph.edge_index[0] < graph.edge_index[1]]
+    ends = np.hstack([ends, ends[:, rng.integers(ends.shape[1], size=60)]])
+    count = ends.shape[1]
+    columns = {"amount": rng.lognormal(4, 1, count), "channel": rng.choice(["app", "web"], count)}
+    return Graph.from_edges(
+        np.where(rng.random(count) < 0.5, ends, ends[::-1]),
+        graph.x,
+        graph.y,
+        classes=graph.classes,
+        edge_type=rng.choice(["paid", "refunded"], count),
+        edge_time=rng.integers(100, size=count),
+        edge_columns=pa.table(columns),
+        **extra,
+    )
 
 
 def small_spec(**values):

@@ -1,30 +1,53 @@
 """The settings that a spec leaves to gcensor, chosen from the graph and its training labels."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.labels import UNLABELLED
+from gcensor_core.explain.quality import at_most
+from gcensor_core.methods import METHODS
 from gcensor_core.spec.spec import Spec
 
 WIDE = 100  # features, from which a model can learn its training nodes by heart
 NODES_PER_FEATURE = 10  # training nodes, from which it no longer can
 FEW_LABELS = 0.15  # of all nodes
+SAMPLE = 5000  # training nodes, on which a table's features are counted
 MOST_VISITS = 400_000  # to training nodes, over all epochs
 
 
-def choose(spec: Spec, graph: Graph, train: np.ndarray | None) -> dict[str, Any]:
-    """Dotted settings, stated or not. `train` has the training rows, if they are known yet."""
-    chosen: dict[str, Any] = {"train.monitor": _monitor(graph, train)}
-    if spec.method.probing:  # these methods keep their papers' settings
-        return chosen | {"inputs.edges": not _width(graph, train), "inputs.labels": False}
+class Facts(NamedTuple):
+    """All that the choice goes by. It holds nothing about validation or test labels."""
 
-    count = len(train) if train is not None else max(1, int((graph.y != UNLABELLED).sum()) // 2)
-    wide = _width(graph, train) >= max(WIDE, count / NODES_PER_FEATURE)
-    semi_supervised = wide and count < FEW_LABELS * graph.num_nodes
+    nodes: int
+    training_nodes: int
+    features: int
+    monitor: str
+
+
+def describe(graph: Graph, train: np.ndarray | None) -> Facts:
+    """`train` has the training rows, if they are known yet."""
+    rows = np.flatnonzero(graph.y != UNLABELLED)[::2] if train is None else train
+    features = graph.num_features
+    if graph.table is not None:
+        features = FeatureTransform.fit(graph, at_most(rows, SAMPLE), degrees=False).width
+    return Facts(graph.num_nodes, len(rows), features, _monitor(graph, train))
+
+
+def choose(spec: Spec, facts: Facts) -> dict[str, Any]:
+    """Dotted settings, whether the spec states them or not."""
+    chosen: dict[str, Any] = {"train.monitor": facts.monitor}
+    if spec.method.probing:  # these keep their papers' settings, unless they would read nothing
+        return chosen | {
+            "inputs.edges": not facts.features and METHODS[spec.method.name].uses_edges
+        }
+
+    count = facts.training_nodes
+    wide = facts.features >= max(WIDE, count / NODES_PER_FEATURE)
+    semi_supervised = wide and count < FEW_LABELS * facts.nodes
     chosen |= {"inputs.edges": True, "inputs.labels": not semi_supervised, "train.average": True}
     # Sums change with the number of neighbours, so they must be learnt as they are served.
     if spec.encoder.name in ("sage", "gat"):
@@ -58,12 +81,6 @@ def _supervised(spec: Spec, count: int, wide: bool) -> dict[str, Any]:
     if spec.method.name == "gcensor":
         chosen |= {"method.unlabelled": 0.0}
     return chosen
-
-
-def _width(graph: Graph, train: np.ndarray | None) -> int:
-    if graph.table is None:
-        return graph.num_features
-    return FeatureTransform.fit(graph, slice(None) if train is None else train, degrees=False).width
 
 
 def _monitor(graph: Graph, train: np.ndarray | None) -> str:

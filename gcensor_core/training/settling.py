@@ -1,7 +1,6 @@
 """Checking a spec against a graph, and filling in whatever it leaves open."""
 
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from typing import Any
 
 from gcensor_core.base.config import flatten
@@ -10,8 +9,9 @@ from gcensor_core.data.graph import Graph
 from gcensor_core.data.splits import SplitConfig, check_split, make_split, rows_in, settle_split
 from gcensor_core.evaluation.metrics import class_of
 from gcensor_core.sources.catalog import BUILT_IN
+from gcensor_core.spec.search import Space
 from gcensor_core.spec.spec import Spec
-from gcensor_core.training.choosing import choose
+from gcensor_core.training.choosing import choose, describe
 
 OWN_DATA_SHARES = {"train": 0.6, "val": 0.2}  # the papers' 10/10/80 would waste a user's labels
 
@@ -19,7 +19,7 @@ OWN_DATA_SHARES = {"train": 0.6, "val": 0.2}  # the papers' 10/10/80 would waste
 def settle(
     spec: Spec,
     graph: Graph,
-    searched: Collection[str] = (),
+    searched: Space | None = None,
     earlier: Mapping[str, Any] | None = None,
 ) -> tuple[Spec, dict[str, Any]]:
     """The spec with its split and its open settings filled in, and those settings.
@@ -36,13 +36,32 @@ def settle(
     parts = None if split.kind == "cluster" else make_split(split, graph, spec.seeds[0])
     train = None if parts is None else rows_in(parts, "train")
 
-    chosen = {}
-    for key, value in choose(spec, graph, train).items():
-        if key not in stated and not any(f"{key}.".startswith(f"{s}.") for s in searched):
-            with suppress(InputError):  # it conflicts with a stated setting, which wins
-                spec = spec.with_values({key: earlier.get(key, value)})
-                chosen[key] = earlier.get(key, value)
-    return spec, chosen
+    # What a search varies must suit every choice, and must not be a reason for one.
+    facts, searched = describe(graph, train), searched or {}
+    trials = [{key: value} for key, draws in searched.items() for value in draws.probes()]
+    variants = [choose(spec.with_values(values), facts) for values in trials]
+    wanted = {
+        key: earlier.get(key, value)
+        for key, value in choose(spec, facts).items()
+        if key not in stated
+        and not any(f"{key}.".startswith(f"{other}.") for other in searched)
+        and all(variant.get(key) == value for variant in variants)
+    }
+    chosen = wanted
+    if not _suits(spec, wanted, trials):
+        chosen = {}
+        for key, value in wanted.items():  # whichever conflicts with a stated setting gives way
+            chosen |= {key: value} if _suits(spec, chosen | {key: value}, trials) else {}
+    return spec.with_values(chosen), chosen
+
+
+def _suits(spec: Spec, values: dict[str, Any], trials: list[dict[str, Any]]) -> bool:
+    try:
+        for trial in trials or [{}]:
+            spec.with_values(values | trial)
+    except InputError:
+        return False
+    return True
 
 
 def checked_split(spec: Spec, graph: Graph) -> SplitConfig:

@@ -14,7 +14,16 @@ from gcensor_core.base.errors import InputError
 from gcensor_core.data.splits import rows_in
 from gcensor_core.ego import noise, ops, plain
 from gcensor_core.methods import METHODS
-from support import ENCODERS, built, needs_cuda, same_weights, small_graph, small_spec, without
+from support import (
+    ENCODERS,
+    built,
+    needs_cuda,
+    payments_graph,
+    same_weights,
+    small_graph,
+    small_spec,
+    without,
+)
 
 VARIANTS = [f"{name}/{p}" for name, m in METHODS.built_in.items() for p in m.Config.protocols]
 STORE_VECTORS = {"deepwalk/linear_probe", "node2vec/linear_probe", "mvgrl/linear_probe"}
@@ -95,11 +104,22 @@ def test_a_step_stays_on_its_device(variant):
         assert all(gradient.is_meta for gradient in gradients(spec, GRAPH, [0, 3], "meta"))
 
 
+@pytest.mark.parametrize("variant", [v for v in VARIANTS if METHODS[v.split("/")[0]].uses_edges])
+def test_every_method_that_passes_messages_can_learn_from_edge_data(variant):
+    spec, graph = spec_of(variant, inputs__edges=True, train__fanout=4), payments_graph()
+    assert all(gradient.is_meta for gradient in gradients(spec, graph, [0, 3], "meta"))
+    bundle = fit(spec.with_values({"train.epochs": 1}), graph)
+    assert bundle.weights["encoder.edge_layers.0.out.weight"].any()
+    served = Predictor(replace(bundle, temperature=1, offsets=()), graph).evaluate("val")
+    assert served["loss"] == pytest.approx(bundle.progress.best["loss"], rel=1e-3)
+
+
 @needs_cuda
 @every
 def test_a_model_trained_on_cuda_serves_on_the_cpu(variant):
     for encoder, sparse in zip(ENCODERS, (False, True, True, False), strict=True):
         spec, graph = spec_of(variant, encoder__name=encoder), small_graph(sparse=sparse)
+        graph = payments_graph() if encoder == "sage" else graph
         bundle = fit(spec, graph, device="cuda")
         served = Predictor(replace(bundle, temperature=1, offsets=()), graph).evaluate("val")
         assert served["loss"] == pytest.approx(bundle.progress.best["loss"], rel=1e-3, abs=1e-4)

@@ -23,7 +23,7 @@ PROBE = {"protocol": "linear_probe"}
 
 
 def ready(name, graph=GRAPH, egos=ALL, **settings):
-    spec = small_spec(method={"name": name, **settings}, encoder__dropout=0)
+    spec = small_spec(method={"name": name, **settings}, encoder__dropout=0, inputs__labels=False)
     method, loader = built(spec, graph)
     return method, loader.batch(egos, disjoint=method.disjoint)
 

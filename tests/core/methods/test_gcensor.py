@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from scipy.stats import spearmanr
 
 from gcensor_core import Predictor, fit
 from gcensor_core.base.errors import InputError
@@ -16,7 +17,7 @@ LABELLED, UNLABELLED = np.array([0, 7, 30, 59]), np.array([3, 11, 12, 40])
 
 
 def prepared(config, encoder):
-    spec = small_spec(method=config | SHARED, encoder__name=encoder)
+    spec = small_spec(method=config | SHARED, encoder__name=encoder, inputs__labels=False)
     method = make_method(spec, GRAPH).double().eval()
     inference = Inference(method, make_loader(spec, GRAPH, dtype=torch.float64))
     method.refresh(inference, LABELLED)
@@ -127,6 +128,12 @@ def test_the_budget_holds_every_hop_near_its_share(keep, evidence):
     )
 
 
+def test_with_known_labels_the_evidence_ranks_edges_as_the_encoders_gradient_does():
+    predictor = Predictor(fit(small_spec(inputs__labels=True), GRAPH), GRAPH)
+    own = [edge for edge in predictor.explain("0").edges if edge.hop == 1]
+    assert spearmanr([e.probability for e in own], [e.effect for e in own]).statistic > 0.8
+
+
 def test_an_overall_budget_holds_for_all_hops_together():
     predictor = Predictor(fit(small_spec(method__budget="overall"), GRAPH), GRAPH)
     answers = [predictor.explain(row) for row in np.flatnonzero(predictor.bundle.split == 1)]
@@ -142,7 +149,7 @@ def test_an_overall_budget_holds_for_all_hops_together():
     ],
 )
 def test_each_term_and_input_can_be_switched_off(switch):
-    config = {"confidence": 0, "margin": 5}
+    config = {"confidence": 0, "margin": 5, "unlabelled": 1}
     whole, less = (fit(small_spec(method=c), GRAPH) for c in (config, config | {switch: 0}))
     assert not same_weights(whole.weights, less.weights)
     assert Predictor(less, GRAPH).explain("0").edges[0].probability is not None
@@ -150,7 +157,7 @@ def test_each_term_and_input_can_be_switched_off(switch):
 
 def test_random_views_keep_the_pseudo_labels_and_have_no_scorer():
     curves = []
-    spec = small_spec(method={"views": "random", "confidence": 0})
+    spec = small_spec(method={"views": "random", "confidence": 0, "unlabelled": 1})
     bundle = fit(spec, GRAPH, lambda epoch: curves.append(epoch.curves))
     assert curves[-1]["loss/pseudo"] > 0 and curves[-1]["theta/hop2"] == pytest.approx(0.4)
     assert Predictor(bundle, GRAPH).explain("0").edges[0].probability is None

@@ -10,13 +10,15 @@ from torch_geometric.utils import add_self_loops
 
 from gcensor_core.ego.batch import Loader
 from gcensor_core.nn.block import Views
-from gcensor_core.nn.encoder import Encoder
+from gcensor_core.nn.encoder import Encoder, Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
 from support import ENCODERS, edge_nodes, small_graph, without
 
 
 def random_encoder(name, **options):
-    encoder = Encoder(EncoderConfig(name=name, hidden=8, **options), 24, 3).double().eval()
+    encoder = (
+        Encoder(EncoderConfig(name=name, hidden=8, **options), Sizes(60, 24, 3)).double().eval()
+    )
     for parameter in encoder.parameters():  # biases and epsilon start at 0, which would hide them
         parameter.data += 0.2 * torch.randn_like(parameter)
     return encoder

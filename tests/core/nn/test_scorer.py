@@ -3,6 +3,7 @@ import pytest
 import torch
 
 from gcensor_core.ego.batch import Loader
+from gcensor_core.nn.encoder import Sizes
 from gcensor_core.nn.scorer import EdgeScorer
 from support import small_graph
 
@@ -13,7 +14,7 @@ def test_the_score_is_the_mean_of_mlps_on_the_concatenated_edge(sparse, hops):
     """Eqs. 2 to 4, written out as the paper has them."""
     graph = small_graph(sparse=sparse)
     batch = Loader(graph, hops, 5, 0).batch(np.array([0, 9, 59, 9]))
-    scorer = EdgeScorer(24, hops, heads=4, width=3)
+    scorer = EdgeScorer(Sizes(60, 24, 3), hops, heads=4, width=3)
     scorer.bias.data.normal_()
     scorer.out_bias.data.normal_()
 

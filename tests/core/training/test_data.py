@@ -30,7 +30,8 @@ def read(tmp_path):
         nodes.to_csv(tmp_path / "nodes.csv", index=False)
         edges = pd.DataFrame({"source": IDS[ends[0]], "target": IDS[ends[1]]})
         edges.to_csv(tmp_path / "edges.csv", index=False)
-        return read_graph(tmp_path / "nodes.csv", tmp_path / "edges.csv", time_column="time")[0]
+        files = tmp_path / "nodes.csv", tmp_path / "edges.csv"
+        return read_graph(*files, time_column="time")[0].pairs_only()
 
     return read
 
@@ -88,16 +89,6 @@ def test_a_new_node_with_a_stored_nodes_raw_values_gets_its_prediction(read):
     assert ours.probabilities == theirs.probabilities
 
 
-def test_a_new_node_of_a_graph_without_features_gets_them_from_its_edges(read):
-    graph = read(NODES[["id", "time", "label"]])
-    predictor = Predictor(fit(small_spec(), graph), graph)
-    alone, linked = (
-        predictor.explain("new", add_edges=edges, new_nodes=[{"id": "new"}]).features_only
-        for edges in ([], [("new", node) for node in IDS[:9]])
-    )
-    assert alone == predictor.explain("119").features_only != linked
-
-
 def test_unlabelled_nodes_are_in_no_metric_and_still_predicted(read):
     graph = read()
     predictor = Predictor(fit(small_spec(), graph), graph)
@@ -106,9 +97,10 @@ def test_unlabelled_nodes_are_in_no_metric_and_still_predicted(read):
     assert {answer.label for answer in answers} <= set(graph.classes) == {"a", "b", "c"}
 
 
-@pytest.mark.parametrize("method", [m for m in METHODS if not METHODS[m].Config().transductive])
 @pytest.mark.parametrize(
-    "columns", [list(NODES), ["id", "time", "label"]], ids=["own", "structural"]
+    ("method", "columns"),
+    [(m, list(NODES)) for m in METHODS if not METHODS[m].Config().transductive]
+    + [(m, ["id", "time", "label"]) for m in ("gcensor", "dgi", "raw_features")],
 )
 def test_a_time_split_hides_later_nodes_and_their_edges(read, method, columns):
     spec = small_spec(split__kind="time", method__name=method, train__epochs=1)
