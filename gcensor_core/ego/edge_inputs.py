@@ -51,11 +51,11 @@ class EdgeInputs:
         count = self._host[2][groups]
         return Grouped._make([*(column[:count] for column in columns), indptr[: groups + 1]])
 
-    def one_way(self, reverse: np.ndarray) -> tuple[Tensor, Tensor]:
-        """Entries whose inner source lacks the other direction, and their groups at that source."""
-        (entries, _, indptr), relations = self._host, self.relations
+    def one_way(self, reverse: np.ndarray, slots: int) -> tuple[Tensor, Tensor]:
+        """Entries from the first `slots` that lack the other direction, and their groups there."""
+        entries, relations = self._host[0], self.relations
         source = self.sample.source[entries.pair]
-        found = np.flatnonzero((reverse[entries.pair] < 0) & (source * relations < len(indptr) - 1))
+        found = np.flatnonzero((reverse[entries.pair] < 0) & (source < slots))
         directed = self.summaries is not None and self.summaries.transform.directed
         group = source[found] * relations + (entries.relation[found] ^ directed)
         return send(found, self.device), send(group, self.device)

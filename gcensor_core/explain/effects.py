@@ -56,12 +56,12 @@ def edge_effects(inference: Inference, edges: UndirectedEdges, served: np.ndarra
     effect, whole = first_order_effects(encoder, edges, served)
     label, exact = encoder.labels(whole[0]), _worth_a_pass(inference, edges, effect)
     before, own = log_odds(whole, label)[0].numpy(), np.flatnonzero(exact)
-    maskable = _maskable(inference, edges)[own]
-    for edge, ends in zip(own[~maskable], edges.nodes.T[own[~maskable]], strict=True):
-        ego = edges.near[edge]
-        rescored = log_odds(_predict_without(inference, ends)[None], label[ego, None])
-        effect[edge] = before[ego] - float(rescored)
-    own = own[maskable]
+    # A mask will not do where the other edges' scores change too, or where the layer is a plugin.
+    if inference.method.predicts_on_positive or not encoder.exact_masks:
+        for edge, ego, ends in zip(own, edges.ego[own], edges.nodes.T[own], strict=True):
+            rescored = log_odds(_predict_without(inference, ends)[None], label[ego, None])
+            effect[edge] = before[ego] - float(rescored)
+        return Effects(effect, exact, whole[0])
 
     # The ego-graphs are disjoint, so one view can lack an edge of each.
     turn = np.full(len(edges), -1)
@@ -103,17 +103,6 @@ def _pass_costs(inference: Inference, edges: UndirectedEdges) -> np.ndarray:
 def _masked(encoder: Classifier, edges: UndirectedEdges, kept: np.ndarray) -> Tensor:
     interruption_point()
     return encoder(edges.batch, edges.mask(kept))
-
-
-def _maskable(inference: Inference, edges: UndirectedEdges) -> np.ndarray:
-    """Flags on the egos' own edges for which a mask does exactly what removing the edge does.
-
-    It does not where the other edges' scores change too, or where the layer is a plugin. Nor does
-    it take a label out of the ego's counts if only the neighbour has sampled the edge.
-    """
-    if inference.method.predicts_on_positive or not inference.method.encoder.exact_masks:
-        return np.zeros(len(edges), bool)
-    return (edges.far < edges.batch.slots_within[1]) | (inference.loader.known_labels is None)
 
 
 def _predict_without(inference: Inference, ends: np.ndarray) -> Tensor:

@@ -56,24 +56,28 @@ class Views:
         entries = inputs.into(batch.slots_within[-2])
         lost, places = 1 - self.mask, torch.arange(len(entries.edge), device=self.mask.device)
         lost = lost if inputs.summaries is None else lost.index_select(1, entries.edge)
-        totals = inputs.totals - ops.on(lost).aggregate(
-            entries.values[None], lost, entries.indptr, places
-        )
+        aggregate = ops.on(lost).aggregate
+        totals = inputs.totals - aggregate(entries.values[None], lost, entries.indptr, places)
         if not batch.truncated:  # then every inner slot has all its edges
             return totals
-        alone, group = inputs.one_way(batch.host_reverse)
+        alone, group = inputs.one_way(batch.host_reverse, batch.slots_within[-2])
         lost_too = lost.index_select(1, alone)[..., None] * entries.values.index_select(0, alone)
         return totals.index_add(1, group, lost_too, alpha=-1)
 
     @property
     def label_totals(self) -> Tensor:
         """[views, egos * relations, 1 + classes] the egos' neighbours by known label, likewise."""
-        inputs = self.edge_inputs
+        batch, inputs = self.batch, self.edge_inputs
         totals, width = inputs.label_totals.expand(len(self.mask), -1), 1 + inputs.classes
         if self.masked:
-            entries = inputs.into(self.batch.slots_within[0])
-            cells = entries.group * width + inputs.labels.index_select(0, entries.source)
-            totals = totals.index_add(1, cells, self.mask.index_select(1, entries.edge) - 1)
+            edge, neighbour, group, *_ = inputs.into(batch.slots_within[0])
+            if batch.truncated:  # a neighbour may have sampled an edge that the ego has not
+                alone, at_ego = inputs.one_way(batch.host_reverse, batch.slots_within[0])
+                back = inputs.into(batch.slots_within[-2]).edge.index_select(0, alone)
+                edge, group = torch.cat([edge, back]), torch.cat([group, at_ego])
+                neighbour = torch.cat([neighbour, batch.target.index_select(0, back)])
+            cells = group * width + inputs.labels.index_select(0, neighbour)
+            totals = totals.index_add(1, cells, self.mask.index_select(1, edge) - 1)
         return totals.unflatten(1, (-1, width))
 
 

@@ -33,7 +33,7 @@ def describe(graph: Graph, train: np.ndarray | None) -> Facts:
     rows = np.flatnonzero(graph.y != UNLABELLED)[::2] if train is None else train
     features = graph.num_features
     if graph.table is not None:
-        features = FeatureTransform.fit(graph, at_most(rows, SAMPLE), degrees=False).width
+        features = FeatureTransform.fit(graph, at_most(rows, SAMPLE)).width
     return Facts(graph.num_nodes, len(rows), features, _monitor(graph, train))
 
 

@@ -1,7 +1,7 @@
 """Bringing a feature matrix's columns to one scale, where their units would stop training."""
 
 from collections.abc import Iterator
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from gcensor_core.base.config import Config
 from gcensor_core.data.features.scaling import LIMIT, Scaling
 
-Matrix = np.ndarray | sp.csr_array
+Matrix: TypeAlias = np.ndarray | sp.csr_array
 LEAST_RANGE = 0.1  # of a column that varies and is left as it is
 BLOCK = 2**23  # numbers that are dense at once
 

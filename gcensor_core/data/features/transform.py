@@ -28,7 +28,7 @@ class FeatureTransform(Config):
     """Set, in place of all the above, for a graph whose features are a matrix."""
 
     @classmethod
-    def fit(cls, graph: GraphLike, rows: Any, degrees: bool = True) -> Self:
+    def fit(cls, graph: GraphLike, rows: Any, degrees: bool = False) -> Self:
         """Learn from the nodes `rows`, given as row numbers or as a mask, and from no others.
 
         If no column gives a feature, nodes get their `degrees`, or else one constant feature.

@@ -115,7 +115,7 @@ def test_a_time_split_hides_late_edges_between_early_nodes(node_times, tmp_path)
     assert ours.predict_one(3) != theirs.predict_one(3)
 
 
-def test_nodes_and_edges_on_different_clocks_are_refused():
-    graph = replace(payments_graph(), time=np.arange(60.0) - 1000)
+def test_a_time_split_that_leaves_training_no_edge_is_refused():
+    graph = replace(payments_graph(), time=np.arange(60.0) - 50)
     with pytest.raises(InputError, match=r"split\.kind: No edge is as early"):
         fit(small_spec(split__kind="time"), graph)
