@@ -23,13 +23,20 @@ PRODUCTS = {"aten::mm", "aten::addmm", "aten::bmm"} | {
 
 
 class Trainer:
-    """A warmed-up model that, like the baseline, has no dropout on its inputs."""
+    """A warmed-up model that, like the baseline, reads only features, and has no dropout on them."""
 
     def __init__(
-        self, graph: Graph, device: str, method: str = "gcensor_paper", encoder: str = "sage"
+        self,
+        graph: Graph,
+        device: str,
+        method: str = "gcensor_paper",
+        encoder: str = "sage",
+        counts: bool = False,
     ) -> None:
         settings = {"method": {"name": method}, "encoder": {"name": encoder, "input_dropout": 0}}
-        spec = Spec.parse({"dataset": "any"} | settings)
+        spec = Spec.parse(
+            {"dataset": "any", "inputs": {"edges": counts, "labels": False}} | settings
+        )
         torch.manual_seed(0)
         self.method, self.rng = make_method(spec, graph).to(device), np.random.default_rng(0)
         self.loader = make_loader(spec, graph, device)
@@ -74,6 +81,7 @@ def measures(name: str, device: str) -> dict[str, Callable[[], float]]:
     sage = Trainer(graph, device)
     found: dict[str, Callable[[], float]] = {"sage": sage.step_ms}
     found |= {layer: Trainer(graph, device, encoder=layer).step_ms for layer in ("gat", "gin")}
+    found["counts"] = Trainer(graph, device, counts=True).step_ms
     found["supervised"] = Trainer(graph, device, "supervised").step_ms
     if device == "cpu" and name == GRAPHS[-1] and (os.cpu_count() or 1) > 1:
         found["two threads"] = lambda: sage.step_ms(2)
@@ -94,6 +102,7 @@ def rows(device: str) -> Iterator[str]:
         yield row(work, rate("sage", *names), rate("plain", *names))
     for work, ours, beside in [
         ("A GAT step beside SAGE's", "gat", "sage"),
+        ("A step that also counts edges beside one that does not", "counts", "sage"),
         ("A GIN step beside SAGE's", "gin", "sage"),
         ("A `gcensor_paper` step beside a `supervised` one", "sage", "supervised"),
         ("Matrix products beside the whole step", "products", "sage"),

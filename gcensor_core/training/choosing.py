@@ -10,12 +10,14 @@ from gcensor_core.data.graph import Graph
 from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.explain.quality import at_most
 from gcensor_core.methods import METHODS
+from gcensor_core.methods.gcensor import GcensorConfig
 from gcensor_core.spec.spec import Spec
 
 WIDE = 100  # features, from which a model can learn its training nodes by heart
 NODES_PER_FEATURE = 10  # training nodes, from which it no longer can
 FEW_LABELS = 0.15  # of all nodes
 SAMPLE = 5000  # training nodes, on which a table's features are counted
+VERY_FEW_LABELS = 500  # training nodes
 MOST_VISITS = 400_000  # to training nodes, over all epochs
 
 
@@ -53,15 +55,15 @@ def choose(spec: Spec, facts: Facts) -> dict[str, Any]:
     if spec.encoder.name in ("sage", "gat"):
         chosen["train.step_fanout"] = 16 if semi_supervised else 12
     if semi_supervised:
-        return chosen | _semi_supervised(spec)
+        return chosen | _semi_supervised(spec, count)
     return chosen | _supervised(spec, count, wide)
 
 
-def _semi_supervised(spec: Spec) -> dict[str, Any]:
+def _semi_supervised(spec: Spec, count: int) -> dict[str, Any]:
     """For many features and few labels, as in a citation graph: learn from unlabelled nodes too."""
-    chosen = {"encoder.input_dropout": 0.5, "train.lr": 0.006, "train.patience": 15}
-    if spec.method.name == "gcensor":
-        chosen |= {"method.unlabelled": 2.0, "method.confidence": 0.7}
+    chosen = {"train.lr": 0.006}
+    if spec.method.name == "gcensor" and count < VERY_FEW_LABELS:
+        chosen |= {"method.unlabelled": 3.0, "method.confidence": 0.7}
     return chosen
 
 
@@ -78,8 +80,11 @@ def _supervised(spec: Spec, count: int, wide: bool) -> dict[str, Any]:
         "train.epochs": int(np.clip(MOST_VISITS // count, 10, 100)),
         "train.patience": int(np.clip(300 * batch_size // count, 5, 20)),
     }
-    if spec.method.name == "gcensor":
+    if isinstance(method := spec.method, GcensorConfig):
         chosen |= {"method.unlabelled": 0.0}
+        # A view changes the counts that such labels follow from, so only the scorer learns from it.
+        if method.predict_on == "raw" and method.prediction and method.evidence:
+            chosen |= {"method.sufficiency": 0.0, "method.beta": 0.0}
     return chosen
 
 
