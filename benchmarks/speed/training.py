@@ -23,7 +23,7 @@ PRODUCTS = {"aten::mm", "aten::addmm", "aten::bmm"} | {
 
 
 class Trainer:
-    """A warmed-up model that, like the baseline, reads only features, and has no dropout on them."""
+    """A warmed-up model. Like the baseline, it reads only features, without dropout on them."""
 
     def __init__(
         self,

@@ -6,8 +6,9 @@ dataset: cora_ml
 # The paper states no label share. For the 50/30/20 of the authors' later code, add
 # --set split.train=0.5 --set split.val=0.3
 split: {kind: random, train: 0.1, val: 0.1, seed: per_seed}
+inputs: {edges: false, labels: false, scale: false}  # as in the papers
 encoder: {layers: 2}
-train: {lr: 0.01, batch_size: 64, fanout: 64, epochs: 100, patience: 20}
+train: {lr: 0.01, batch_size: 64, fanout: 64, epochs: 100, patience: 20, monitor: accuracy}
 grid:
   dataset: [citeseer, computers, cora_full, cora_ml, dblp, flickr, photo, pubmed]
   encoder.name: [gat]

@@ -6,8 +6,9 @@ name: paper-table3
 dataset: cora_ml
 # The paper does not say how the larger cluster is divided. Here, in halves.
 split: {kind: cluster, train: 0.5, val: 0.5, seed: per_seed}
+inputs: {edges: false, labels: false, scale: false}  # as in the papers
 encoder: {layers: 2}
-train: {lr: 0.01, batch_size: 64, fanout: 64, epochs: 100, patience: 20}
+train: {lr: 0.01, batch_size: 64, fanout: 64, epochs: 100, patience: 20, monitor: accuracy}
 grid:
   dataset: [citeseer, computers, cora_full, cora_ml, dblp, flickr, photo, pubmed]
   encoder.name: [sage, gat, gin]

@@ -3,7 +3,8 @@
 name: cluster
 dataset: cora_ml
 split: {kind: cluster, train: 0.1, val: 0.5, seed: per_seed}
-train: {epochs: 15, patience: 5, lr: 0.01}
+inputs: {edges: false, labels: false, scale: false}  # as in the papers
+train: {epochs: 15, patience: 5, lr: 0.01, monitor: accuracy}
 grid:
   dataset: [computers, photo, pubmed, dblp, cora_ml, citeseer]
   method.name: [gcensor, gcensor_paper, supervised]

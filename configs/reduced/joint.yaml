@@ -2,6 +2,8 @@
 name: joint
 dataset: cora_ml
 split: {kind: random, train: 0.1, val: 0.1, seed: per_seed}
+inputs: {edges: false, labels: false, scale: false}  # as in the papers
+train: {monitor: accuracy}
 grid:
   dataset: [cora_ml, citeseer]
   method.name: [supervised, mvgrl, grace, gca, bgrl, rgcl, autogcl, gcensor_paper, gcensor]

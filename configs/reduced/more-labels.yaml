@@ -2,7 +2,8 @@
 name: more-labels
 dataset: cora_ml
 split: {kind: random, train: 0.5, val: 0.3, seed: per_seed}
-train: {epochs: 50, patience: 10}
+inputs: {edges: false, labels: false, scale: false}  # as in the papers
+train: {epochs: 50, patience: 10, monitor: accuracy}
 grid:
   dataset: [cora_ml, citeseer]
   method.name: [supervised, gcensor_paper, gcensor]

@@ -3,6 +3,8 @@
 name: probes
 dataset: photo
 split: {kind: random, train: 0.1, val: 0.1, seed: 0}
+inputs: {edges: false, labels: false, scale: false}  # as in the papers
+train: {monitor: accuracy}
 grid:
   method:
     - {name: raw_features}

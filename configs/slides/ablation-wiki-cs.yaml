@@ -2,9 +2,10 @@
 name: slides-ablation-wiki-cs
 dataset: wiki_cs
 split: {kind: given, seed: per_seed}
+inputs: {edges: false, labels: false, scale: false}  # as in the papers
 method: {name: gca, protocol: linear_probe, pool: null}
 encoder: {name: gcn, layers: 2, first_hidden: 512, hidden: 256}
-train: {epochs: 2000}
+train: {epochs: 2000, monitor: accuracy}
 grid:
   method.topology: [uniform, adaptive]
   method.attributes: [uniform, adaptive]

@@ -3,9 +3,10 @@
 name: slides-ablation
 dataset: photo
 split: {kind: random, train: 0.1, val: 0.1, seed: per_seed}
+inputs: {edges: false, labels: false, scale: false}  # as in the papers
 method: {name: gca, protocol: linear_probe, pool: null}
 encoder: {name: gcn, layers: 2, first_hidden: 512, hidden: 256}
-train: {epochs: 2000}
+train: {epochs: 2000, monitor: accuracy}
 grid:
   dataset: [computers, photo, coauthor_cs, coauthor_physics]
   method.topology: [uniform, adaptive]

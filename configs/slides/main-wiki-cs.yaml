@@ -2,7 +2,9 @@
 name: slides-main-wiki-cs
 dataset: wiki_cs
 split: {kind: given, seed: per_seed}
+inputs: {edges: false, labels: false, scale: false}  # as in the papers
 encoder: {layers: 2}
+train: {monitor: accuracy}
 grid:
   # A grid crosses everything. The slides have only supervised under gat, and all rows under gcn.
   encoder.name: [gcn, gat]

@@ -4,7 +4,9 @@
 name: slides-main
 dataset: photo
 split: {kind: random, train: 0.1, val: 0.1, seed: per_seed}
+inputs: {edges: false, labels: false, scale: false}  # as in the papers
 encoder: {layers: 2}
+train: {monitor: accuracy}
 grid:
   dataset: [computers, photo, coauthor_cs, coauthor_physics]
   # A grid crosses everything. The slides have only supervised under gat, and all rows under gcn.

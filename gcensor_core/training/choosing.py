@@ -46,11 +46,13 @@ def choose(spec: Spec, facts: Facts) -> dict[str, Any]:
         return chosen | {
             "inputs.edges": not facts.features and METHODS[spec.method.name].uses_edges
         }
+    if not (spec.inputs.edges or spec.inputs.labels):  # likewise: this is the papers' model
+        return chosen
 
     count = facts.training_nodes
     wide = facts.features >= max(WIDE, count / NODES_PER_FEATURE)
     semi_supervised = wide and count < FEW_LABELS * facts.nodes
-    chosen |= {"inputs.edges": True, "inputs.labels": not semi_supervised, "train.average": True}
+    chosen |= {"inputs.edges": True, "inputs.labels": not semi_supervised}
     # Sums change with the number of neighbours, so they must be learnt as they are served.
     if spec.encoder.name in ("sage", "gat"):
         chosen["train.step_fanout"] = 16 if semi_supervised else 12
@@ -61,10 +63,9 @@ def choose(spec: Spec, facts: Facts) -> dict[str, Any]:
 
 def _semi_supervised(spec: Spec, count: int) -> dict[str, Any]:
     """For many features and few labels, as in a citation graph: learn from unlabelled nodes too."""
-    chosen = {"train.lr": 0.006}
-    if spec.method.name == "gcensor" and count < VERY_FEW_LABELS:
-        chosen |= {"method.unlabelled": 3.0, "method.confidence": 0.7}
-    return chosen
+    if isinstance(spec.method, GcensorConfig) and count < VERY_FEW_LABELS:
+        return {"method.unlabelled": 3.0, "method.confidence": 0.7}
+    return {}
 
 
 def _supervised(spec: Spec, count: int, wide: bool) -> dict[str, Any]:
@@ -75,6 +76,7 @@ def _supervised(spec: Spec, count: int, wide: bool) -> dict[str, Any]:
         "encoder.residual": True,
         "encoder.dropout": 0.5 if wide else 0.2 if count < 2000 else 0.0,
         "encoder.input_dropout": 0.4 if wide else 0.0,
+        "train.average": True,
         "train.batch_size": batch_size,
         "train.lr": 0.003 if wide else 0.005,
         "train.epochs": int(np.clip(MOST_VISITS // count, 10, 100)),
