@@ -17,7 +17,6 @@ WIDE = 100  # features, from which a model can learn its training nodes by heart
 NODES_PER_FEATURE = 10  # training nodes, from which it no longer can
 FEW_LABELS = 0.15  # of all nodes
 SAMPLE = 5000  # training nodes, on which a table's features are counted
-VERY_FEW_LABELS = 500  # training nodes
 MOST_VISITS = 400_000  # to training nodes, over all epochs
 
 
@@ -51,21 +50,13 @@ def choose(spec: Spec, facts: Facts) -> dict[str, Any]:
 
     count = facts.training_nodes
     wide = facts.features >= max(WIDE, count / NODES_PER_FEATURE)
+    # As in a citation graph. The spec's own defaults are made for that case.
     semi_supervised = wide and count < FEW_LABELS * facts.nodes
     chosen |= {"inputs.edges": True, "inputs.labels": not semi_supervised}
     # Sums change with the number of neighbours, so they must be learnt as they are served.
     if spec.encoder.name in ("sage", "gat"):
         chosen["train.step_fanout"] = 16 if semi_supervised else 12
-    if semi_supervised:
-        return chosen | _semi_supervised(spec, count)
-    return chosen | _supervised(spec, count, wide)
-
-
-def _semi_supervised(spec: Spec, count: int) -> dict[str, Any]:
-    """For many features and few labels, as in a citation graph: learn from unlabelled nodes too."""
-    if isinstance(spec.method, GcensorConfig) and count < VERY_FEW_LABELS:
-        return {"method.unlabelled": 3.0, "method.confidence": 0.7}
-    return {}
+    return chosen if semi_supervised else chosen | _supervised(spec, count, wide)
 
 
 def _supervised(spec: Spec, count: int, wide: bool) -> dict[str, Any]:
