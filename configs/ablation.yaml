@@ -1,7 +1,8 @@
 # gcensor without each of its loss terms and scorer inputs in turn.
 name: ablation
 dataset: cora_ml
-split: {kind: random, train: 0.1, val: 0.1, seed: per_seed}
+split: {kind: random, train: 0.1, val: 0.1, seed: per_seed, stratify: false}
+inputs: {edges: false, labels: false, scale: false}  # as in the papers
 grid:
   method:
     - {name: gcensor}

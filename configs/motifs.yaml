@@ -2,7 +2,7 @@
 # Also for the datasets ba_shapes and tree_grid.
 name: motifs
 dataset: tree_cycles
-split: {kind: random, train: 0.8, val: 0.1, seed: per_seed}
+split: {kind: random, train: 0.8, val: 0.1, seed: per_seed, stratify: false}
 inputs: {edges: false, labels: false, scale: false}  # as in the papers
 # The features are constant, so the encoder must count neighbours, and dropout would blur the counts.
 encoder: {name: gin, layers: 3, dropout: 0, input_dropout: 0, layer_norm: true, residual: true}

@@ -1,6 +1,7 @@
 # Spurious neighbours agree with the label in training and validation, but not in the test set.
 name: planted-shift
 dataset: planted
+inputs: {edges: false, labels: false}  # its edges have no data, and no neighbour has a label
 encoder: {layers: 1, dropout: 0.2, input_dropout: 0}
 method:
   name: gcensor

@@ -1,7 +1,7 @@
 # The three methods with the paper's other two encoders, at 10/10/80. Default settings, no search.
 name: encoders
 dataset: cora_ml
-split: {kind: random, train: 0.1, val: 0.1, seed: per_seed}
+split: {kind: random, train: 0.1, val: 0.1, seed: per_seed, stratify: false}
 inputs: {edges: false, labels: false, scale: false}  # as in the papers
 train: {monitor: accuracy}
 grid:

@@ -1,7 +1,7 @@
 # Every joint method with SAGE at 10/10/80. Default settings, and no search for any method.
 name: joint
 dataset: cora_ml
-split: {kind: random, train: 0.1, val: 0.1, seed: per_seed}
+split: {kind: random, train: 0.1, val: 0.1, seed: per_seed, stratify: false}
 inputs: {edges: false, labels: false, scale: false}  # as in the papers
 train: {monitor: accuracy}
 grid:

@@ -1,7 +1,7 @@
 # The three methods at 50/30/20, the split of the authors' later code. No search.
 name: more-labels
 dataset: cora_ml
-split: {kind: random, train: 0.5, val: 0.3, seed: per_seed}
+split: {kind: random, train: 0.5, val: 0.3, seed: per_seed, stratify: false}
 inputs: {edges: false, labels: false, scale: false}  # as in the papers
 train: {epochs: 50, patience: 10, monitor: accuracy}
 grid:

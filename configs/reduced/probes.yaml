@@ -2,7 +2,7 @@
 # The methods with two views have the rates that GCA's authors give for Photo.
 name: probes
 dataset: photo
-split: {kind: random, train: 0.1, val: 0.1, seed: 0}
+split: {kind: random, train: 0.1, val: 0.1, seed: 0, stratify: false}
 inputs: {edges: false, labels: false, scale: false}  # as in the papers
 train: {monitor: accuracy}
 grid:

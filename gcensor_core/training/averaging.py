@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import torch
 from torch import nn
 
-RECENCY = 6  # the average is mostly of the last sixth of the steps so far
+RECENCY = 6  # the average lags by about a seventh of the steps so far
 
 
 class WeightAverage(nn.Module):

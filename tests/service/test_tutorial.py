@@ -61,7 +61,8 @@ def test_the_tutorial_goes_from_two_tables_to_a_scored_file_and_an_explained_cas
     done = follow(blocks("docs/tutorial.md"), stack, tmp_path)
     [version] = stack.get("/models/fraud")["versions"]
     assert version["aliases"] == ["champion"]
-    assert version["test"]["pr_auc"] > version["baselines"]["features_only"]["pr_auc"] + 0.1
+    assert version["test"]["pr_auc"] > version["baselines"]["features_only"]["pr_auc"] + 0.3
+    assert version["metric"] == "pr_auc/fraud" and "trees" in version["baselines"]
     scores = pd.read_csv(tmp_path / "scores.csv", dtype={"node": str})
     assert scores["node"].tolist() == [f"{number:05d}" for number in range(3000)]
     assert "<dd>fraud/1</dd>" in (tmp_path / "case.html").read_text()

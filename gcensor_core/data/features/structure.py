@@ -8,6 +8,8 @@ import scipy.sparse as sp
 if TYPE_CHECKING:
     import pyarrow as pa
 
+DEGREE_FEATURES = 5
+
 
 class GraphLike(Protocol):
     """What the features read of a `Graph`, which itself depends on them."""
@@ -28,7 +30,7 @@ def degree_profile(graph: GraphLike, first: int = 0) -> np.ndarray:
     """[nodes from `first` on, 5]: log degree, and its minimum, maximum, mean and spread nearby."""
     indptr = graph.indptr[first:]
     degrees = np.diff(indptr)
-    profile = np.zeros((len(degrees), 5))
+    profile = np.zeros((len(degrees), DEGREE_FEATURES))
     profile[:, 0] = np.log1p(degrees)
     linked = degrees > 0
     if linked.any():

@@ -14,6 +14,7 @@ CANDIDATES = 20
 SPEC = {  # configs/planted-shift.yaml, with a small search
     "name": "demo",
     "dataset": "planted",
+    "inputs": {"edges": False, "labels": False},
     "encoder": {"layers": 1, "dropout": 0.2, "input_dropout": 0},
     "method": {"predict_on": "positive", "keep": 0.3, "temperature": 2, "evidence": False}
     | {"prediction": 0, "beta": 0, "unlabelled": 0},

@@ -9,6 +9,7 @@ import torch
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.features.edges import EdgeTransform
+from gcensor_core.data.features.structure import DEGREE_FEATURES
 from gcensor_core.data.graph import Graph
 from gcensor_core.methods import METHODS
 from gcensor_core.nn.encoder import Sizes
@@ -22,14 +23,13 @@ class GraphSizes(NamedTuple):
     nodes: int
     features: int
     classes: int
-    featureless: bool  # its features are degrees, which only a model that counts no edges gets
     edges: EdgeTransform | None
 
     def under(self, spec: Spec) -> Sizes:
         edges = self.edges if inputs_of(spec).edges else None
         if edges is not None and spec.split is not None and spec.split.kind == "time":
             edges = edges.model_copy(update={"time": None})
-        features = 1 if self.featureless and spec.inputs.edges else self.features
+        features = self.features or (1 if spec.inputs.edges else DEGREE_FEATURES)
         return Sizes(self.nodes, features, self.classes, edge_sizes(spec, self.classes, edges))
 
 
@@ -40,8 +40,7 @@ def sizes_of(graph: Graph) -> GraphSizes:
         graph.num_nodes,
         graph.num_features if table is None else table.width,
         len(graph.classes),
-        featureless=table is not None and table.structure is not None,
-        edges=None if graph.edge_table is None else EdgeTransform.fit(graph.edge_table),
+        None if graph.edge_table is None else EdgeTransform.fit(graph.edge_table),
     )
 
 

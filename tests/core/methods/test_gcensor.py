@@ -135,7 +135,8 @@ def test_with_known_labels_the_evidence_ranks_edges_as_the_encoders_gradient_doe
 
 
 def test_an_overall_budget_holds_for_all_hops_together():
-    predictor = Predictor(fit(small_spec(method__budget="overall"), GRAPH), GRAPH)
+    spec = small_spec(method__budget="overall", inputs__labels=False)
+    predictor = Predictor(fit(spec, GRAPH), GRAPH)
     answers = [predictor.explain(row) for row in np.flatnonzero(predictor.bundle.split == 1)]
     kept = np.mean([edge.view == "positive" for answer in answers for edge in answer.edges])
     assert kept == pytest.approx(0.4, abs=0.01)
@@ -149,7 +150,7 @@ def test_an_overall_budget_holds_for_all_hops_together():
     ],
 )
 def test_each_term_and_input_can_be_switched_off(switch):
-    config = {"confidence": 0, "margin": 5, "unlabelled": 1}
+    config = {"confidence": 0, "margin": 5, "unlabelled": 1, "sufficiency": 1, "beta": 0.1}
     whole, less = (fit(small_spec(method=c), GRAPH) for c in (config, config | {switch: 0}))
     assert not same_weights(whole.weights, less.weights)
     assert Predictor(less, GRAPH).explain("0").edges[0].probability is not None

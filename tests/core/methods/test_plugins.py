@@ -14,7 +14,7 @@ from gcensor_core.base.errors import InputError
 from gcensor_core.methods import METHODS
 from gcensor_core.nn.encoder_config import LAYERS
 from gcensor_core.training.baselines import baselines
-from support import ROOT, built, small_graph, small_spec
+from support import ROOT, built, payments_graph, small_graph, small_spec
 
 GRAPH = small_graph()
 OTHERS = """
@@ -94,8 +94,9 @@ def test_a_hard_mask_gives_what_pyg_gives_without_those_edges(name):
     torch.testing.assert_close(method.encoder.embed(batch, kept.float())[0], x[:1])
 
 
-def test_answers_are_exact_and_repeat_even_if_a_layer_reads_its_sources_degrees():
-    predictor = Predictor(fit(small_spec(encoder__name="pyg_gcn"), GRAPH), GRAPH)
+@pytest.mark.parametrize("graph", [GRAPH, payments_graph()], ids=["plain", "edge data"])
+def test_answers_are_exact_and_repeat_even_if_a_layer_reads_its_sources_degrees(graph):
+    predictor = Predictor(fit(small_spec(encoder__name="pyg_gcn"), graph), graph)
     nodes = [str(node) for node in range(12)]
     alone = [predictor.explain(node) for node in nodes]
     with ThreadPoolExecutor(4) as threads:

@@ -37,7 +37,7 @@ def test_a_rare_class_is_watched_by_average_precision(counts, monitor):
 def test_few_columns_are_not_dropped_out_and_few_labels_are_no_input_beside_many_features():
     y = np.arange(600) % 3
     narrow, wide = chosen(graph_of(y), **PAPERS), chosen(graph_of(y, 500), **PAPERS)
-    assert narrow["encoder.input_dropout"] == 0 < wide["encoder.input_dropout"]
+    assert narrow["encoder.input_dropout"] == 0 and "encoder.input_dropout" not in wide
     assert narrow["inputs.labels"] and not wide["inputs.labels"]
     assert chosen(graph_of(y, 500))["inputs.labels"]
 
@@ -63,6 +63,17 @@ def test_the_choice_reads_no_validation_or_test_label():
     graph = small_graph(split=np.arange(60) // 20)
     other = replace(graph, y=np.where(graph.split == 0, graph.y, 0))
     assert chosen(graph) == chosen(other)
+
+
+def test_without_edge_data_and_labels_every_default_is_the_papers():
+    assert list(chosen(small_graph(), inputs={"edges": False, "labels": False})) == [
+        "train.monitor"
+    ]
+
+
+def test_the_encoder_keeps_learning_from_the_view_that_it_is_served_on():
+    assert chosen(small_graph())["method.sufficiency"] == 0
+    assert "method.sufficiency" not in chosen(small_graph(), method={"predict_on": "positive"})
 
 
 def test_a_probe_keeps_its_papers_inputs_and_settings():

@@ -63,7 +63,7 @@ def test_an_id_survives_to_its_explanation(stack, node):
 def test_the_results_stand_beside_the_baselines_and_mlflow_has_the_plots(stack, job, tmp_path):
     [cell] = stack.get(f"/jobs/{job}/results")["cells"]
     wanted = {"macro_f1", "roc_auc", "pr_auc", "calibration_error", SPEC["search"]["metric"]}
-    assert list(cell["baselines"]) == ["majority", "features_only"]
+    assert list(cell["baselines"]) == ["majority", "features_only", "trees"]
     assert all(wanted <= found.keys() for found in (cell["test"], *cell["baselines"].values()))
 
     [run] = [run for run in stack.runs(job) if run.data.tags["gcensor.kind"] == "seed"]

@@ -97,3 +97,14 @@ def test_the_limit_on_parameters_counts_what_reads_the_edges(plan, stated):
     count = sum(parameter.numel() for parameter in method.parameters())
     with pytest.raises(InputError, match=f"has {count:,} parameters"):
         plan({"rare": graph}, count - 1, **stated)
+
+
+@pytest.mark.parametrize("edges", [True, False])
+def test_the_limit_counts_the_parameters_of_a_model_for_a_graph_without_features(plan, edges):
+    graphs = {"rare": Graph.from_edges(RARE.edge_index, None, RARE.y, table=pa.table({}))}
+    spec = {"method": {"name": "supervised"}, "inputs": {"edges": edges}, "train": {"epochs": 1}}
+    weights = fit(Spec.parse({"dataset": "rare"} | spec), graphs["rare"]).weights
+    count = sum(w.numel() for k, w in weights.items() if not k.endswith(("centre", "deviation")))
+    plan(graphs, count, **spec)
+    with pytest.raises(InputError, match=f"has {count:,} parameters"):
+        plan(graphs, count - 1, **spec)

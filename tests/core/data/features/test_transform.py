@@ -140,7 +140,7 @@ def test_rows_past_the_first_block_are_encoded_alike():
 
 def test_structural_features_follow_the_graph_that_they_are_given():
     star = graph_of({}, [[0, 0, 0], [1, 2, 3]], count=5)
-    transform = FeatureTransform.fit(star, np.arange(5))
+    transform = FeatureTransform.fit(star, np.arange(5), degrees=True)
     x = transform.apply(star)
     assert (x[1] == x[2]).all() and x[0, 0] > x[1, 0] > x[4, 0]
     grown = graph_of({}, [[0, 0, 0, 0, 1], [1, 2, 3, 5, 5]], count=7)
