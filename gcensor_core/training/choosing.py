@@ -16,6 +16,7 @@ from gcensor_core.spec.spec import Spec
 WIDE = 100  # features, from which a model can learn its training nodes by heart
 NODES_PER_FEATURE = 10  # training nodes, from which it no longer can
 FEW_LABELS = 0.15  # of all nodes
+NORM_FROM = 500  # training nodes; with fewer, a norm only makes a model overfit sooner
 SAMPLE = 5000  # training nodes, on which a table's features are counted
 MOST_VISITS = 400_000  # to training nodes, over all epochs
 
@@ -56,7 +57,9 @@ def choose(spec: Spec, facts: Facts) -> dict[str, Any]:
     # Sums change with the number of neighbours, so they must be learnt as they are served.
     if spec.encoder.name in ("sage", "gat"):
         chosen["train.step_fanout"] = 16 if semi_supervised else 12
-    return chosen if semi_supervised else chosen | _supervised(spec, count, wide)
+    if semi_supervised:
+        return chosen | {"encoder.layer_norm": count >= NORM_FROM}
+    return chosen | _supervised(spec, count, wide)
 
 
 def _supervised(spec: Spec, count: int, wide: bool) -> dict[str, Any]:
