@@ -44,7 +44,8 @@ class InputsConfig(Config):
     labels: bool = True
     """The training labels of other nodes. A node never sees its own."""
     scale: bool = True
-    """Rescale those columns of a feature matrix whose units are very large or very small."""
+    """Rescale those columns of a feature matrix whose units are very large or very small, and learn
+    from unlabelled nodes the columns of a table that no training node has."""
 
 
 class TrainConfig(Config):

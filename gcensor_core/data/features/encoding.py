@@ -22,11 +22,13 @@ FIT_WORDS_ON = 100_000  # rows; more would not change which words are common
 Entries = tuple[np.ndarray, np.ndarray, np.ndarray]  # rows, columns, values
 
 
-def fit_table(table: pa.Table, rows: np.ndarray, most: int | None = None) -> tuple[Encoding, ...]:
-    """`most` takes the place of MOST_TOKENS."""
+def fit_table(
+    table: pa.Table, rows: np.ndarray, most: int | None = None, spare: np.ndarray | None = None
+) -> tuple[Encoding, ...]:
+    """`most` takes the place of MOST_TOKENS. A column blank in all `rows` learns from `spare`."""
     chosen = pa.array(np.sort(rows))
     return tuple(
-        _fit(field.name, Format.of(field), whole(column), chosen, most)
+        _fit(field.name, Format.of(field), whole(column), chosen, most, spare)
         for field, column in zip(table.schema, table.columns, strict=True)
     )
 
@@ -61,9 +63,18 @@ def matrix(values: pa.Array, width: int) -> np.ndarray:
     return filled
 
 
-def _fit(name: str, form: Format, column: pa.Array, rows: pa.Array, most: int | None) -> Encoding:
+def _fit(
+    name: str,
+    form: Format,
+    column: pa.Array,
+    rows: pa.Array,
+    most: int | None,
+    spare: np.ndarray | None,
+) -> Encoding:
     values = column.take(rows)
     base = Encoding(column=name, format=form, marks_missing=values.null_count > 0)
+    if spare is not None and values.null_count == len(values):
+        values = column.take(spare).drop_null()
     if form.kind in MOST_TOKENS:
         return base.model_copy(update=_vocabulary(values, form, most or MOST_TOKENS[form.kind]))
     # A vector's length belongs to the column's type, which the training rows may not show.

@@ -12,6 +12,7 @@ from gcensor_core.data.features.arrays import ArrayScaling
 from gcensor_core.data.features.scaling import Scaling
 from gcensor_core.data.features.schema import Encoding, unused_columns
 from gcensor_core.data.features.structure import GraphLike, degree_profile
+from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.data.parts import PARTS
 
 if TYPE_CHECKING:
@@ -28,15 +29,19 @@ class FeatureTransform(Config):
     """Set, in place of all the above, for a graph whose features are a matrix."""
 
     @classmethod
-    def fit(cls, graph: GraphLike, rows: Any, degrees: bool = False) -> Self:
-        """Learn from the nodes `rows`, given as row numbers or as a mask, and from no others.
+    def fit(
+        cls, graph: GraphLike, rows: Any, degrees: bool = False, unlabelled: bool = True
+    ) -> Self:
+        """Learn from the nodes `rows`, given as row numbers or as a mask.
 
+        A column that none of them has, such as another type's, is learnt from `unlabelled` nodes.
         If no column gives a feature, nodes get their `degrees`, or else one constant feature.
         """
         from gcensor_core.data.features.encoding import fit_table
 
         table, rows = _table(graph), np.arange(len(graph.indptr) - 1)[rows]
-        encodings = fit_table(table, rows)
+        spare = np.flatnonzero(graph.y == UNLABELLED) if unlabelled else None
+        encodings = fit_table(table, rows, spare=spare)
         featureless = not any(encoding.width for encoding in encodings)
         structure = Scaling.fit(degree_profile(graph)[rows]) if featureless and degrees else None
         return cls(encodings=encodings, structure=structure, unused=unused_columns(table))

@@ -77,6 +77,24 @@ def test_the_units_of_a_feature_matrix_do_not_stop_training(sparse, change):
     assert ours.probabilities == theirs.probabilities
 
 
+def test_the_columns_of_a_type_without_labels_reach_the_model(read):
+    item = (NODES["label"] == "").to_numpy()
+    price, genre = 100.5 * np.arange(120) + 20, np.array(["jazz", "folk"])[np.arange(120) % 2]
+    columns = {"price": np.where(item, price, np.nan), "genre": np.where(item, genre, "")}
+    graph = read(NODES[["id", "time", "label"]].assign(**columns))
+    x = fit(small_spec(train__epochs=1), graph).transform.apply(graph).toarray()[item]
+    assert (np.diff(x[:, 0]) > 0).all() and abs(x[:, 0]).max() < 3
+    assert x[:, 2:4].tolist() == [[name == "folk", name == "jazz"] for name in genre[item]]
+
+
+def test_large_units_that_only_unlabelled_nodes_have_are_scaled():
+    item = np.arange(120) >= 90
+    x = np.column_stack([GRAPH.x, item * np.arange(120) * 1e6])
+    graph = Graph.from_edges(GRAPH.edge_index, x, np.where(item, -1, GRAPH.y))
+    prices = fit(small_spec(train__epochs=1), graph).transform.apply(graph)[item, -1]
+    assert (np.diff(prices) > 0).all() and abs(prices).max() < 3
+
+
 def test_features_of_an_ordinary_size_are_read_as_they_are():
     assert fit(small_spec(train__epochs=1), GRAPH).transform is None
 
