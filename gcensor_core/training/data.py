@@ -98,6 +98,7 @@ def _class_weights(spec: Spec, classes: tuple[str, ...], y: np.ndarray) -> np.nd
         return None
     if isinstance(stated, dict):
         weights = np.array([stated.get(label, 1.0) for label in classes])
-    else:
-        weights = 1 / np.maximum(np.bincount(y, minlength=len(classes)), 1)
+    else:  # a class without training nodes gets the least weight, or it would become the label
+        counts = np.bincount(y, minlength=len(classes))
+        weights = 1 / np.where(counts, counts, counts.max())
     return weights / weights[y].mean()

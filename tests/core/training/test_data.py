@@ -175,6 +175,15 @@ def test_a_class_of_one_node_breaks_nothing_wherever_it_falls(part):
     assert np.sum(predictor.diagnose().confusion) == 40
 
 
+def test_balanced_weights_do_not_favour_a_class_without_training_nodes():
+    y, split = GRAPH.y.copy(), np.arange(120) // 40
+    y[-1] = 3
+    graph = Graph.from_edges(GRAPH.edge_index, GRAPH.x, y, split=split)
+    spec = small_spec(split={"kind": "given"}, train__class_weights="balanced", train__epochs=1)
+    *others, absent = fit(spec, graph).label_weights
+    assert absent == min(others)
+
+
 def test_the_baselines_are_the_commonest_training_class_and_an_mlp_on_the_same_split():
     spec = small_spec(split__seed=5, seeds=[3])
     bundle = fit(spec, GRAPH)
