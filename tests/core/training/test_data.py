@@ -184,6 +184,13 @@ def test_balanced_weights_do_not_favour_a_class_without_training_nodes():
     assert absent == min(others)
 
 
+def test_labels_of_one_class_are_refused_however_many_classes_are_named():
+    signs = np.where(GRAPH.y, 1, -1)
+    graph = Graph.from_edges(GRAPH.edge_index, GRAPH.x, signs, classes=["honest", "fraud"])
+    with pytest.raises(InputError, match=r"only one class.*If -1 is a class"):
+        fit(small_spec(), graph)
+
+
 def test_the_baselines_are_the_commonest_training_class_and_an_mlp_on_the_same_split():
     spec = small_spec(split__seed=5, seeds=[3])
     bundle = fit(spec, GRAPH)
