@@ -35,6 +35,9 @@ def settle(
     if "split.stratify" not in stated:
         split = split.model_copy(update={"stratify": earlier.get("split.stratify", split.stratify)})
     spec = spec.model_copy(update={"split": split})
+    if "inputs.scale" in earlier and "inputs.scale" not in stated:
+        inputs = spec.inputs.model_copy(update={"scale": earlier["inputs.scale"]})
+        spec = spec.model_copy(update={"inputs": inputs})
     # Clustering takes minutes, which a job's submission cannot wait for.
     parts = None if split.kind == "cluster" else make_split(split, graph, spec.seeds[0])
     train = None if parts is None else rows_in(parts, "train")

@@ -116,6 +116,15 @@ def test_a_job_of_format_1_continues_with_its_split_its_inputs_and_its_metric(tm
     assert new.spec.train == old.spec.train and new.weights.keys() == old.weights.keys()
 
 
+def test_a_checkpoint_of_format_1_resumes_with_the_spec_that_was_written_for_it():
+    [path] = STORED.glob("v1/storage/bundles/*/*/manifest.json")
+    manifest = json.loads(path.read_text())
+    graph = Graph.load(STORED / "v1/storage/datasets" / manifest["fingerprint"])
+    checkpoint = Checkpoint.load(STORED / "v1/checkpoint.safetensors")
+    resumed = fit(Spec.parse(manifest["spec"]), graph, resume=checkpoint)
+    assert resumed.progress == Bundle.load(path.parent).progress
+
+
 def test_results_and_cards_of_format_1_lead_with_accuracy(tmp_path):
     home = shutil.copytree(STORED / "v1", tmp_path / "old")
     job = json.loads((home / "expected.json").read_text())["jobs"][1]["id"]
