@@ -54,4 +54,7 @@ def _blocks(x: Matrix, columns: np.ndarray) -> Iterator[tuple[slice, np.ndarray]
     step, by_column = max(1, BLOCK // x.shape[0]), x if isinstance(x, np.ndarray) else x.tocsc()
     for start in range(0, len(columns), step):
         block = by_column[:, columns[start : start + step]]
-        yield slice(start, start + step), block.toarray() if sp.issparse(block) else block
+        yield (
+            slice(start, start + step),
+            block if isinstance(block, np.ndarray) else block.toarray(),
+        )
