@@ -47,6 +47,13 @@ class EdgeTable:
             found.append(np.arange(*(first + within)))
         return np.concatenate(found)
 
+    def of_dated_type(self) -> np.ndarray:
+        """Flags on the rows whose type has a time in any row."""
+        if self.time is None:
+            return np.zeros(len(self), bool)
+        kind = np.zeros(len(self), np.int32) if self.type is None else self.type
+        return (np.bincount(kind, ~np.isnan(self.time)) > 0)[kind]
+
     def arrays(self) -> dict[str, np.ndarray]:
         named = {"edge_ends": self.ends, "edge_type": self.type, "edge_time": self.time}
         return {name: array for name, array in named.items() if array is not None}

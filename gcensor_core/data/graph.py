@@ -192,14 +192,17 @@ class Graph:
     def node_times(self) -> np.ndarray | None:
         """What a time split goes by: `time`, or without it the time of each node's first edge.
 
-        A type of node that has neither times nor labels is there from the start.
+        Nodes without labels are there from the start if their type has no times, or if they have
+        only edges of types that have none.
         """
         edges, first = self.edge_table, np.full(self.num_nodes, np.nan)
         if edges is not None and edges.time is not None:
             for end in edges.ends:
                 np.fmin.at(first, end, edges.time)
             if self.time is None:
-                return first
+                undated = np.isnan(first) & (self.y == UNLABELLED)
+                undated[edges.ends[:, edges.of_dated_type()]] = False  # these may be late
+                return np.where(undated, np.fmin.reduce(first), first)
             if not on_one_clock(self.time, edges.time):
                 raise InputError("split.kind", f"{TWO_CLOCKS} Or use another kind of split.")
         if self.time is None:

@@ -58,6 +58,4 @@ def _until(edges: EdgeTable, last: float) -> np.ndarray:
     """Flags on the rows. A type of edge that never has a time is as old as its ends."""
     if edges.time is None:
         return np.ones(len(edges), bool)
-    kind = np.zeros(len(edges), np.int32) if edges.type is None else edges.type
-    dated = np.bincount(kind, ~np.isnan(edges.time)) > 0
-    return (edges.time <= last) | ~dated[kind]
+    return (edges.time <= last) | ~edges.of_dated_type()

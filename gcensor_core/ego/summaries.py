@@ -13,11 +13,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from gcensor_core.base.errors import InputError
 from gcensor_core.data.edge_table import EdgeTable
 from gcensor_core.data.features.edges import EdgeTransform
 from gcensor_core.kernels.jit import jit
 
 COUNTS = 3  # the values that come before the features
+MOST_BYTES, BYTES_FOR_A_ROW = 16 * 10**9, 24  # the latter for each value, while entries are sorted
 
 
 class Entries(NamedTuple):
@@ -48,6 +50,15 @@ class EdgeSummaries:
 
     @classmethod
     def of(cls, edges: EdgeTable, transform: EdgeTransform, nodes: int) -> Self:
+        per_value = BYTES_FOR_A_ROW * len(edges) + 8 * nodes * transform.relations
+        if (size := per_value * (COUNTS + 2 * transform.width)) > MOST_BYTES:
+            raise InputError(
+                "inputs.edges",
+                f"Summing up {len(edges):,} edges with {transform.width:,} features, in "
+                f"{transform.relations} types and directions, would take {size / 1e9:.0f} GB, and "
+                f"the limit is {MOST_BYTES / 1e9:.0f}. Upload the data without its widest edge "
+                "columns, or set this to false.",
+            )
         entries = _merged(_entries_of_rows(edges, transform))
         group = (entries.pair >> 32) * transform.relations + entries.relation
         totals = np.empty((nodes * transform.relations, entries.values.shape[1]))

@@ -1,6 +1,7 @@
 """What the training loop and the predictor need of a method."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from torch.optim import AdamW, Optimizer
 from gcensor_core.base.config import Config
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.graph import Graph
+from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.ego.batch import EgoBatch, Loader
 from gcensor_core.inference.inference import Inference
 from gcensor_core.kernels.devices import send
@@ -21,6 +23,7 @@ from gcensor_core.nn.encoder_config import EncoderConfig
 
 Protocol = Literal["joint", "linear_probe"]
 Defaults = dict[str, dict[str, Any]]  # settings by section: `inputs`, `encoder` and `train`
+MOST_SHARED = 0.125  # of the known labels, among the egos of a shared batch
 
 # As the papers of that protocol train: a GCN without dropout, on the whole graph at once.
 PROBE_DEFAULTS: Defaults = {
@@ -108,6 +111,10 @@ class Method(nn.Module):
         """Whether it has any parameter besides its linear classifier."""
         return any(not name.startswith("encoder.classify.") for name, _ in self.named_parameters())
 
+    @cached_property
+    def _labelled(self) -> int:
+        return np.count_nonzero(self.graph.y != UNLABELLED)
+
     def make_encoder(self, config: EncoderConfig, sizes: Sizes) -> Classifier:
         return Encoder(config, sizes)
 
@@ -133,7 +140,9 @@ class Method(nn.Module):
         self, loader: Loader, egos: np.ndarray, rng: np.random.Generator
     ) -> tuple[EgoBatch, Tensor]:
         """What `loss` takes. It reads no weight, so it can run during the previous step."""
-        batch = loader.reseeded(rng).batch(egos, disjoint=self.disjoint)
+        # Egos that share a batch hide their labels from each other, which must leave enough.
+        crowded = loader.known_labels is not None and len(egos) > MOST_SHARED * self._labelled
+        batch = loader.reseeded(rng).batch(egos, disjoint=self.disjoint or crowded)
         return batch, send(loader.graph.y[egos], loader.device)
 
     def loss(self, batch: EgoBatch, y: Tensor) -> Loss:

@@ -44,8 +44,8 @@ class InputsConfig(Config):
     labels: bool = True
     """The training labels of other nodes. A node never sees its own."""
     scale: bool = True
-    """Rescale those columns of a feature matrix whose units are very large or very small, and learn
-    from unlabelled nodes the columns of a table that no training node has."""
+    """Rescale those columns of a feature matrix whose units are very large or very small.
+    Also learn from unlabelled nodes the columns that do not vary among the training nodes."""
 
 
 class TrainConfig(Config):

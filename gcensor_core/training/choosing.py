@@ -58,7 +58,7 @@ def choose(spec: Spec, facts: Facts) -> dict[str, Any]:
     if spec.encoder.name in ("sage", "gat"):
         chosen["train.step_fanout"] = 16 if semi_supervised else 12
     if semi_supervised:
-        return chosen | {"encoder.layer_norm": count >= NORM_FROM}
+        return chosen | {"encoder.layer_norm": _can_norm(spec) and count >= NORM_FROM}
     return chosen | _supervised(spec, count, wide)
 
 
@@ -66,22 +66,30 @@ def _supervised(spec: Spec, count: int, wide: bool) -> dict[str, Any]:
     """For labels that follow from a few columns, the edges or other labels."""
     batch_size = int(np.clip(2 ** round(math.log2(count / 40)), 32, 256))
     chosen = {
-        "encoder.layer_norm": True,
+        "encoder.layer_norm": _can_norm(spec),
         "encoder.residual": True,
         "encoder.dropout": 0.5 if wide else 0.2 if count < 2000 else 0.0,
         "encoder.input_dropout": 0.4 if wide else 0.0,
         "train.average": True,
         "train.batch_size": batch_size,
         "train.lr": 0.003 if wide else 0.005,
-        "train.epochs": int(np.clip(MOST_VISITS // count, 10, 100)),
+        "train.epochs": max(int(np.clip(MOST_VISITS // count, 10, 100)), spec.train.min_epochs),
         "train.patience": int(np.clip(300 * batch_size // count, 5, 20)),
     }
     if isinstance(method := spec.method, GcensorConfig):
-        chosen |= {"method.unlabelled": 0.0}
+        tuned = method.model_fields_set  # a term whose own settings are stated is wanted
+        if not tuned & {"pseudo", "confidence"}:
+            chosen |= {"method.unlabelled": 0.0}
         # A view changes the counts that such labels follow from, so only the scorer learns from it.
-        if method.predict_on == "raw" and method.prediction and method.evidence:
+        others_remain = method.prediction and method.rank and method.evidence
+        if method.predict_on == "raw" and others_remain and "tau" not in tuned:
             chosen |= {"method.sufficiency": 0.0, "method.beta": 0.0}
     return chosen
+
+
+def _can_norm(spec: Spec) -> bool:
+    """Normalising very few numbers leaves nothing of them."""
+    return min(spec.encoder.widths) >= 4
 
 
 def _monitor(graph: Graph, train: np.ndarray | None) -> str:

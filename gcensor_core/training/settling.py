@@ -14,6 +14,7 @@ from gcensor_core.evaluation.metrics import class_of
 from gcensor_core.sources.catalog import BUILT_IN
 from gcensor_core.spec.search import Space
 from gcensor_core.spec.spec import Spec
+from gcensor_core.spec.stored import FORMAT_1
 from gcensor_core.training.choosing import choose, describe
 
 OWN_DATA_SHARES = {"train": 0.6, "val": 0.2}  # the papers' 10/10/80 would waste a user's labels
@@ -31,9 +32,10 @@ def settle(
     settings, which it keeps in place of a new choice.
     """
     earlier, stated = earlier or {}, flatten(spec.model_dump(exclude_unset=True))
+    # The defaults of these have changed, and the choice of the others depends on them.
+    carried = earlier.keys() & {*FORMAT_1, "split.kind"} - stated.keys()
+    spec = spec.with_values({key: earlier[key] for key in carried})
     split = checked_split(spec, graph)
-    if "split.stratify" not in stated:
-        split = split.model_copy(update={"stratify": earlier.get("split.stratify", split.stratify)})
     spec = spec.model_copy(update={"split": split})
     if "inputs.scale" in earlier and "inputs.scale" not in stated:
         inputs = spec.inputs.model_copy(update={"scale": earlier["inputs.scale"]})

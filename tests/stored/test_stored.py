@@ -169,8 +169,10 @@ def test_the_jobs_the_dataset_and_the_model_open_whole(home):
         assert predictor.predict_one(node).probabilities == pytest.approx(chances, abs=1e-4)
     edges = {f"{e.source} {e.target}": e.probability for e in predictor.explain("Zoë").edges}
     assert edges == pytest.approx(expected["edges"], abs=1e-4)
-    resumed = fit(bundle.spec, graph, resume=Checkpoint.load(home / "checkpoint.safetensors"))
-    assert resumed.progress == bundle.progress
+    for spec in bundle.spec, Spec.parse(expected["jobs"][1]["spec"]):  # in full, and as submitted
+        resumed = fit(spec, graph, resume=Checkpoint.load(home / "checkpoint.safetensors"))
+        assert resumed.progress == bundle.progress
+        assert resumed.spec.model_dump() == bundle.spec.model_dump()
 
 
 @pytest.mark.parametrize(

@@ -25,12 +25,22 @@ Entries = tuple[np.ndarray, np.ndarray, np.ndarray]  # rows, columns, values
 def fit_table(
     table: pa.Table, rows: np.ndarray, most: int | None = None, spare: np.ndarray | None = None
 ) -> tuple[Encoding, ...]:
-    """`most` takes the place of MOST_TOKENS. A column blank in all `rows` learns from `spare`."""
+    """A column that does not vary in `rows` is fitted on the `spare` rows as well.
+
+    `most` takes the place of MOST_TOKENS.
+    """
     chosen = pa.array(np.sort(rows))
-    return tuple(
-        _fit(field.name, Format.of(field), whole(column), chosen, most, spare)
-        for field, column in zip(table.schema, table.columns, strict=True)
-    )
+    wider = chosen if spare is None or not len(spare) else pa.array(np.union1d(rows, spare))
+    encodings = []
+    for field, column in zip(table.schema, map(whole, table.columns), strict=True):
+        fitted = chosen if wider is chosen or _varies(column.take(chosen)) else wider
+        encodings.append(_fit(field.name, Format.of(field), column, fitted, most))
+    return tuple(encodings)
+
+
+def _varies(values: pa.Array) -> bool:
+    values = values.flatten() if is_list(values.type) else values
+    return len(pc.unique(values.drop_null())) > 1
 
 
 def encode_table(encodings: Sequence[Encoding], table: pa.Table) -> sp.csr_array:

@@ -34,14 +34,16 @@ class FeatureTransform(Config):
     ) -> Self:
         """Learn from the nodes `rows`, given as row numbers or as a mask.
 
-        A column that none of them has, such as another type's, is learnt from `unlabelled` nodes.
+        A column that does not vary among them may belong to another type of node, so it is learnt
+        from the `unlabelled` nodes too. Validation and test nodes are never learnt from.
         If no column gives a feature, nodes get their `degrees`, or else one constant feature.
         """
         from gcensor_core.data.features.encoding import fit_table
 
         table, rows = _table(graph), np.arange(len(graph.indptr) - 1)[rows]
-        spare = np.flatnonzero(graph.y == UNLABELLED) if unlabelled else None
-        encodings = fit_table(table, rows, spare=spare)
+        encodings = fit_table(
+            table, rows, spare=np.flatnonzero((graph.y == UNLABELLED) & unlabelled)
+        )
         featureless = not any(encoding.width for encoding in encodings)
         structure = Scaling.fit(degree_profile(graph)[rows]) if featureless and degrees else None
         return cls(encodings=encodings, structure=structure, unused=unused_columns(table))

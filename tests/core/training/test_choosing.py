@@ -76,6 +76,20 @@ def test_the_encoder_keeps_learning_from_the_view_that_it_is_served_on():
     assert "method.sufficiency" not in chosen(small_graph(), method={"predict_on": "positive"})
 
 
+@pytest.mark.parametrize(
+    ("stated", "key", "value"),
+    [
+        ({"train": {"min_epochs": 150}}, "train.epochs", 150),
+        ({"method": {"confidence": 0.8}}, "method.unlabelled", None),
+        ({"method": {"tau": 0.2}}, "method.beta", None),
+        ({"method": {"rank": 0}}, "method.sufficiency", None),
+        ({"encoder": {"hidden": 1}}, "encoder.layer_norm", False),
+    ],
+)
+def test_no_choice_defeats_a_stated_setting(stated, key, value):
+    assert chosen(small_graph(), **stated).get(key) == value != chosen(small_graph())[key]
+
+
 def test_a_probe_keeps_its_papers_inputs_and_settings():
     spec, _ = settle(Spec(dataset="mine", method={"name": "dgi"}), small_graph())
     assert not (spec.inputs.edges or spec.inputs.labels or spec.encoder.residual)

@@ -8,6 +8,7 @@ import pytest
 
 from gcensor_core import Bundle, Graph, Predictor, Spec, fit
 from gcensor_core.base.errors import InputError
+from gcensor_core.ego import summaries
 from gcensor_core.spec.model import make_loader
 from support import ENCODERS, payments_graph, same_weights, small_spec
 
@@ -113,6 +114,37 @@ def test_a_time_split_hides_late_edges_between_early_nodes(node_times, tmp_path)
     ours, theirs = Predictor(bundle, graph), Predictor(Bundle.load(tmp_path / "bundle"), other)
     assert ours.validate() == theirs.validate()
     assert ours.predict_one(3) != theirs.predict_one(3)
+
+
+@pytest.mark.parametrize("features", ["category", "number", "matrix"])
+@pytest.mark.parametrize("split", ["random", "time"])
+def test_the_columns_of_nodes_that_never_have_a_label_are_learnt_from(features, split):
+    """Users pay each other on dates, and each buys one item, which tells the user's label."""
+    rng, users = np.random.default_rng(0), np.arange(NODES)
+    genre, blank = rng.integers(2, size=NODES), [None] * NODES
+    price = 1e5 * (1 + genre + 0.1 * rng.standard_normal(NODES))
+    values = {"category": np.array(["jazz", "rock"])[genre], "number": price}.get(features)
+    graph = Graph.from_edges(
+        np.hstack([[users, np.roll(users, 1)], [users, NODES + users]]),
+        np.append(np.zeros(NODES), price)[:, None] if values is None else None,
+        np.append(genre, np.full(NODES, -1)),
+        table=None if values is None else pa.table({"item": blank + values.tolist()}),
+        edge_type=np.repeat(["pays", "buys"], NODES),
+        edge_time=np.append(users, np.full(NODES, np.nan)),
+    )
+    assert accuracy(graph, **{"split.kind": split, "method.name": "supervised"}) > 0.9
+
+
+def test_one_batch_of_all_training_nodes_still_learns_from_their_labels():
+    values = {"train.batch_size": 512, "train.epochs": 40, "train.lr": 0.02}
+    graph = communities(np.arange(NODES) // 20 % 4)
+    assert accuracy(graph, **values, **{"method.name": "supervised"}) > 0.9
+
+
+def test_edge_data_that_would_not_fit_in_memory_is_refused(monkeypatch):
+    monkeypatch.setattr(summaries, "MOST_BYTES", 10_000)
+    with pytest.raises(InputError, match=r"inputs\.edges: Summing up .* set this to false"):
+        fit(small_spec(), payments_graph())
 
 
 def test_a_time_split_that_leaves_training_no_edge_is_refused():

@@ -20,8 +20,8 @@ export function refill(element, ...children) {
   const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
   fill(element, ...children);
   if (!key) return;
-  const replacement = [...element.querySelectorAll("[data-key]")].find((e) => e.dataset.key === key);
-  if (replacement && !replacement.disabled) return replacement.focus({ preventScroll: true });
+  const same = [...element.querySelectorAll("[data-key]")].find((e) => e.dataset.key === key);
+  if (same && !same.disabled) return same.focus({ preventScroll: true });
   element.tabIndex = -1;
   element.focus({ preventScroll: true });
 }
