@@ -21,7 +21,7 @@ THRESHOLD = 0.5  # of the positive view that `predict_on: positive` serves from
 PLUGIN_COST = 8  # of an edge against a built-in layer's: a plugin may copy a row for each
 
 
-class Model(Protocol):
+class Servable(Protocol):
     """What inference needs of a `Method`."""
 
     encoder: Classifier
@@ -39,7 +39,7 @@ class Inference:
     and every thread would compute the same ones.
     """
 
-    def __init__(self, method: Model, loader: Loader) -> None:
+    def __init__(self, method: Servable, loader: Loader) -> None:
         self.method, self.loader = method, loader
 
     @torch.no_grad()

@@ -8,6 +8,7 @@ import numpy as np
 from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.labels import UNLABELLED
+from gcensor_core.data.splits import SplitConfig
 from gcensor_core.explain.quality import at_most
 from gcensor_core.methods import METHODS
 from gcensor_core.methods.gcensor import GcensorConfig
@@ -30,9 +31,13 @@ class Facts(NamedTuple):
     monitor: str
 
 
-def describe(graph: Graph, train: np.ndarray | None) -> Facts:
+def describe(graph: Graph, train: np.ndarray | None, split: SplitConfig) -> Facts:
     """`train` has the training rows, if they are known yet."""
-    rows = np.flatnonzero(graph.y != UNLABELLED)[::2] if train is None else train
+    if (rows := train) is None:  # some part of the larger cluster, which has most of the nodes
+        labelled = np.flatnonzero(graph.y != UNLABELLED)
+        rows = at_most(
+            labelled, math.ceil(len(labelled) * 2 / 3 * split.train / (split.train + split.val))
+        )
     features = graph.num_features
     if graph.table is not None:
         features = FeatureTransform.fit(graph, at_most(rows, SAMPLE)).width
@@ -95,11 +100,11 @@ def _can_norm(spec: Spec) -> bool:
 def _monitor(graph: Graph, train: np.ndarray | None) -> str:
     """Accuracy hardly moves when a model misses a rare class, and average precision does."""
     if train is None:
-        return "pr_auc" if len(graph.classes) == 2 else "accuracy"
+        return "pr_auc"
     counts = np.bincount(graph.y[train], minlength=len(graph.classes))
     present = np.flatnonzero(counts)
     rarest = present[counts[present].argmin()]
     share = counts[rarest] / len(train)
     if len(present) == 2:
         return f"pr_auc/{graph.classes[rarest]}" if share < 1 / 3 else "accuracy"
-    return "pr_auc" if share < 1 / (4 * len(present)) else "accuracy"
+    return "pr_auc" if share < 1 / (3 * len(present)) else "accuracy"

@@ -78,9 +78,9 @@ def prepare_data(spec: Spec, graph: Graph, device: torch.device) -> TrainingData
     transform, edges = None, fit_edges(spec, seen)
     if graph.table is not None:
         transform = FeatureTransform.fit(seen, train, not spec.inputs.edges, spec.inputs.scale)
-    elif spec.inputs.scale:
-        scaling = ArrayScaling.fit(seen.x, train, np.flatnonzero(seen.y == UNLABELLED))
-        transform = scaling and FeatureTransform(arrays=scaling)
+    elif spec.inputs.scale:  # unlabelled nodes may be of other types, with columns of their own
+        scaling = ArrayScaling.fit(seen.x, np.union1d(train, np.flatnonzero(seen.y == UNLABELLED)))
+        transform = FeatureTransform(arrays=scaling) if scaling else None
 
     def loader_of(graph: Graph, known: np.ndarray) -> Loader:
         return make_loader(spec, featurised(graph, transform), device, edges=edges, known=known)

@@ -37,15 +37,15 @@ def settle(
     spec = spec.with_values({key: earlier[key] for key in carried})
     split = checked_split(spec, graph)
     spec = spec.model_copy(update={"split": split})
-    if "inputs.scale" in earlier and "inputs.scale" not in stated:
-        inputs = spec.inputs.model_copy(update={"scale": earlier["inputs.scale"]})
-        spec = spec.model_copy(update={"inputs": inputs})
     # Clustering takes minutes, which a job's submission cannot wait for.
     parts = None if split.kind == "cluster" else make_split(split, graph, spec.seeds[0])
     train = None if parts is None else rows_in(parts, "train")
+    if train is not None and len(found := np.unique(graph.y[train])) == 1:
+        cause = f"Every training node has the class {graph.classes[found[0]]!r}."
+        raise InputError("split", f"{cause} Train on more nodes, or use another kind of split.")
 
     # What a search varies must suit every choice, and must not be a reason for one.
-    facts, searched = describe(graph, train), searched or {}
+    facts, searched = describe(graph, train, split), searched or {}
     trials = [{key: value} for key, draws in searched.items() for value in draws.probes()]
     variants = [choose(spec.with_values(values), facts) for values in trials]
     wanted = {

@@ -1,7 +1,6 @@
 """Bringing a feature matrix's columns to one scale, where their units would stop training."""
 
 from collections.abc import Iterator
-from itertools import chain
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -22,20 +21,15 @@ class ArrayScaling(Config):
     scaling: Scaling
 
     @classmethod
-    def fit(cls, x: Matrix, rows: np.ndarray, unlabelled: np.ndarray) -> Self | None:
-        """Learn from the nodes `rows`. None if no column needs it.
-
-        A column that is constant there, as another type of node's is, is learnt from the
-        `unlabelled` nodes too.
-        """
-        own = x[rows]
-        constant = np.flatnonzero(np.equal(*_bounds(own)))
-        wider = x[:, constant][np.union1d(rows, unlabelled)]
-        of_own, of_wider = np.setdiff1d(_odd_columns(own), constant), _odd_columns(wider)
-        if not len(columns := np.concatenate([of_own, constant[of_wider]])):
+    def fit(cls, x: Matrix, rows: np.ndarray) -> Self | None:
+        """Learn from the nodes `rows` and from no others. None if no column needs it."""
+        x = x[rows]
+        low, high = (v.toarray().ravel() if sp.issparse(v) else v for v in (x.min(0), x.max(0)))
+        narrow = (low < high) & (high < low + LEAST_RANGE)
+        columns = np.flatnonzero((np.maximum(-low, high) > LIMIT) | narrow)
+        if not len(columns):
             return None
-        blocks = chain(_blocks(own, of_own), _blocks(wider, of_wider))
-        parts = [Scaling.fit(block) for _, block in blocks]
+        parts = [Scaling.fit(block) for _, block in _blocks(x, columns)]
         centres, scales = (sum((getattr(p, f) for p in parts), ()) for f in ("centres", "scales"))
         return cls(columns=columns.tolist(), scaling=Scaling(centres=centres, scales=scales))
 
@@ -53,19 +47,6 @@ class ArrayScaling(Config):
         others = np.setdiff1d(np.arange(x.shape[1]), columns)
         joined = sp.hstack([x[:, others], *(sp.csr_array(block) for _, block in scaled)], "csr")
         return joined[:, np.argsort(np.concatenate([others, columns]))]
-
-
-def _bounds(x: Matrix) -> tuple[np.ndarray, np.ndarray]:
-    low, high = (v.toarray().ravel() if sp.issparse(v) else v for v in (x.min(0), x.max(0)))
-    return low, high
-
-
-def _odd_columns(x: Matrix) -> np.ndarray:
-    if not x.shape[1]:
-        return np.arange(0)
-    low, high = _bounds(x)
-    narrow = (low < high) & (high < low + LEAST_RANGE)
-    return np.flatnonzero((np.maximum(-low, high) > LIMIT) | narrow)
 
 
 def _blocks(x: Matrix, columns: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:

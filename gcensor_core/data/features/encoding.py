@@ -73,18 +73,9 @@ def matrix(values: pa.Array, width: int) -> np.ndarray:
     return filled
 
 
-def _fit(
-    name: str,
-    form: Format,
-    column: pa.Array,
-    rows: pa.Array,
-    most: int | None,
-    spare: np.ndarray | None,
-) -> Encoding:
+def _fit(name: str, form: Format, column: pa.Array, rows: pa.Array, most: int | None) -> Encoding:
     values = column.take(rows)
     base = Encoding(column=name, format=form, marks_missing=values.null_count > 0)
-    if spare is not None and values.null_count == len(values):
-        values = column.take(spare).drop_null()
     if form.kind in MOST_TOKENS:
         return base.model_copy(update=_vocabulary(values, form, most or MOST_TOKENS[form.kind]))
     # A vector's length belongs to the column's type, which the training rows may not show.

@@ -15,7 +15,7 @@ from gcensor_service.api.examples import shown
 from gcensor_service.api.paging import Paged
 from gcensor_service.api.services import Use
 from gcensor_service.base.schemas import Dataset, Datasets
-from gcensor_service.jobs.datasets import Files
+from gcensor_service.jobs.datasets import UploadedFiles
 from gcensor_service.jobs.deleting import delete_dataset
 
 router = APIRouter(prefix="/datasets", tags=["datasets"])
@@ -28,7 +28,7 @@ def _is_file(field: str) -> bool:
     return field.partition(".")[0] in ROLES
 
 
-async def _files(request: Request) -> Files:
+async def _files(request: Request) -> UploadedFiles:
     """From the form itself, since a field such as `nodes.user` can have any type in its name."""
     sent = (await request.form()).items()
     # A browser sends a file field that was left empty as a file without a name.
@@ -62,7 +62,7 @@ class Upload(ReadOptions):
 @router.post("", status_code=201, responses=shown(examples.DATASET, 201))
 def upload_dataset(
     upload: Annotated[Upload, File()],
-    files: Annotated[Files, Depends(_files)],
+    files: Annotated[UploadedFiles, Depends(_files)],
     use: Use,
     response: Response,
 ) -> Dataset:

@@ -28,7 +28,7 @@ HEADERS = {
 }
 
 
-class Files(StaticFiles):
+class PageFiles(StaticFiles):
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
         response.headers.update(HEADERS)
@@ -63,4 +63,4 @@ def install(app: FastAPI) -> None:
     app.add_route("/", home, include_in_schema=False)
     app.add_route("/docs", docs, include_in_schema=False)
     app.add_route("/layout", layout, include_in_schema=False)
-    app.mount(STATIC, Files(directory=WEB / "static"))
+    app.mount(STATIC, PageFiles(directory=WEB / "static"))

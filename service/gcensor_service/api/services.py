@@ -10,7 +10,7 @@ from gcensor_service.base.errors import UnavailableError, without_passwords
 from gcensor_service.base.settings import Settings
 from gcensor_service.jobs.cluster import Cluster
 from gcensor_service.jobs.curves import CurveReader
-from gcensor_service.jobs.datasets import Datasets
+from gcensor_service.jobs.datasets import DatasetManager
 from gcensor_service.jobs.manager import JobManager
 from gcensor_service.jobs.reconciler import Reconciler
 from gcensor_service.serving.model_cache import ModelCache
@@ -30,7 +30,7 @@ class Services:
         linked = without_passwords(settings.mlflow_public_url or settings.mlflow_url)
         self.tracking = Tracking(settings.mlflow_url, linked)
         self.curves = CurveReader(settings.mlflow_url)
-        self.datasets = Datasets(settings, self.database, self.storage)
+        self.datasets = DatasetManager(settings, self.database, self.storage)
         parts = settings, self.database, self.storage, self.cluster, self.tracking
         self.jobs = JobManager(self.datasets, *parts)
         self.reconciler = Reconciler(*parts)

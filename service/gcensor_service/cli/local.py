@@ -188,8 +188,10 @@ def _open_dataset(name: str) -> tuple[str, "Graph"]:
     if settings.database_url is None and not (settings.home / "jobs.db").exists():
         return name, load_dataset(name, settings)
 
-    from gcensor_service.jobs.datasets import Datasets
+    from gcensor_service.jobs.datasets import DatasetManager
     from gcensor_service.storage.database import Database
     from gcensor_service.storage.storage import Storage
 
-    return Datasets(settings, Database(settings.database), Storage(settings.storage)).open(name)
+    return DatasetManager(settings, Database(settings.database), Storage(settings.storage)).open(
+        name
+    )

@@ -22,15 +22,17 @@ from gcensor_service.storage.database import Database, DatasetRecord
 from gcensor_service.storage.storage import Storage
 from gcensor_service.storage.stores.folder import disk_errors
 
-Files = Mapping[str, tuple[str, BinaryIO]]  # by field: the user's name for it, and its content
+UploadedFiles = Mapping[
+    str, tuple[str, BinaryIO]
+]  # by field: the user's name for it, and its content
 
 
-class Datasets:
+class DatasetManager:
     def __init__(self, settings: Settings, database: Database, storage: Storage) -> None:
         self._settings, self._database, self._storage = settings, database, storage
         self._importing = threading.Lock()  # one at a time, as each may take gigabytes
 
-    def add(self, name: str, files: Files, options: ReadOptions) -> Dataset:
+    def add(self, name: str, files: UploadedFiles, options: ReadOptions) -> Dataset:
         """Read files as the next version of `name`. The latest version's content makes none."""
         from gcensor_core.sources.reading import read_graph  # slow to import
 

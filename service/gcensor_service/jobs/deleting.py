@@ -2,14 +2,14 @@
 
 from gcensor_service.base.errors import ConflictError
 from gcensor_service.base.schemas import OPEN_STATES
-from gcensor_service.jobs.datasets import Datasets
+from gcensor_service.jobs.datasets import DatasetManager
 from gcensor_service.storage.database import Database
 from gcensor_service.storage.storage import Storage
 from gcensor_service.tracking.registry import Registry
 
 
 def delete_dataset(
-    dataset: str, datasets: Datasets, database: Database, registry: Registry, storage: Storage
+    dataset: str, datasets: DatasetManager, database: Database, registry: Registry, storage: Storage
 ) -> None:
     """Every version of `name`, or the one that `name/version` is; or else none of them."""
 

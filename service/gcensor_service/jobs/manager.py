@@ -35,7 +35,7 @@ from gcensor_service.base.settings import Settings
 from gcensor_service.comparison.compare import compare
 from gcensor_service.comparison.entries import Outline
 from gcensor_service.jobs.cluster import Cluster
-from gcensor_service.jobs.datasets import Datasets
+from gcensor_service.jobs.datasets import DatasetManager
 from gcensor_service.protocol.batch_plan import BatchPlan
 from gcensor_service.protocol.capacity import require_capacity
 from gcensor_service.protocol.plan import Plan, make_plan
@@ -50,7 +50,7 @@ logger = logging.getLogger(__name__)
 class JobManager:
     def __init__(
         self,
-        datasets: Datasets,
+        datasets: DatasetManager,
         settings: Settings,
         database: Database,
         storage: Storage,

@@ -36,7 +36,7 @@ def test_a_given_split_is_the_default_and_leaves_out_unlabelled_nodes():
 
 @pytest.mark.parametrize("split", [{"seed": 0}, {"seed": "per_seed"}, {}])
 def test_a_split_section_without_a_kind_or_shares_keeps_the_datasets_own(split):
-    graph = small_graph(split=np.arange(60) % 3)
+    graph = small_graph(split=np.arange(60) // 20)
     assert (fit(small_spec(split=split, train__epochs=1), graph).split == graph.split).all()
     assert checked_split(small_spec(split=split | {"train": 0.5}), graph).kind == "random"
 

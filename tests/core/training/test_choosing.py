@@ -5,6 +5,7 @@ import pytest
 
 from gcensor_core import Graph, Spec, fit
 from gcensor_core.base.config import flatten
+from gcensor_core.base.errors import InputError
 from gcensor_core.spec.search import Distribution
 from gcensor_core.training.settling import settle
 from support import small_graph
@@ -27,7 +28,7 @@ def chosen(graph, searched=None, **spec):
         ([100, 100], "accuracy"),
         ([20, 180], "pr_auc/0"),
         ([100, 60, 40], "accuracy"),
-        ([100, 90, 10], "pr_auc"),
+        ([90, 90, 20], "pr_auc"),
     ],
 )
 def test_a_rare_class_is_watched_by_average_precision(counts, monitor):
@@ -88,6 +89,11 @@ def test_the_encoder_keeps_learning_from_the_view_that_it_is_served_on():
 )
 def test_no_choice_defeats_a_stated_setting(stated, key, value):
     assert chosen(small_graph(), **stated).get(key) == value != chosen(small_graph())[key]
+
+
+def test_a_training_part_of_one_class_is_refused():
+    with pytest.raises(InputError, match="split: Every training node has the class 'a'"):
+        chosen(small_graph(split=np.arange(60) % 3))
 
 
 def test_a_probe_keeps_its_papers_inputs_and_settings():

@@ -15,14 +15,14 @@ import io, os, signal
 from gcensor_core.sources import reading
 from gcensor_core.sources.options import ReadOptions
 from gcensor_service.base.settings import Settings
-from gcensor_service.jobs.datasets import Datasets
+from gcensor_service.jobs.datasets import DatasetManager
 
 def die(edges, **_):
     print(edges.read_text(), flush=True)
     os.kill(os.getpid(), signal.SIGKILL)
 
 reading.read_graph = die
-Datasets(Settings(), None, None).add("a", {"edges": ("e.csv", io.BytesIO(b"a,b"))}, ReadOptions())
+DatasetManager(Settings(), None, None).add("a", {"edges": ("e.csv", io.BytesIO(b"a,b"))}, ReadOptions())
 """
 
 
