@@ -113,7 +113,7 @@ class Method(nn.Module):
 
     @cached_property
     def _labelled(self) -> int:
-        return np.count_nonzero(self.graph.y != UNLABELLED)
+        return int((self.graph.y != UNLABELLED).sum())
 
     def make_encoder(self, config: EncoderConfig, sizes: Sizes) -> Classifier:
         return Encoder(config, sizes)

@@ -22,7 +22,8 @@ def die(edges, **_):
     os.kill(os.getpid(), signal.SIGKILL)
 
 reading.read_graph = die
-DatasetManager(Settings(), None, None).add("a", {"edges": ("e.csv", io.BytesIO(b"a,b"))}, ReadOptions())
+files = {"edges": ("e.csv", io.BytesIO(b"a,b"))}
+DatasetManager(Settings(), None, None).add("a", files, ReadOptions())
 """
 
 
