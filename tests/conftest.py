@@ -13,6 +13,7 @@ torch.set_num_threads(1)
 _paths = [str(Path(__file__).with_name("startup")), os.environ.get("PYTHONPATH")]
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, _paths))
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+os.environ.pop("COLUMNS", None)  # pytest's workers get 80, at which the commands wrap their tables
 os.environ["RAY_worker_niceness"] = "0"  # noqa: SIM112  # or other tests would starve the trials
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -26,7 +26,7 @@ class Resources(Config):
     parallel: int | None = Field(None, ge=1, le=MAX_PARALLEL)
     """The most fits at once. By default as many as fit, or at least 8 if the cluster may grow."""
     memory_gb: float | None = Field(None, gt=0)
-    """End a fit whose process holds more than this many GB. Python and torch take about 0.5."""
+    """End a fit whose process holds more than this many GB. The libraries take about 0.8."""
     minutes: float | None = Field(None, gt=0)
     """End a fit that trains for longer than this."""
     job_minutes: float | None = Field(None, gt=0)

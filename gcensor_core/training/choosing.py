@@ -72,7 +72,7 @@ def _supervised(spec: Spec, count: int, wide: bool) -> dict[str, Any]:
     batch_size = int(np.clip(2 ** round(math.log2(count / 40)), 32, 256))
     chosen = {
         "encoder.layer_norm": _can_norm(spec),
-        "encoder.residual": True,
+        "encoder.residual": spec.encoder.first_hidden is None,
         "encoder.dropout": 0.5 if wide else 0.2 if count < 2000 else 0.0,
         "encoder.input_dropout": 0.4 if wide else 0.0,
         "train.average": True,

@@ -118,8 +118,8 @@ def test_a_scorer_without_inputs_is_collapsed_and_a_sound_one_is_not(predictor):
     assert not any("collapsed" in warning for warning in predictor.explain(0).warnings)
 
 
-def test_the_features_are_said_to_decide_only_where_they_are_as_sure_alone(predictor):
-    said = []
+def test_the_features_are_said_to_decide_only_where_they_are_as_sure_alone():
+    predictor, said = trained(inputs={"edges": False, "labels": False}), []
     for answer in answers(predictor):
         label = answer.prediction.label
         alone = answer.features_only.prediction.probabilities[label]

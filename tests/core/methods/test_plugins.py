@@ -17,6 +17,7 @@ from gcensor_core.training.baselines import baselines
 from support import ROOT, built, payments_graph, small_graph, small_spec
 
 GRAPH = small_graph()
+BARE = {"edges": False, "labels": False}  # so that the plugin's messages are all that a layer has
 OTHERS = """
 [gcensor.encoders]
 pyg_gcn = torch_geometric.nn:GCNConv
@@ -67,7 +68,7 @@ def test_plugins_train_are_stored_and_explain(encoder, method, tmp_path):
     spec = small_spec(encoder=encoder | {"hidden": 8}, method=method, train__epochs=12)
     fit(spec, GRAPH).save(tmp_path / "bundle")
     predictor = Predictor(Bundle.load(tmp_path / "bundle"), GRAPH)
-    assert predictor.bundle.spec.method == spec.method
+    assert predictor.bundle.spec.method.model_dump().items() >= method.items()
     assert predictor.evaluate()["accuracy"] > (0.5 if spec.method.probing else 0.75)
     assert predictor.quality().faithfulness.nodes
     assert all(edge.effect for edge in predictor.explain("3").edges if edge.hop == 1)
@@ -75,7 +76,9 @@ def test_plugins_train_are_stored_and_explain(encoder, method, tmp_path):
 
 
 def test_the_scorer_learns_through_a_plugins_messages():
-    spec = small_spec(encoder__name="difference", method={"name": "gcensor_paper", "alpha": 0})
+    spec = small_spec(
+        encoder__name="difference", method={"name": "gcensor_paper", "alpha": 0}, inputs=BARE
+    )
     method, loader = built(spec, small_graph(sparse=True))
     method.step(loader, np.arange(8), np.random.default_rng(0)).total.backward()
     assert method.scorer.out_weight.grad.all()
@@ -83,7 +86,7 @@ def test_the_scorer_learns_through_a_plugins_messages():
 
 @pytest.mark.parametrize("name", ["difference", "pyg_gcn", "pyg_gat"])
 def test_a_hard_mask_gives_what_pyg_gives_without_those_edges(name):
-    method, loader = built(small_spec(encoder__name=name, encoder__dropout=0), GRAPH)
+    method, loader = built(small_spec(encoder__name=name, encoder__dropout=0, inputs=BARE), GRAPH)
     batch = loader.batch(np.array([3]))
     kept = torch.rand(len(batch.source)) < 0.7
     x, edges = batch.x.values[batch.row], torch.stack([batch.source, batch.target])[:, kept]

@@ -17,7 +17,14 @@ from support import same_weights, small_graph, small_spec
 GRAPH = small_graph()
 NAMES = [name for name, method in METHODS.built_in.items() if method.Config.dense_gradients]
 # 24 nodes train, so the last batch leaves one worker without a share.
-PLAIN = small_spec(method__name="supervised", encoder__dropout=0, train__batch_size=23)
+# Each worker samples and hides labels in its own way, so neither happens here.
+PLAIN = small_spec(
+    inputs__labels=False,
+    train__step_fanout=None,
+    method__name="supervised",
+    encoder__dropout=0,
+    train__batch_size=23,
+)
 
 
 def fit_all(rank, folder):

@@ -155,7 +155,7 @@ def test_a_fit_past_its_memory_or_time_is_shown_as_that_and_the_others_finish(
             "encoder": [{"layers": 4, "hidden": 4096}, QUICK["encoder"]],
             "train": [ENDLESS["train"], QUICK["train"]],
         },
-        "resources": {"memory_gb": 1, "minutes": 0.3},
+        "resources": {"memory_gb": 1.5, "minutes": 0.3},
     }
     job = stack.submit(spec)
     stack.ended(job)
@@ -167,7 +167,7 @@ def test_a_fit_past_its_memory_or_time_is_shown_as_that_and_the_others_finish(
         ("succeeded", None),
     ]
     assert "resources.minutes" in cells[2]["error"]
-    assert cells[3]["cost"]["peak_memory_gb"]["mean"] < 1
+    assert cells[3]["cost"]["peak_memory_gb"]["mean"] < 1.5
 
 
 def test_a_job_without_any_model_fails_with_the_cause_and_its_events_end(stack):

@@ -340,7 +340,7 @@ def test_no_screen_is_wider_than_a_phone(page, job):
         "explain?" + urlencode({"model": MODEL, "node": MARKUP}): ".edges td",
         f"explain?model={MODEL}": ".suggestions",
         f"jobs/{job['id']}": ".chart",
-        "models/clicked": ".figures",
+        "models/clicked": ".chart",
         "jobs": "table",
         "datasets/clicked": ".figures",
         "train": "textarea",
