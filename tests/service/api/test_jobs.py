@@ -153,7 +153,7 @@ def test_a_fit_past_its_memory_or_time_is_shown_as_that_and_the_others_finish(
         "method": Gate(tmp_path, 40).spec()["method"],  # which only the endless fits reach
         "grid": {
             "encoder": [{"layers": 4, "hidden": 4096}, QUICK["encoder"]],
-            "train": [ENDLESS["train"], QUICK["train"]],
+            "train": [ENDLESS["train"], QUICK["train"] | {"batch_size": 64}],
         },
         "resources": {"memory_gb": 1.5, "minutes": 0.3},
     }
