@@ -29,14 +29,19 @@ def generate(nodes: int) -> Graph:
     y = rng.integers(CLASSES, size=nodes)
     x = rng.standard_normal((nodes, FEATURES), np.float32)
     x[np.arange(nodes), y] += 2
-    return Graph.from_edges(ends.astype(np.int64), x, y)
+    return Graph.from_edges(ends.astype(np.int64), x, y).pairs_only()
 
 
 def measure(variant: str, nodes: int) -> tuple[float, float]:
     """GB and seconds, for one epoch with the default settings, its validation and any probe."""
     torch.set_num_threads(1)
     name, protocol = variant.split("/")
-    spec = {"dataset": "generated", "split": {"train": 0.1, "val": 0.1}, "train": {"epochs": 1}}
+    spec = {
+        "dataset": "generated",
+        "inputs": {"edges": False, "labels": False},
+        "split": {"train": 0.1, "val": 0.1},
+        "train": {"epochs": 1},
+    }
     graph, started = generate(nodes), time.process_time()
     with reusing_memory(large=protocol != "linear_probe"):  # as in a trial
         fit(Spec.parse(spec | {"method": {"name": name, "protocol": protocol}}), graph)

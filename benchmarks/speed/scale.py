@@ -19,7 +19,12 @@ from gcensor_core import Bundle, Graph, Predictor, Spec, fit
 from gcensor_core.training.allocator import reusing_memory
 
 EDGES_A_NODE, FEATURES, CLASSES = 20, 100, 10
-SPEC = {"dataset": "generated", "split": {"train": 0.002, "val": 0.002}, "train": {"epochs": 1}}
+SPEC = {
+    "dataset": "generated",
+    "inputs": {"edges": False, "labels": False},
+    "split": {"train": 0.002, "val": 0.002},
+    "train": {"epochs": 1},
+}
 
 
 def generate(nodes: int, folder: Path) -> Graph:
@@ -28,7 +33,9 @@ def generate(nodes: int, folder: Path) -> Graph:
     popular = rng.permutation(nodes)[(nodes * rng.random(edges) ** 2).astype(np.int64)]
     y, x = rng.integers(CLASSES, size=nodes), rng.standard_normal((nodes, FEATURES), np.float32)
     x[np.arange(nodes), y] += 2
-    Graph.from_edges(np.stack([rng.integers(nodes, size=edges), popular]), x, y).save(folder)
+    Graph.from_edges(np.stack([rng.integers(nodes, size=edges), popular]), x, y).pairs_only().save(
+        folder
+    )
     return Graph.load(folder)
 
 

@@ -191,7 +191,7 @@ def test_quoted_cells_may_hold_anything(read):
         ('[{"id": 1}]', "nodes", "JSON"),
         ("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "nodes", "LFS"),
         (bytes(range(256)), "encoding", "not UTF-8 text"),
-        (gzip.compress(NODES.encode())[:-12], "nodes", "cut short"),
+        (gzip.compress(NODES.encode(), mtime=0)[:-12], "nodes", "cut short"),
         ("<graphml/>", "nodes", "give it as graph"),
         ("id,label\nq,x\nr,y\n", "edges", "No edge"),
         ("id,name,label\n1,a,x\n2,b,y\n3,c,x\n", "edges", "fit the column 'name'"),
