@@ -117,17 +117,18 @@ def _types(values: Any, count: int) -> tuple[np.ndarray | None, tuple[str, ...]]
     return codes.astype(np.int32), tuple(map(str, names))
 
 
-def _keys(table: EdgeTable) -> np.ndarray:
-    return table.ends[0].astype(np.int64) << 32 | table.ends[1]
+def pair_keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """One number for each ordered pair of nodes, which sorts by the first and then the second."""
+    return first.astype(np.int64) << 32 | second
 
 
 def _pairs(table: EdgeTable) -> np.ndarray:
-    keys = _keys(table)
+    keys = pair_keys(*table.ends)
     return keys[np.diff(keys, prepend=-1) != 0]
 
 
 def _sorted(table: EdgeTable) -> EdgeTable:
-    keys = [key for key in (table.time, table.type, _keys(table)) if key is not None]
+    keys = [key for key in (table.time, table.type, pair_keys(*table.ends)) if key is not None]
     return table.take(np.lexsort(keys))
 
 

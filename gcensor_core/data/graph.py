@@ -14,7 +14,7 @@ import scipy.sparse as sp
 
 from gcensor_core.base.errors import InputError, NotFoundError
 from gcensor_core.base.files import read_sealed, write_sealed
-from gcensor_core.data.edge_table import EdgeTable, make_edge_table
+from gcensor_core.data.edge_table import EdgeTable, make_edge_table, pair_keys
 from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.features.schema import Clock, Format
 from gcensor_core.data.labels import UNLABELLED, class_numbers
@@ -92,9 +92,9 @@ class Graph:
         split, further = (None, None) if split is None else _splits(split, count)
         ends = _ends("edge_index", edge_index, count)
         edges = make_edge_table(ends, texts, directed, edge_type, edge_time, edge_columns)
-        adjacency = _adjacency(ends, count)
+        adjacency = pair_matrix(ends, count)
         if causal_edges is not None:
-            truth = sp.triu(_adjacency(_ends("causal_edges", causal_edges, count), count))
+            truth = sp.triu(pair_matrix(_ends("causal_edges", causal_edges, count), count))
             if truth.multiply(adjacency).count_nonzero() != truth.nnz:
                 raise InputError("causal_edges", "List only edges that are in edge_index.")
             causal_edges = np.stack(truth.nonzero()).astype(np.int64)
@@ -171,7 +171,7 @@ class Graph:
 
         Rows fit 32 bits, so this also serves for new nodes beyond the graph's own.
         """
-        return ends.min(0).astype(np.int64) * 2**32 + ends.max(0)
+        return pair_keys(ends.min(0), ends.max(0))
 
     def id_of(self, row: int) -> str:
         return str(row) if self.ids is None else self.ids[row]
@@ -383,7 +383,8 @@ def _ends(field: str, edge_index: Any, count: int) -> np.ndarray:
     return ends
 
 
-def _adjacency(ends: np.ndarray, count: int) -> sp.csr_array:
+def pair_matrix(ends: np.ndarray, count: int) -> sp.csr_array:
+    """Which nodes the edges `ends` join: symmetric, with sorted rows and no self-loops."""
     a, b = ends[:, ends[0] != ends[1]]
     one_way = sp.csr_array((np.ones(len(a), bool), (a, b)), shape=(count, count))
     adjacency = one_way + one_way.T

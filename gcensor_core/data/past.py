@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-import scipy.sparse as sp
 
 from gcensor_core.answers.results import Part
 from gcensor_core.data.edge_table import EdgeTable
-from gcensor_core.data.graph import Graph
+from gcensor_core.data.graph import Graph, pair_matrix
 from gcensor_core.data.splits import SplitConfig, rows_in
 
 
@@ -35,9 +34,7 @@ def _induced(graph: Graph, rows: np.ndarray, last: float) -> Graph:
     if edges is not None:
         kept &= _until(edges, last)
         edges = replace(edges, ends=ends).take(np.flatnonzero(kept))
-    one_way = sp.csr_array((np.ones(kept.sum(), bool), tuple(ends[:, kept])), (len(rows),) * 2)
-    pairs = one_way + one_way.T
-    pairs.sort_indices()
+    pairs = pair_matrix(ends[:, kept], len(rows))
     return replace(
         graph,
         indptr=pairs.indptr.astype(np.int64),

@@ -9,8 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gcensor_core.data.edge_table import pair_keys
 from gcensor_core.ego.sampler import Sample
-from gcensor_core.ego.summaries import EdgeSummaries, Entries, pair_keys
+from gcensor_core.ego.summaries import EdgeSummaries, Entries
 from gcensor_core.kernels.devices import Device, send
 
 

@@ -14,7 +14,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gcensor_core.base.errors import InputError
-from gcensor_core.data.edge_table import EdgeTable
+from gcensor_core.data.edge_table import EdgeTable, pair_keys
 from gcensor_core.data.features.edges import EdgeTransform
 from gcensor_core.kernels.jit import jit
 
@@ -34,10 +34,6 @@ class Entries(NamedTuple):
         """Those of some pairs, whose places in `keys` become their `pair`."""
         pair, places = _find(self.pair, keys)
         return self.take(places)._replace(pair=pair)
-
-
-def pair_keys(target: np.ndarray, source: np.ndarray) -> np.ndarray:
-    return target.astype(np.int64) << 32 | source
 
 
 @dataclass(frozen=True, eq=False)

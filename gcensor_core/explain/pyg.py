@@ -14,13 +14,13 @@ from torch_geometric.nn import MessagePassing
 
 from gcensor_core.answers.results import Edge
 from gcensor_core.base.errors import InputError
+from gcensor_core.data.edge_table import pair_keys
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.ego.batch import EgoBatch, Loader
 from gcensor_core.ego.edge_inputs import EdgeInputs
 from gcensor_core.ego.rows import DenseRows
 from gcensor_core.ego.sampler import Sample
-from gcensor_core.ego.summaries import pair_keys
 from gcensor_core.inference.inference import Inference
 from gcensor_core.nn.classifier import Classifier
 

@@ -1,16 +1,15 @@
 """A row of numbers for each node that sums up its neighbourhood, for trees to learn from."""
 
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
 from sklearn.utils.extmath import randomized_svd
 
+from gcensor_core.data.features.arrays import Matrix
 from gcensor_core.data.features.edges import EdgeTransform
 from gcensor_core.data.graph import Graph
-
-Matrix: TypeAlias = np.ndarray | sp.csr_array
 
 NODE_WIDTH = 64  # the most numbers that stand for a node's columns among its neighbours
 OWN_WIDTH = 192  # further columns, which only the node's own row has
