@@ -1,7 +1,5 @@
-"""The page as a new user meets it, from an upload to an explanation."""
+"""The Explain and Models screens."""
 
-import csv
-import io
 import json
 import re
 from itertools import combinations
@@ -10,58 +8,11 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from live import ENDLESS
+from browsing import CROWD, EDGES, IDS, MARKUP, NODES, RISKY, button, link
+from own_data import upload
 
-MARKUP, RISKY = '<img src=x onerror="alert(1)">', "<b>bold</b> & co"
-CLASSES = ["-1", "2", RISKY, *"abcdefg"]  # ten, and JavaScript would put "2" first
-IDS = [MARKUP, "..", "a/b?c#d&e", *(f"n{number}" for number in range(3, 100))]
-CROWD = [f"crowd{number}" for number in range(70)]  # unlabelled, and all joined to each other
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000"]
-MODEL, WITHOUT_SCORER = "clicked/1", "clicked/2"
-SPEC = """\
-dataset: clicked
-split: {kind: random, train: 0.5, val: 0.3}
-encoder: {hidden: 8}
-train:
-  epochs: 3
-  lr: 0.03
-grid:
-  method.name: [gcensor, supervised]
-"""
-
-
-def table(name, rows):
-    csv.writer(text := io.StringIO()).writerows(rows)
-    return {"name": name, "mimeType": "text/csv", "buffer": text.getvalue().encode()}
-
-
-NODES = table(
-    "nodes.csv",
-    [["id", "<i>size</i>", "weight", "label"]]
-    + [
-        [id, row % 10 + row % 3 / 4, row * 7 % 13, CLASSES[(row + 2) % 10] if row < 100 else ""]
-        for row, id in enumerate([*IDS, *CROWD, "alone"])
-    ],
-)
-EDGES = table(
-    "edges.csv",
-    [["source", "target", "type", "<i>sum</i>"], [MARKUP, CROWD[0], "knows", ""]]
-    + [[*pair, "knows", ""] for pair in combinations(CROWD, 2)]
-    + [
-        [IDS[row], IDS[(row + step) % 100], "<u>pays", row % 7 + 0.5]
-        for row in range(100)
-        for step in (1, 10)
-    ]
-    + [["n21", "n20", "knows", 12]],
-)
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def link(page, name):
-    return page.get_by_role("link", name=name, exact=True)
+MODEL, WITHOUT_SCORER = "drawn/1", "drawn/2"
 
 
 def chance(probability):
@@ -105,75 +56,16 @@ def visible(page, view):
 
 
 @pytest.fixture(scope="module", autouse=True)
-def job(stack, tab):
-    """Uploads and trains by clicks, with a mistake in each form."""
-    page = tab
-    page.goto("/")
-    link(page, "Datasets").click()
-    link(page, "Upload a dataset").click()
-    page.get_by_label("Name", exact=True).fill("not a name")
-    page.get_by_label("Nodes", exact=True).set_input_files(NODES)
-    page.get_by_label("Edges", exact=True).set_input_files(EDGES)
-    button(page, "Upload").click()
-    expect(page.locator(":focus")).to_have_accessible_description(re.compile("^Use up to 64"))
-    page.locator(":focus").fill("clicked")
-    button(page, "Upload").click()
-    expect(page.locator(".figures")).to_contain_text("Nodes171Edges2,616")
-    expect(page.get_by_role("table", name="Classes")).to_contain_text(RISKY)
-    expect(page.get_by_role("table", name="Features")).to_contain_text("<i>size</i>")
-
-    link(page, "Train on it").click()
-    editor = page.get_by_label("Spec, as YAML")
-    page.get_by_role("radio", name="Compare with baselines").check()
-    expect(editor).to_have_value(re.compile("^dataset: clicked/1\ngrid:"))
-    editor.fill(SPEC.replace("lr:", "lrr:"))
-    button(page, "Submit").click()
-    expect(page.locator(".faults")).to_contain_text("train.lrr Unknown field. Did you mean")
-    expect(page.locator(".faulty")).to_have_text("6")
-    page.reload()
-    expect(editor).to_have_value(re.compile("lrr:"))
-    editor.fill(SPEC)
-    button(page, "Submit").click()
-
-    expect(page.get_by_role("progressbar")).to_be_visible()
-    job = stack.ended(page.url.rpartition("/")[2])
-    expect(page.get_by_role("heading", level=1)).to_have_text("clicked succeeded")
-    expect(page.locator(".chart polyline")).to_have_count(4)  # without a reload
-    link(page, f"Explain with {MODEL}").click()
-    page.get_by_role("list", name="Uncertain").get_by_role("link").first.click()
-    shows(page, stack.get("/suggestions", model=MODEL)["uncertain"][0]["id"])
-    assert page.refused == [422, 422]
-    return job
-
-
-def test_a_finished_job_has_its_results_curves_log_and_links(stack, page, job):
-    page.goto("/#/jobs")
-    page.get_by_role("link", name=job["id"]).click()
-    results = page.get_by_role("table", name="Results")
-    page.get_by_label("Metric").select_option("loss")
-    page.get_by_label("Compare with").select_option(label="supervised")
-    [ours, theirs] = [
-        c["test"]["loss"]["mean"] for c in stack.get(f"/jobs/{job['id']}/results")["cells"]
-    ]
-    expect(results).to_contain_text(f"{abs(ours - theirs):.3f} (one seed)")
-    expect(results.get_by_role("row", name="supervised")).to_contain_text(f"{theirs:.3f}baseline")
-    with page.expect_download() as saved:
-        button(page, "Download Markdown").click()
-    assert f"{theirs:.3f}" in saved.value.path().read_text()
-
-    page.get_by_label("Curve").first.select_option("theta/hop1")
-    expect(page.locator(".chart").first.locator("polyline")).to_have_count(1)
-    expect(link(page, "Runs in MLflow")).to_have_attribute("href", job["mlflow_url"])
-    page.get_by_text("Log", exact=True).click()
-    expect(page.locator("details[open] pre")).to_contain_text("cell0-seed0 succeeded")
-
-
-def test_a_job_is_cancelled(stack, page):
-    job = stack.submit(ENDLESS | {"name": "unwanted"})
-    page.goto(f"/#/jobs/{job}")
-    button(page, "Cancel job").click()
-    expect(page.get_by_role("heading", level=1)).to_have_text("unwanted cancelled")
-    expect(button(page, "Continue from checkpoints")).to_be_visible()
+def models(stack):
+    assert upload(stack, "drawn", NODES["buffer"].decode(), EDGES["buffer"].decode()).is_success
+    spec = {
+        "dataset": "drawn",
+        "split": {"kind": "random", "train": 0.5, "val": 0.3},
+        "encoder": {"hidden": 8},
+        "train": {"epochs": 3, "lr": 0.03},
+        "grid": {"method.name": ["gcensor", "supervised"]},
+    }
+    stack.ended(stack.submit(spec))
 
 
 def test_the_views_share_a_layout_and_follow_the_threshold(stack, page):
@@ -317,7 +209,7 @@ def test_the_keyboard_alone_explains_a_node(page):
                 return
         pytest.fail(f"Tab never reaches {target}")
 
-    page.goto("/#/explain?model=clicked")
+    page.goto("/#/explain?model=drawn")
     tab_to(page.get_by_role("combobox", name="Node"))
     page.keyboard.type("N4")
     expect(page.get_by_role("listbox").get_by_role("option").nth(1)).to_contain_text("n40")
@@ -335,16 +227,11 @@ def test_the_keyboard_alone_explains_a_node(page):
     expect(page.locator(":focus")).to_have_text("Restore")
 
 
-def test_no_screen_is_wider_than_a_phone(page, job):
+def test_no_screen_is_wider_than_a_phone(page):
     screens = {
         "explain?" + urlencode({"model": MODEL, "node": MARKUP}): ".edges td",
         f"explain?model={MODEL}": ".suggestions",
-        f"jobs/{job['id']}": ".chart",
-        "models/clicked": ".chart",
-        "jobs": "table",
-        "datasets/clicked": ".figures",
-        "train": "textarea",
-        "upload": "summary",
+        "models/drawn": ".chart",
     }
     page.set_viewport_size({"width": 360, "height": 700})
     for screen, last in screens.items():
@@ -372,7 +259,7 @@ def test_tokens_empty_lists_and_promotion(stack, page, guarded):
     assert "<svg" in saved.value.path().read_text() and "may-" not in page.url
 
     link(page, "Models").click()
-    link(page, "clicked").click()
+    link(page, "drawn").click()
     expect(page.get_by_text("Removing a random half changes")).to_be_visible()
     button(page, f"Promote {WITHOUT_SCORER}").click()
     expect(page.get_by_role("alert")).to_contain_text("Your token may only read")
@@ -380,22 +267,4 @@ def test_tokens_empty_lists_and_promotion(stack, page, guarded):
     give("may-write")
     button(page, f"Promote {WITHOUT_SCORER}").click()
     expect(page.get_by_role("row", name=WITHOUT_SCORER)).to_contain_text("servingchampion")
-    assert stack.get("/models/clicked")["serving"] == WITHOUT_SCORER
-
-
-def test_a_busy_service_is_asked_again_and_no_models_lead_to_training(page):
-    # The shared stack has models, and is never overloaded.
-    answers = [{"json": {"models": []}}, {"status": 429, "headers": {"Retry-After": "0"}}]
-    page.route("**/models?*", lambda route: route.fulfill(**answers.pop()))
-    link(page, "Explain").click()
-    link(page, "Train a model").click()
-    expect(page.get_by_role("radio", name="A quick look")).to_be_checked()
-    assert (answers, page.refused) == ([], [429])
-
-
-def test_the_api_docs_load_nothing_from_elsewhere_and_can_send_a_request(page):
-    page.goto("/docs")
-    page.get_by_text("List Presets").click()
-    button(page, "Try it out").click()
-    button(page, "Execute").click()
-    expect(page.locator(".live-responses-table")).to_contain_text("Misleading neighbours")
+    assert stack.get("/models/drawn")["serving"] == WITHOUT_SCORER
