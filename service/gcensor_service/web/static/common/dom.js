@@ -15,12 +15,15 @@ export function fill(element, ...children) {
   element.replaceChildren(...present(children));
 }
 
-/** Like `fill`, but the keyboard's focus moves to the new element with the same `data-key`. */
+/** Like `fill`, but focus and scrolling pass to the new elements with the same `data-key`. */
 export function refill(element, ...children) {
+  const keyed = () => [...element.querySelectorAll("[data-key]")];
   const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  const scrolled = new Map(keyed().filter((e) => e.scrollLeft || e.scrollTop).map((e) => [e.dataset.key, [e.scrollLeft, e.scrollTop]]));
   fill(element, ...children);
+  for (const e of keyed()) if (scrolled.has(e.dataset.key)) e.scrollTo(...scrolled.get(e.dataset.key));
   if (!key) return;
-  const same = [...element.querySelectorAll("[data-key]")].find((e) => e.dataset.key === key);
+  const same = keyed().find((e) => e.dataset.key === key);
   if (same && !same.disabled) return same.focus({ preventScroll: true });
   element.tabIndex = -1;
   element.focus({ preventScroll: true });

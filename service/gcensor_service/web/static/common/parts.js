@@ -5,8 +5,13 @@ import { fill, h, newId } from "./dom.js";
 export const loading = (text = "Loading…") => h("p.loading", text);
 export const badge = (text, tone = text) => h(`span.badge.${tone}`, text);
 
+/** One of the service's sentences. What it puts in backticks is shown as code, and all stays text. */
+export function prose(text) {
+  return text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h("code", part) : part));
+}
+
 export function warnings(sentences) {
-  return sentences.length > 0 && h("ul.warnings", { "aria-label": "Warnings" }, sentences.map((text) => h("li", text)));
+  return sentences.length > 0 && h("ul.warnings", { "aria-label": "Warnings" }, sentences.map((text) => h("li", prose(text))));
 }
 
 export function heading(title, subtitle, ...actions) {
@@ -27,7 +32,7 @@ export function failure(error, retry) {
   if (error.status === undefined) console.error(error); // ours, not the service's
   const text = error.errors?.length === 1 ? error.errors[0].message : error.message;
   const again = retry && h("button", { type: "button", onclick: retry }, "Try again");
-  return h("div.note.error", { role: "alert" }, h("span", text), again);
+  return h("div.note.error", { role: "alert" }, h("span", prose(text)), again);
 }
 
 /** A button that is held while its work runs, and whose error appears in `report`. */
@@ -52,7 +57,7 @@ export async function holding(button, report, work) {
 
 export function field(label, control, hint) {
   control.id ||= newId();
-  const help = h("p.hint", { id: `${control.id}-hint` }, hint);
+  const help = h("p.hint", { id: `${control.id}-hint` }, typeof hint === "string" ? prose(hint) : hint);
   const fault = h("p.fault", { id: `${control.id}-fault`, role: "alert" });
   control.setAttribute("aria-describedby", `${fault.id} ${help.id}`);
   return h("div.field", h("label", { for: control.id }, label), control, fault, help);
@@ -61,7 +66,7 @@ export function field(label, control, hint) {
 /** Shows a message at the control of a `field`, or with none clears it. */
 export function setFault(control, message) {
   control.ariaInvalid = message ? "true" : null;
-  fill(document.getElementById(`${control.id}-fault`), message);
+  fill(document.getElementById(`${control.id}-fault`), message && prose(message));
 }
 
 /** `choices` are values, or pairs of a value and its text. */
@@ -72,12 +77,16 @@ export function select(choices, value, onchange = () => {}, attributes = {}) {
   );
 }
 
-/** Each column is `[title, row => content]`, with "number" as a third to align it right. */
+/**
+ * Each column is `[title, row => content]`, with "number" as a third to align it right. Inside an
+ * element of the class `stacking`, a narrow window shows each row as a block, with titled cells.
+ */
 export function table(label, columns, rows) {
+  const titled = (title) => ({ "data-title": typeof title === "string" && title });
   return h("div.scroller", { tabindex: 0, role: "group", "aria-label": label, "data-key": label },
     h("table", { "aria-label": label },
       h("thead", h("tr", columns.map(([title, , kind = ""]) => h(`th.${kind}`, { scope: "col" }, title)))),
-      h("tbody", rows.map((row) => h("tr", columns.map(([, cell, kind = ""]) => h(`td.${kind}`, cell(row)))))),
+      h("tbody", rows.map((row) => h("tr", columns.map(([title, cell, kind = ""]) => h(`td.${kind}`, titled(title), cell(row)))))),
     ),
   );
 }
@@ -103,7 +112,7 @@ let fading = 0;
 /** A passing message, which screen readers speak too. */
 export function announce(text) {
   const status = document.querySelector("#status");
-  fill(status, h("p", text));
+  fill(status, h("p", prose(text)));
   clearTimeout(fading);
   fading = setTimeout(() => fill(status), 4000);
 }

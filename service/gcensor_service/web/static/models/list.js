@@ -28,7 +28,7 @@ export async function show(root, _, signal) {
   fill(root,
     heading("Models", "Open one to read its quality report, or to promote a version."),
     rows.length
-      ? h("div.card.stack", table("Models", COLUMNS, rows),
+      ? h("div.card.stack.stacking", table("Models", COLUMNS, rows),
         warnings(rows.flatMap((row) => row.warnings.map((text) => `${row.model}: ${text}`))),
       )
       : empty("No models yet", "Each training job that succeeds registers its models here.", train),

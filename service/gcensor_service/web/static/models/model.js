@@ -8,23 +8,29 @@ import { BASELINES, MAIN_METRICS, figure, metricName, moment, settings } from ".
 import { qualityReport } from "./quality.js";
 
 const CHAMPION = "champion";
+const pathOf = (name) => `models/${encodeURIComponent(name)}`;
 
 export async function show(root, route, signal) {
   const [name, number] = route.name.split("/");
-  const path = `models/${encodeURIComponent(name)}`;
-  const model = await call(path, { signal });
-  const chosen = model.versions.find((version) => version.model === (number ? route.name : model.serving));
+  draw(root, await call(pathOf(name), { signal }), number, signal);
+}
+
+/** Without a version's `number`, it shows the one that is served, and so follows a promotion. */
+function draw(root, model, number, signal) {
+  const { name, serving } = model;
+  const chosen = model.versions.find((version) => version.model === (number ? `${name}/${number}` : serving));
   if (!chosen) throw new Problem(404, `${name} has no version ${number}. Choose one under Models.`);
   setTitle(chosen.model);
   const { metric } = chosen; // for every version, so that a column can be compared
 
-  const [report, versions, mlflow] = [h("div"), h("div.tall"), h("div")];
+  const [report, mlflow] = [h("div"), h("div")];
   const promote = async ({ version }) => {
-    list(await call(`${path}/aliases/${CHAMPION}`, { method: "PUT", json: { version } }));
+    const promoted = await call(`${pathOf(name)}/aliases/${CHAMPION}`, { method: "PUT", json: { version } });
+    if (!signal.aborted) draw(root, promoted, number, signal);
     announce(`${name} now serves version ${version}.`);
   };
-  const list = ({ serving, versions: all }) => refill(versions, table("Versions", [
-    ["Version", ({ model }) => h("a", { href: link(`models/${model}`), "aria-current": model === chosen.model && "true" }, model)],
+  const versions = h("div.tall.stacking", table("Versions", [
+    ["Version", ({ model }) => h("a", { href: link(`models/${model}`), "data-key": model, "aria-current": model === chosen.model && "true" }, model)],
     ["Status", ({ model, aliases }) => h("div.row", model === serving && badge("serving", "succeeded"), aliases.map((alias) => badge(alias, "running")))],
     ["Method", ({ method, params }) => [method, h("p.hint.brief", settings(params))]],
     [`${metricName(metric)} on validation`, ({ val }) => figure(val[metric], metric), "number"],
@@ -33,12 +39,12 @@ export async function show(root, route, signal) {
     [h("span.unseen", "Promotion"), (version) => !version.aliases.includes(CHAMPION) && action("button.small", "Promote", report,
       () => promote(version), { "aria-label": `Promote ${version.model}`, "data-key": version.model },
     ), "number"],
-  ], all.toReversed()));
-  list(model);
+  ], model.versions.toReversed()));
 
-  fill(root,
+  refill(root,
     heading(chosen.model,
-      [`${chosen.method} on ${chosen.dataset}, seed ${chosen.seed}, from job `, h("a", { href: link(`jobs/${chosen.job}`) }, chosen.job)],
+      [`${chosen.method} on ${chosen.dataset}, seed ${chosen.seed}, from job `, h("a", { href: link(`jobs/${chosen.job}`) }, chosen.job),
+        chosen.model !== serving && `. The name “${name}” serves ${serving}.`],
       mlflow,
       h("a.button.primary", { href: link("explain", { model: chosen.model }) }, "Explain a node"),
     ),
@@ -61,11 +67,11 @@ function scores({ metric: lead, test, baselines, chosen }) {
   const stress = (metric, text) => (metric === lead ? h("strong", text) : text);
   const column = (title, found) => [title, (metric) => stress(metric, figure(found?.[metric], metric)), "number"];
   return card("Predictions", `On test nodes, beside simpler models on the same split. It was picked by ${metricName(lead)}.`,
-    table("Predictions", [
+    h("div.stacking", table("Predictions", [
       ["Metric", (metric) => stress(metric, metricName(metric))],
       column("This model", test),
       ...BASELINES.map(([name, title]) => column(title, baselines[name])),
-    ], known),
+    ], known)),
     settings(chosen) && h("p.hint", `Left to gcensor: ${settings(chosen)}`),
   );
 }
