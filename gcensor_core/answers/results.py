@@ -4,8 +4,11 @@ from numbers import Integral
 from operator import not_
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, Field
 
+from gcensor_core.answers.prediction import Answer as Answer
+from gcensor_core.answers.prediction import Prediction as Prediction
+from gcensor_core.answers.reasons import Reasons
 from gcensor_core.base.config import Config
 from gcensor_core.base.errors import InputError
 
@@ -49,15 +52,6 @@ def as_new_edge(edge: object) -> object:
     if not isinstance(edge, dict | NewEdge):
         raise InputError("", "Give a pair of node ids, or an object with `source` and `target`.")
     return edge
-
-
-class Answer(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
-
-
-class Prediction(Answer):
-    label: str
-    probabilities: dict[str, float]
 
 
 class NodePrediction(Answer):
@@ -109,7 +103,7 @@ class Edge(Answer):
     probability: float | None
     """The scorer's belief that the edge is causal; null for a model without a scorer."""
     effect: float
-    """How far the log-odds of the predicted class fall when the edge is removed."""
+    """How far the log-odds of `effect_class` fall when the edge is removed."""
     effect_exact: bool
     """False where `effect` is a first-order estimate."""
     view: Literal["positive", "negative"]
@@ -149,6 +143,16 @@ class FeaturesOnly(Answer):
     prediction: Prediction
 
 
+class WhatIf(Answer):
+    """The edits that took effect. The rest of the answer is for the graph that has them."""
+
+    remove_edges: list[tuple[str, str]]
+    add_edges: list[tuple[str, str]]
+    new_nodes: list[str]
+    real: Prediction | None
+    """The prediction in the unchanged graph, or null for a new node."""
+
+
 class ExplanationData(Answer):
     """An `Explanation` without its methods: what the pictures are drawn from."""
 
@@ -167,3 +171,19 @@ class ExplanationData(Answer):
     truncated: bool
     """Whether some neighbourhood was sampled. The sample is fixed by node and model."""
     warnings: list[str]
+    threshold: float = 0.5
+    """The probability from which an edge is in the positive view."""
+    effect_class: str = Field(default_factory=lambda fields: fields["prediction"].label)
+    """The class that every `effect` concerns. A what-if keeps that of the real prediction."""
+    neighbours: int = Field(default_factory=lambda fields: _own_edges(fields["edges"]))
+    """How many nodes are joined to the node, after any edits, whether sampled or not."""
+    left_out: list[Edge] = []
+    """Those of the ten edges with the largest effects that `top` trimmed, the largest first."""
+    what_if: WhatIf | None = None
+    """Null unless the request changed the graph."""
+    reasons: Reasons | None = None
+    """Null unless they were asked for."""
+
+
+def _own_edges(edges: list[Edge]) -> int:
+    return sum(edge.hop == 1 for edge in edges)

@@ -26,14 +26,18 @@ class Effects(NamedTuple):
 
 
 def first_order_effects(
-    encoder: Classifier, edges: UndirectedEdges, served: np.ndarray
+    encoder: Classifier, edges: UndirectedEdges, served: np.ndarray, label: Tensor | None = None
 ) -> tuple[np.ndarray, Tensor]:
-    """The gradient of each ego's predicted log-odds for its served edges, and the predictions."""
+    """The gradient of each ego's log-odds for its served edges, and the predictions.
+
+    `label` [egos] is the class of those log-odds, and by default the predicted one.
+    """
     interruption_point()
     with torch.enable_grad():
         mask = edges.mask(served).requires_grad_()
         whole = encoder(edges.batch, mask)
-        (gradient,) = torch.autograd.grad(log_odds(whole, encoder.labels(whole[0])).sum(), mask)
+        label = encoder.labels(whole[0]) if label is None else label
+        (gradient,) = torch.autograd.grad(log_odds(whole, label).sum(), mask)
     return edges.total(gradient) * served, whole.detach()
 
 
@@ -46,15 +50,18 @@ def under_masks(encoder: Classifier, edges: UndirectedEdges, kept: np.ndarray) -
 
 
 @torch.no_grad()
-def edge_effects(inference: Inference, edges: UndirectedEdges, served: np.ndarray) -> Effects:
-    """The fall in its ego's predicted log-odds without each edge.
+def edge_effects(
+    inference: Inference, edges: UndirectedEdges, served: np.ndarray, label: Tensor | None = None
+) -> Effects:
+    """The fall in its ego's log-odds of `label`, by default the predicted one, without each edge.
 
     One gradient estimates all effects. Then an ego's own edges are removed in turn for their exact
     effects: all of them, or at a hub those with the largest estimates.
     """
     encoder = inference.method.encoder
-    effect, whole = first_order_effects(encoder, edges, served)
-    label, exact = encoder.labels(whole[0]), _worth_a_pass(inference, edges, effect)
+    effect, whole = first_order_effects(encoder, edges, served, label)
+    label = encoder.labels(whole[0]) if label is None else label
+    exact = _worth_a_pass(inference, edges, effect)
     before, own = log_odds(whole, label)[0].numpy(), np.flatnonzero(exact)
     # A mask will not do where the other edges' scores change too, or where the layer is a plugin.
     if inference.method.predicts_on_positive or not encoder.exact_masks:

@@ -17,6 +17,8 @@ from gcensor_core.inference.edits import Edits
 from gcensor_core.inference.inference import Inference
 from gcensor_core.methods.base import Method
 
+LARGEST = 10  # so many of the largest effects are given, whatever `top` trims
+
 
 def explain_node(
     method: Method,
@@ -28,15 +30,22 @@ def explain_node(
     top: int | None,
     collapsed: bool,
     traits: Traits,
+    real: Prediction | None = None,
 ) -> Explanation:
+    """`real` is a stored node's prediction in the unchanged graph, if there are edits."""
     loader, graph = inference.loader, inference.loader.graph
     ego = edges.batch.egos
     node = edits.id_of(int(ego[0]))
     probability = inference.edge_probabilities(edges)
-    effects = edge_effects(inference, edges, inference.served_edges(edges, probability))
+    label = None if real is None else torch.tensor([graph.classes.index(real.label)])
+    effects = edge_effects(inference, edges, inference.served_edges(edges, probability), label)
     effect = rounded(effects.effect)
     positive = effect > 0 if probability is None else probability >= threshold
     order = np.lexsort((-effect,) if probability is None else (-effect, -probability))[:top]
+    left_out = order[:0]
+    if len(order) < len(edges):
+        largest = np.argsort(-np.abs(effect), kind="stable")[:LARGEST]
+        left_out = largest[~np.isin(largest, order) & (effect[largest] != 0)]
 
     connected = np.stack([edges.connected(positive), edges.connected(~positive)])
     views = under_masks(method.encoder, edges, connected)[:, 0]
@@ -45,8 +54,9 @@ def explain_node(
         Prediction(**verdict)
         for verdict in verdicts(graph.classes, scores, method.encoder.labels(scores))
     )
-    pairs = edges.nodes.T[order]
-    listed = [
+    shown = np.concatenate([order, left_out])
+    pairs = edges.nodes.T[shown]
+    described = [
         Edge(
             source=edits.id_of(far),
             target=edits.id_of(near),
@@ -59,10 +69,11 @@ def explain_node(
             **details,
         )
         for i, (far, near), details in interruptible(
-            zip(order.tolist(), pairs.tolist(), pair_details(edits, pairs), strict=True)
+            zip(shown.tolist(), pairs.tolist(), pair_details(edits, pairs), strict=True)
         )
     ]
 
+    listed = described[: len(order)]
     compared, scored = (served, alone, on_views[1]), probability is not None
     return Explanation(
         node=node,
@@ -78,6 +89,11 @@ def explain_node(
         warnings=explanation_warnings(
             method, traits, edges, compared, scored, collapsed, loader.fanout
         ),
+        threshold=threshold,
+        effect_class=(real or served).label,
+        neighbours=edits.degree(int(ego[0])),
+        left_out=described[len(order) :],
+        what_if=edits.what_if(real),
     )
 
 

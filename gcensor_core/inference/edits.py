@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gcensor_core.answers.results import NewEdge, NewNode, as_new_edge
+from gcensor_core.answers.results import NewEdge, NewNode, Prediction, WhatIf, as_new_edge
 from gcensor_core.base.errors import InputError, NotFoundError
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.labels import UNLABELLED
@@ -67,9 +67,30 @@ class Edits:
                 )
         self.added, self.removed = _ends(sorted(added)), _ends(removed)
         self._repeated = _ends(sorted(repeated))
+        lasting = (added | repeated) - {(min(pair), max(pair)) for pair in removed}
+        self._joined = [pair for pair in listed if (min(pair), max(pair)) in lasting]
+        stored = {(min(pair), max(pair)): pair for pair in removed if self._stored(*pair)}
+        self._parted, self._new_pairs = list(stored.values()), lasting & added
 
     def __bool__(self) -> bool:
         return bool(self.new_nodes or self.added.size or self.removed.size or self._repeated.size)
+
+    def what_if(self, real: Prediction | None) -> WhatIf | None:
+        """The edits that leave the graph changed, or None if there are none."""
+        if not (self._parted or self._joined or self.new_nodes):
+            return None
+        return WhatIf(
+            remove_edges=[(self.id_of(a), self.id_of(b)) for a, b in self._parted],
+            add_edges=[(self.id_of(a), self.id_of(b)) for a, b in self._joined],
+            new_nodes=[node.id for node in self.new_nodes],
+            real=real,
+        )
+
+    def degree(self, row: int) -> int:
+        """A node's number of neighbours in the changed graph."""
+        stored = int(np.diff(self.graph.indptr[row : row + 2]).sum())  # 0 for a new node
+        gained = sum(row in pair for pair in self._new_pairs)
+        return stored + gained - sum(row in pair for pair in self._parted)
 
     def row_of(self, node: Node, field: str) -> int:
         return self._new_rows.get(str(node)) or self.graph.row_of(str(node), field)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gcensor_core.answers.explanation import Explanation
-from gcensor_core.answers.results import Edge, NodePrediction, Predictions
+from gcensor_core.answers.results import Edge, NodePrediction, Prediction, Predictions
 from gcensor_core.answers.rounding import verdicts
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.graph import Graph
@@ -143,17 +143,22 @@ class Predictor(LoadedModel):
         threshold: float,
         top: int | None,
     ) -> Explanation:
-        part = self._part(int(edges.batch.egos[0]))
+        ego, real = edges.batch.egos, None
+        if edits and ego[0] < self.graph.num_nodes:
+            scores = self._inference.predict(ego)
+            [verdict] = verdicts(self.graph.classes, scores, self._method.encoder.labels(scores))
+            real = Prediction(**verdict)
         return explain_node(
             self._method,
             inference,
             edits,
             edges,
-            part,
+            self._part(int(ego[0])),
             threshold,
             top,
             self._collapsed,
             self._traits,
+            real,
         )
 
     def _predict(self, inference: Inference, edits: Edits, rows: np.ndarray) -> Predictions:

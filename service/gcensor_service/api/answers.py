@@ -51,7 +51,7 @@ NewEdges = Annotated[list[Annotated[NewEdge, PairOrEdge]], Field(max_length=MAX_
 NewNodes = Annotated[list[NewNode], Field(max_length=MAX_NEW_NODES)]
 
 
-class WhatIf(Config):
+class Changes(Config):
     """Changes last for this request only."""
 
     model: str | None = Field(None, description=WHICH_MODEL, examples=["citations"])
@@ -63,15 +63,15 @@ class WhatIf(Config):
 
     @property
     def changes(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in WhatIf.model_fields if name != "model"}
+        return {name: getattr(self, name) for name in Changes.model_fields if name != "model"}
 
 
-class PredictRequest(WhatIf):
+class PredictRequest(Changes):
     nodes: list[NodeId] = Field(min_length=1, max_length=MAX_NODES, examples=[["42"]])
     """For more, use POST /models/{name}/batch."""
 
 
-class ExplainRequest(WhatIf):
+class ExplainRequest(Changes):
     node: NodeId = Field(examples=["42"])
     threshold: Threshold | None = None
     """Here or in the query, as is `top`."""

@@ -175,3 +175,51 @@ def test_without_edges_the_features_decide(method, node):
 def test_a_sampled_neighbourhood_is_announced(fanout, sampled):
     answer = trained(train__fanout=fanout).explain("0")
     assert answer.truncated == any("sampled" in warning for warning in answer.warnings) == sampled
+
+
+def test_top_gives_the_largest_effects_that_it_trims_beside_the_list():
+    whole, top = trained().explain("0"), trained().explain("0", top=3)
+    largest = sorted(whole.edges, key=lambda edge: -abs(edge.effect))[:10]
+    assert top.left_out == [edge for edge in largest if edge not in top.edges] != []
+    assert whole.left_out == []
+
+
+@pytest.mark.parametrize("values", [{"train__fanout": 4}, {"method__name": "mlp"}])
+def test_an_answer_gives_its_threshold_and_every_neighbour(values):
+    answer = trained(**values).explain("0", 0.3)
+    assert (answer.threshold, answer.what_if, answer.reasons) == (0.3, None, None)
+    assert answer.neighbours == len(neighbours(GRAPH, 0)) > 4
+    assert answer.effect_class == answer.prediction.label
+
+
+def test_a_what_if_names_the_edits_that_took_effect_and_the_real_prediction():
+    predictor, near = trained(), [str(node) for node in neighbours(GRAPH, 0)]
+    edits = {
+        "remove_edges": [(near[0], "0"), (near[0], "0"), ("0", "59")],
+        "add_edges": [("new", "0"), ("0", "59"), ("0", near[1]), ("0", "other")],
+        "new_nodes": [{"id": "new"}, {"id": "other"}],
+    }
+    answer, new = predictor.explain("0", **edits), predictor.explain("new", **edits)
+    assert answer.what_if.model_dump() == {
+        "remove_edges": [(near[0], "0")],
+        "add_edges": [("new", "0"), ("0", "other")],
+        "new_nodes": ["new", "other"],
+        "real": predictor.explain("0").prediction.model_dump(),
+    }
+    assert (answer.neighbours, new.neighbours, new.what_if.real) == (len(near) + 1, 1, None)
+    assert predictor.explain("0", add_edges=[("0", near[1])]).what_if is None
+
+
+def test_effects_keep_their_class_when_an_edit_changes_the_label():
+    predictor = trained()
+    for node in map(str, range(50)):
+        real = predictor.explain(node)
+        cut = [pair(edge) for edge in real.edges if edge.hop == 1 and edge.effect > 0]
+        answer = predictor.explain(node, remove_edges=cut)
+        if answer.edges and answer.prediction.label != real.prediction.label:
+            break
+    label, edge = real.prediction.label, next(edge for edge in answer.edges if edge.effect_exact)
+    assert answer.effect_class == label != answer.prediction.label
+    [after] = predictor.predict([node], [*cut, pair(edge)]).predictions
+    fall = log_odds(answer.prediction, label) - log_odds(after, label)
+    assert edge.effect == pytest.approx(fall, abs=1e-5)
