@@ -26,6 +26,7 @@ from gcensor_core.evaluation.metrics import EpochMetric
 from gcensor_core.methods import METHODS
 from gcensor_core.methods.base import MethodConfig
 from gcensor_core.nn.encoder_config import EncoderConfig
+from gcensor_core.spec.decision import Decision
 from gcensor_core.spec.overrides import set_value
 from gcensor_core.spec.resources import Resources
 from gcensor_core.spec.search import SearchConfig
@@ -122,6 +123,8 @@ class Spec(Config):
     inputs: InputsConfig = Field(InputsConfig(), validate_default=True)
     encoder: EncoderConfig = Field(EncoderConfig(), validate_default=True)
     train: TrainConfig = Field(TrainConfig(), validate_default=True)
+    decision: Decision | None = None
+    """The operating point: when a node is labelled with one class. It is set after the fit."""
     grid: dict[str, Annotated[tuple[JsonValue, ...], Field(min_length=1)]] = {}
     """Dotted settings and their values. Each combination is one result cell."""
     search: SearchConfig | None = None
