@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from gcensor_core.ego.batch import EgoBatch
     from gcensor_core.methods.base import Loss, Method, MethodConfig
     from gcensor_core.serving.bundle import Bundle
+    from gcensor_core.serving.export import export_model, load_model
     from gcensor_core.serving.predictor import Predictor
     from gcensor_core.sources.catalog import load_dataset
     from gcensor_core.sources.reading import read_graph
@@ -27,8 +28,10 @@ __all__ = [
     "MethodConfig",
     "Predictor",
     "Spec",
+    "export_model",
     "fit",
     "load_dataset",
+    "load_model",
     "read_graph",
 ]
 
@@ -44,8 +47,10 @@ _HOMES = {
     "MethodConfig": "methods.base",
     "Predictor": "serving.predictor",
     "Spec": "spec.spec",
+    "export_model": "serving.export",
     "fit": "training.loop",
     "load_dataset": "sources.catalog",
+    "load_model": "serving.export",
     "read_graph": "sources.reading",
 }
 

@@ -2,12 +2,13 @@
 
 import hashlib
 import json
+import zipfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
     from torch_geometric.data import Data, HeteroData
 
+Folder = Path | zipfile.Path  # to read from
 FORMAT = 2
 SPARSE_BELOW = 0.15  # the feature density under which sparse products are the faster
 TABLE_FILE, EDGE_COLUMNS_FILE = "table.arrow", "edge_columns.arrow"
@@ -241,14 +243,11 @@ class Graph:
                 save_table(table, scratch / name)
 
     @classmethod
-    def load(cls, folder: str | Path) -> Self:
+    def load(cls, folder: str | Folder) -> Self:
         """Memory-map a saved graph, so that the processes of one machine share one copy."""
-        manifest = read_sealed(Path(folder), "dataset", FORMAT)
-        # Copy-on-write rather than read-only, for which Numba would compile everything again.
-        a = {
-            name: np.asarray(np.load(Path(folder, f"{name}.npy"), mmap_mode="c"))
-            for name in manifest["arrays"]
-        }
+        folder = Path(folder) if isinstance(folder, str) else folder
+        manifest = read_sealed(cast(Path, folder), "dataset", FORMAT)
+        a = {name: load_array(folder / f"{name}.npy") for name in manifest["arrays"]}
         shape = (len(a["y"]), manifest["features"])
         x = a["x"] if "x" in a else sp.csr_array((a["x_data"], a["x_indices"], a["x_ptr"]), shape)
         ids = None if manifest["ids"] is None else tuple(manifest["ids"])
@@ -259,7 +258,7 @@ class Graph:
         for name in manifest["tables"]:
             from gcensor_core.data.features.storage import load_table
 
-            tables[name] = load_table(Path(folder, name))
+            tables[name] = load_table(folder / name)
         if about := manifest.get("edges"):
             types = a.get("edge_type"), tuple(about["types"])
             data = a.get("edge_time"), tables.get(EDGE_COLUMNS_FILE)
@@ -320,6 +319,15 @@ class Graph:
         optional["further_splits"] = self.further_splits
         optional |= {} if self.edge_table is None else self.edge_table.arrays()
         return arrays | {name: array for name, array in optional.items() if array is not None}
+
+
+def load_array(path: Folder) -> np.ndarray:
+    """Memory-mapped, unless it lies in an archive."""
+    if isinstance(path, Path):
+        # Copy-on-write rather than read-only, for which Numba would compile everything again.
+        return np.asarray(np.load(path, mmap_mode="c"))
+    with path.open("rb") as file:
+        return np.load(file)
 
 
 def _features(x: Any) -> np.ndarray | sp.csr_array:

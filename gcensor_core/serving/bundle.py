@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from safetensors.torch import load, save
@@ -11,6 +11,7 @@ from torch import Tensor
 from gcensor_core.base.files import read_sealed, write_sealed
 from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.features.edges import EdgeTransform
+from gcensor_core.data.graph import Folder, load_array
 from gcensor_core.evaluation.metrics import Metrics
 from gcensor_core.spec.spec import Spec
 from gcensor_core.spec.stored import from_format_1
@@ -62,8 +63,9 @@ class Bundle:
             np.save(scratch / "split.npy", self.split, allow_pickle=False)
 
     @classmethod
-    def load(cls, folder: str | Path) -> Self:
-        manifest = read_sealed(Path(folder), "bundle", FORMAT)
+    def load(cls, folder: str | Folder) -> Self:
+        folder = Path(folder) if isinstance(folder, str) else folder
+        manifest = read_sealed(cast(Path, folder), "bundle", FORMAT)
         if manifest["format"] == 1:
             added: dict[str, Any] = {
                 "offsets": (),
@@ -79,8 +81,8 @@ class Bundle:
             FitState(**manifest["progress"]),
             manifest["temperature"],
             manifest["transform"] and FeatureTransform.model_validate(manifest["transform"]),
-            load(Path(folder, "weights.safetensors").read_bytes()),
-            np.load(Path(folder, "split.npy"), allow_pickle=False),
+            load((folder / "weights.safetensors").read_bytes()),
+            load_array(folder / "split.npy").copy(),
             tuple(manifest["offsets"]),
             tuple(manifest["label_weights"]),
             manifest["chosen"],

@@ -25,21 +25,24 @@ VALIDATION_NODES = 400  # the sample that decides whether a scorer has collapsed
 KEPT_NUMBERS = 2**24  # of projected features: enough for the default model on 50,000 nodes
 
 
+def graph_of_bundle(bundle: Bundle, graph: Graph) -> Graph:
+    """`graph` as the bundle knows it. Any other graph is refused."""
+    if bundle.fingerprint == graph.fingerprint:
+        return graph
+    if (plain := graph.pairs_only()).fingerprint == bundle.fingerprint:
+        return plain  # the same nodes and pairs, which is all that this model has seen
+    raise InputError(
+        "graph",
+        f"The model was trained on other data: {bundle.spec.dataset!r}, with the "
+        f"fingerprint {bundle.fingerprint}, not {graph.fingerprint}. Load that graph.",
+    )
+
+
 class LoadedModel:
     """The part of a `Predictor` that concerns the whole model, and no single question."""
 
     def __init__(self, bundle: Bundle, graph: Graph) -> None:
-        if (
-            bundle.fingerprint != graph.fingerprint
-            and (plain := graph.pairs_only()).fingerprint == bundle.fingerprint
-        ):
-            graph = plain  # the same nodes and pairs, which is all that this model has seen
-        if bundle.fingerprint != graph.fingerprint:
-            raise InputError(
-                "graph",
-                f"The model was trained on other data: {bundle.spec.dataset!r}, with the "
-                f"fingerprint {bundle.fingerprint}, not {graph.fingerprint}. Load that graph.",
-            )
+        graph = graph_of_bundle(bundle, graph)
         self.bundle, self._stored = bundle, graph
         self.graph = featurised(graph, bundle.transform)  # with the features that the model reads
         with torch.device("meta"):  # draws no random numbers, so a running fit is undisturbed

@@ -1,6 +1,7 @@
 """Saving, loading and hashing a graph's table."""
 
 import hashlib
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,8 +18,9 @@ def save_table(table: pa.Table, path: Path) -> None:
         writer.write_table(table)
 
 
-def load_table(path: Path) -> pa.Table:
-    return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+def load_table(path: Path | zipfile.Path) -> pa.Table:
+    source = pa.memory_map(str(path)) if isinstance(path, Path) else pa.py_buffer(path.read_bytes())
+    return pa.ipc.open_file(source).read_all()
 
 
 def table_digest(table: pa.Table) -> bytes:
