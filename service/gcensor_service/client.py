@@ -104,7 +104,8 @@ class Client:
         """Store two tables, as DataFrames, files or folders of Parquet parts, or one graph file.
 
         `nodes` and `edges` may each map types to tables, as in `read_graph`.
-        `options` are those of `gcensor upload`, such as `label_column`.
+        `options` are those of `gcensor upload`, such as `label_column`. A new version keeps
+        the last one's options where none is given, and "" clears one.
         """
         given: dict[str, TableInput] = by_field(nodes=nodes, edges=edges, graph=graph)
         form = {key: value for key, value in options.items() if value is not None} | {"name": name}
@@ -121,6 +122,11 @@ class Client:
 
     def dataset(self, name: str) -> schemas.Dataset:
         return self._call(schemas.Dataset, "GET", f"/datasets/{_segment(name)}")
+
+    def dataset_versions(self, name: str) -> list[schemas.Dataset]:
+        """The oldest first."""
+        pages = self._pages(schemas.DatasetVersions, f"/datasets/{_segment(name)}/versions")
+        return [version for page in pages for version in page.versions]
 
     def delete_dataset(self, name: str) -> None:
         """Every version of `name`, or the one that `name/version` is."""

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, File, Path, Request, Response, UploadFile
-from pydantic import model_validator
+from pydantic import ConfigDict, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from gcensor_core.base.errors import InputError
@@ -14,7 +14,7 @@ from gcensor_service.api import examples
 from gcensor_service.api.examples import shown
 from gcensor_service.api.paging import Paged
 from gcensor_service.api.services import Use
-from gcensor_service.base.schemas import Dataset, Datasets
+from gcensor_service.base.schemas import Dataset, Datasets, DatasetVersions
 from gcensor_service.jobs.datasets import UploadedFiles
 from gcensor_service.jobs.deleting import delete_dataset
 
@@ -39,8 +39,23 @@ async def _files(request: Request) -> UploadedFiles:
     }
 
 
+async def _cleared(request: Request) -> set[str]:
+    """The fields that were sent empty, which FastAPI takes for fields that were not sent."""
+    return {field for field, value in (await request.form()).items() if value == ""}
+
+
+def _start_blank(schema: dict[str, Any]) -> None:
+    """Or /docs would fill each option with a made-up value, such as "string"."""
+    for name in ReadOptions.model_fields:
+        schema["properties"][name]["examples"] = [""]
+
+
 class Upload(ReadOptions):
-    name: str
+    """An option that is not sent is kept from the latest version. One sent empty is cleared."""
+
+    model_config = ConfigDict(json_schema_extra=_start_blank)
+
+    name: str = Field(examples=["accounts"])
     nodes: OptionalFile = None
     """A table with a row for each node. For several, send `nodes.user` and so on."""
     edges: OptionalFile = None
@@ -63,11 +78,14 @@ class Upload(ReadOptions):
 def upload_dataset(
     upload: Annotated[Upload, File()],
     files: Annotated[UploadedFiles, Depends(_files)],
+    cleared: Annotated[set[str], Depends(_cleared)],
     use: Use,
     response: Response,
 ) -> Dataset:
     """Read a graph from files. New content under an old name makes a new version."""
-    options = ReadOptions(**upload.model_dump(include=set(ReadOptions.model_fields)))
+    known = set(ReadOptions.model_fields)
+    stated = upload.model_dump(include=known, exclude_none=True)
+    options = ReadOptions(**dict.fromkeys(cleared & known) | stated)
     dataset = use.datasets.add(upload.name, files, options)
     response.headers["Location"] = f"/datasets/{dataset.dataset}"
     return dataset
@@ -78,6 +96,12 @@ def list_datasets(use: Use, page: Paged) -> Datasets:
     found = use.datasets.latest_of_each()
     following = page.next_offset(len(found))
     return Datasets(datasets=page.of(found), built_in=list(BUILT_IN), next_offset=following)
+
+
+@router.get("/{name}/versions", responses=shown(examples.DATASET_VERSIONS))
+def list_dataset_versions(name: str, use: Use, page: Paged) -> DatasetVersions:
+    found = use.datasets.history(name)
+    return DatasetVersions(versions=page.of(found), next_offset=page.next_offset(len(found)))
 
 
 @router.get("/{name:path}", responses=shown(examples.DATASET))

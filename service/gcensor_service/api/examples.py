@@ -105,7 +105,9 @@ DATASET = schemas.Dataset(
     class_counts={"fraud": 64, "honest": 736},
     split_counts=None,
     homophily=0.91,
+    options={"label_column": "status"},
 )
+DATASET_VERSIONS = schemas.DatasetVersions(versions=[DATASET])
 DATASETS = schemas.Datasets(datasets=[DATASET], built_in=["planted", "cora_ml"])
 
 JOB = schemas.Job(
@@ -114,6 +116,7 @@ JOB = schemas.Job(
     name="citations",
     datasets=["cora_ml"],
     state="running",
+    metric="accuracy",
     progress=schemas.Progress(trials_done=5, trials_total=16, seeds_done=0, seeds_total=4),
     error=None,
     mlflow_url="http://127.0.0.1:5000/#/experiments/1/runs",
@@ -125,6 +128,7 @@ JOB = schemas.Job(
 BATCH_JOB = JOB.model_copy(
     update={
         "kind": "batch",
+        "metric": None,
         "progress": schemas.Progress(
             trials_done=0, trials_total=0, seeds_done=0, seeds_total=0, nodes_total=2995
         ),

@@ -75,7 +75,8 @@ def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
         given = {name: arguments.pop(name) for name in ReadOptions.model_fields}
-        command(**arguments, options=ReadOptions.parse(given))
+        stated = {name: value for name, value in given.items() if value is not None}
+        command(**arguments, options=ReadOptions.parse(stated))
 
     run.__dict__["__signature__"] = signature.replace(parameters=[*own, *flags])
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *flags)}

@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryFile, gettempdir
 from typing import BinaryIO
 
+from gcensor_core.answers.profile import Profile
 from gcensor_core.base.errors import InputError, NotFoundError, suggest
 from gcensor_core.data.graph import Graph
 from gcensor_core.sources.catalog import BUILT_IN, load_dataset
@@ -18,13 +19,13 @@ from gcensor_core.sources.typed_tables import by_role
 from gcensor_core.spec.spec import NAME_PATTERN, NAME_RULE
 from gcensor_service.base.schemas import Dataset
 from gcensor_service.base.settings import Settings
+from gcensor_service.jobs.kept_options import Options, Reading
 from gcensor_service.storage.database import Database, DatasetRecord
 from gcensor_service.storage.storage import Storage
 from gcensor_service.storage.stores.folder import disk_errors
 
-UploadedFiles = Mapping[
-    str, tuple[str, BinaryIO]
-]  # by field: the user's name for it, and its content
+# By field: the user's name for the file, and its content.
+UploadedFiles = Mapping[str, tuple[str, BinaryIO]]
 
 
 class DatasetManager:
@@ -33,30 +34,39 @@ class DatasetManager:
         self._importing = threading.Lock()  # one at a time, as each may take gigabytes
 
     def add(self, name: str, files: UploadedFiles, options: ReadOptions) -> Dataset:
-        """Read files as the next version of `name`. The latest version's content makes none."""
-        from gcensor_core.sources.reading import read_graph  # slow to import
+        """Read files as the next version of `name`. The latest version's content makes none.
 
+        An option that is not set is kept from the latest version. One set to None is cleared.
+        """
         if not re.fullmatch(NAME_PATTERN, name):
             raise InputError("name", NAME_RULE)
-        limits = Limits(unpacked_bytes=self._settings.max_unpacked_bytes)
-        with self._importing, ExitStack() as copies:
-            paths = {key: copies.enter_context(_copied(file)) for key, (_, file) in files.items()}
-            names = {key: shown for key, (shown, _) in files.items()}
-            graph, profile = read_graph(
-                **by_role(paths),
-                limits=limits,
-                names=names,
-                **options.model_dump(exclude_none=True),
-            )
+        with self._importing:
+            latest = {record.name: record for record in self._database.datasets()}
+            reading = Reading.after(latest.get(name), options)
+            graph, profile = reading.read(lambda options: self._read(files, options))
             if name in BUILT_IN:
                 profile.warnings.append(
                     f"In a spec, {name!r} now means this upload, not the built-in dataset."
                 )
             self._storage.pin(graph)  # the slow part, before the lock
             with self._database.locked("datasets"):
-                fingerprint = self._storage.pin(graph)
-                stored = self._database.add_dataset(name, fingerprint, profile.model_dump())
-        return _describe(stored)
+                record = DatasetRecord(
+                    name=name,
+                    fingerprint=self._storage.pin(graph),
+                    profile=profile.model_dump(),
+                    options=reading.options,
+                    kept_options=reading.kept,
+                )
+                return _describe(self._database.add_dataset(record))
+
+    def _read(self, files: UploadedFiles, options: Options) -> tuple[Graph, Profile]:
+        from gcensor_core.sources.reading import read_graph  # slow to import
+
+        limits = Limits(unpacked_bytes=self._settings.max_unpacked_bytes)
+        names = {key: shown for key, (shown, _) in files.items()}
+        with ExitStack() as copies:
+            paths = {key: copies.enter_context(_copied(file)) for key, (_, file) in files.items()}
+            return read_graph(**by_role(paths), limits=limits, names=names, **options)
 
     def latest_of_each(self) -> list[Dataset]:
         latest = {record.name: record for record in self._database.datasets()}
@@ -64,6 +74,9 @@ class DatasetManager:
 
     def get(self, dataset: str) -> Dataset:
         return _describe(self.versions(dataset)[-1])
+
+    def history(self, name: str) -> list[Dataset]:
+        return [_describe(record) for record in self.versions(name)]
 
     def versions(self, dataset: str) -> list[DatasetRecord]:
         """All those of `name`, oldest first, or the one that `name/version` is. Never none."""
@@ -97,6 +110,7 @@ class DatasetManager:
 def _copied(content: BinaryIO) -> Iterator[Path]:
     """A copy that has no name in any folder, so that it goes even with a process that is killed."""
     with disk_errors(gettempdir()), TemporaryFile() as copy:
+        content.seek(0)
         shutil.copyfileobj(content, copy)
         copy.seek(0)
         yield Path(f"/dev/fd/{copy.fileno()}")
@@ -109,5 +123,7 @@ def _describe(record: DatasetRecord) -> Dataset:
         dataset=str(record),
         fingerprint=record.fingerprint,
         created_at=record.created_at.replace(tzinfo=UTC),
+        options=record.options or {},
+        kept_options=record.kept_options or [],
         **record.profile,
     )

@@ -46,6 +46,8 @@ from gcensor_service.tracking.tracking import Tracking
 
 logger = logging.getLogger(__name__)
 
+TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")  # Ray colours its workers' lines
+
 
 class JobManager:
     def __init__(
@@ -72,6 +74,7 @@ class JobManager:
             self._store_plan(job, plan)
             return JobRecord(
                 name=plan.name,
+                metric=plan.metric,
                 datasets=plan.fingerprints,
                 trials_total=plan.trials,
                 seeds_total=plan.final_fits,
@@ -115,7 +118,7 @@ class JobManager:
                 self._require_usable_name(earlier.name)
                 self._store_plan(new, self._storage.require(job, "plan", Plan))
             same = ("kind", "name", "datasets", "origin", "trials_total", "seeds_total")
-            values = {name: getattr(earlier, name) for name in (*same, "nodes_total")}
+            values = {name: getattr(earlier, name) for name in (*same, "nodes_total", "metric")}
             return JobRecord(retry_of=job, **values)
 
         with self._database.locked("retries"):
@@ -129,7 +132,7 @@ class JobManager:
         return self._record(job).experiment_id
 
     def newest_first(self, page: Window) -> Jobs:
-        jobs = [self._describe(record) for record in self._database.newest_first(page)]
+        jobs = self._describe_all(self._database.newest_first(page))
         return Jobs(
             jobs=jobs, next_offset=page.next_offset(self._database.count_by_state().total())
         )
@@ -147,9 +150,8 @@ class JobManager:
     def logs(self, job: str) -> str:
         record = self._record(job)
         live = record.state == "running" and record.submitted
-        return self._storage.read_log(job) + (
-            self._cluster.logs(job, record.attempt) if live else ""
-        )
+        current = self._cluster.logs(job, record.attempt) if live else ""
+        return TERMINAL_CODES.sub("", self._storage.read_log(job) + current)
 
     def trials(self, job: str) -> Trials:
         record = self._record(job)
@@ -263,6 +265,14 @@ class JobManager:
         raise NotFoundError("id", f"There is no job {job!r}. GET /jobs lists them.")
 
     def _describe(self, record: JobRecord) -> Job:
+        return self._describe_all([record])[0]
+
+    def _describe_all(self, records: list[JobRecord]) -> list[Job]:
+        stopped = [record.id for record in records if record.state in ("failed", "cancelled")]
+        later = self._database.continuations(stopped) if stopped else {}
+        return [self._as_job(record, later.get(record.id)) for record in records]
+
+    def _as_job(self, record: JobRecord, continued_by: str | None) -> Job:
         experiment, turn = record.experiment_id, self._settings.max_running_jobs
         waiting = record.waiting and without_passwords(record.waiting)
         return Job(
@@ -275,6 +285,8 @@ class JobManager:
             waiting=f"its turn: {turn} run at once" if record.state == "queued" else waiting,
             attempt=record.attempt,
             retry_of=record.retry_of,
+            continued_by=continued_by,
+            metric=record.metric,
             error=record.error and without_passwords(record.error),
             mlflow_url=experiment and self._tracking.job_url(experiment, record.id),
             created_at=record.created_at.replace(tzinfo=UTC),

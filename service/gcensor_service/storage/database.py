@@ -42,6 +42,7 @@ class JobRecord(Base):
     name: Mapped[str] = mapped_column(String(LONGEST_NAME))
     datasets: Mapped[dict[str, str]] = mapped_column(JSON, default=dict)  # their fingerprints
     spec: Mapped[dict[str, Any]] = mapped_column(JSON)
+    metric: Mapped[str | None] = mapped_column(Text)
     idempotency_key: Mapped[str | None] = mapped_column(String(255), unique=True)
     state: Mapped[State] = mapped_column(String(16), default="queued", index=True)
     error: Mapped[str | None] = mapped_column(Text)
@@ -76,6 +77,9 @@ class DatasetRecord(Base):
     version: Mapped[int] = mapped_column(primary_key=True)
     fingerprint: Mapped[str] = mapped_column(String(64))
     profile: Mapped[dict[str, Any]] = mapped_column(JSON(none_as_null=True), nullable=True)
+    # Null for a version that was stored before options were recorded.
+    options: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    kept_options: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
     created_at: Mapped[datetime] = mapped_column(DateTime, default=now)
 
     def __str__(self) -> str:
@@ -121,6 +125,10 @@ class Database:
 
     def retry_of(self, job: str) -> JobRecord | None:
         return next(iter(self._where(JobRecord.retry_of == job)), None)
+
+    def continuations(self, jobs: list[str]) -> dict[str | None, str]:
+        """For those of these jobs that were retried, the job that continues each."""
+        return {record.retry_of: record.id for record in self._where(JobRecord.retry_of.in_(jobs))}
 
     def with_open_runs(self) -> list[JobRecord]:
         return self._where(JobRecord.runs_open)
@@ -171,17 +179,15 @@ class Database:
         with self._sessions() as session:
             return list(session.scalars(query.order_by(DatasetRecord.name, DatasetRecord.version)))
 
-    def add_dataset(self, name: str, fingerprint: str, profile: dict[str, Any]) -> DatasetRecord:
-        """The next version of `name`, or the latest if that holds the same."""
-        query = select(DatasetRecord).filter_by(name=name).order_by(DatasetRecord.version.desc())
+    def add_dataset(self, record: DatasetRecord) -> DatasetRecord:
+        """As the next version of its name. If the latest holds the same, that takes its options."""
+        query = select(DatasetRecord).filter_by(name=record.name)
         with self._sessions.begin() as session:
-            last = session.scalars(query).first()
-            if last and (last.fingerprint, last.profile) == (fingerprint, profile):
+            last = session.scalars(query.order_by(DatasetRecord.version.desc())).first()
+            if last and (last.fingerprint, last.profile) == (record.fingerprint, record.profile):
+                last.options, last.kept_options = record.options, record.kept_options
                 return last
-            version = last.version + 1 if last else 1
-            record = DatasetRecord(
-                name=name, version=version, fingerprint=fingerprint, profile=profile
-            )
+            record.version = last.version + 1 if last else 1
             session.add(record)
         return record
 
@@ -189,4 +195,5 @@ class Database:
         with self._sessions.begin() as session:
             for record in versions:
                 which = {"name": record.name, "version": record.version}
-                session.execute(update(DatasetRecord).filter_by(**which).values(profile=None))
+                blank = dict.fromkeys(("profile", "options", "kept_options"))
+                session.execute(update(DatasetRecord).filter_by(**which).values(blank))

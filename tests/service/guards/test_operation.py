@@ -12,6 +12,7 @@ from sqlalchemy import text
 from gcensor_service import Client, client
 from gcensor_service.api import examples, readiness
 from gcensor_service.base.schemas import Trials
+from gcensor_service.storage.database import DatasetRecord
 from live import QUICK, refusal, until
 
 
@@ -27,7 +28,9 @@ def test_lists_come_in_pages_and_the_client_joins_them(serve, shelf, monkeypatch
         shelf.add(name, 1)
     names = ["a", "b", "tiny"]
     for name in names:
-        api.services.database.add_dataset(name, "f", profile)
+        api.services.database.add_dataset(
+            DatasetRecord(name=name, fingerprint="f", profile=profile)
+        )
     trials = [examples.TRIALS.trials[0].model_copy(update={"id": name}) for name in names]
     shelf.storage.write(jobs[0], "trials", Trials(trials=trials, seeds=trials[:1]))
 

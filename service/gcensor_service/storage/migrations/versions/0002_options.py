@@ -1,0 +1,19 @@
+"""Record each dataset version's reading options, and each training job's metric."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    op.add_column("datasets", sa.Column("options", sa.JSON(none_as_null=True)))
+    op.add_column("datasets", sa.Column("kept_options", sa.JSON(none_as_null=True)))
+    op.add_column("jobs", sa.Column("metric", sa.Text))
+    columns = sa.column("id"), sa.column("kind"), sa.column("spec", sa.JSON), sa.column("metric")
+    jobs, connection = sa.table("jobs", *columns), op.get_bind()
+    trained = sa.select(jobs.c.id, jobs.c.spec).where(jobs.c.kind == "train")
+    for job, spec in connection.execute(trained).all():
+        metric = (spec.get("search") or {}).get("metric", "accuracy")  # the rule at revision 0001
+        connection.execute(jobs.update().where(jobs.c.id == job).values(metric=metric))
