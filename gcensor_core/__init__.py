@@ -8,9 +8,14 @@ if TYPE_CHECKING:
     from gcensor_core.data.graph import Graph
     from gcensor_core.ego.batch import EgoBatch
     from gcensor_core.methods.base import Loss, Method, MethodConfig
+    from gcensor_core.serving.applying import apply_model
     from gcensor_core.serving.bundle import Bundle
+    from gcensor_core.serving.comparing import compare_models
+    from gcensor_core.serving.deciding import decide
     from gcensor_core.serving.export import export_model, load_model
     from gcensor_core.serving.predictor import Predictor
+    from gcensor_core.serving.ranking import top_unlabelled, trade_off
+    from gcensor_core.serving.report import report_version
     from gcensor_core.sources.catalog import load_dataset
     from gcensor_core.sources.reading import read_graph
     from gcensor_core.spec.spec import Spec
@@ -28,11 +33,17 @@ __all__ = [
     "MethodConfig",
     "Predictor",
     "Spec",
+    "apply_model",
+    "compare_models",
+    "decide",
     "export_model",
     "fit",
     "load_dataset",
     "load_model",
     "read_graph",
+    "report_version",
+    "top_unlabelled",
+    "trade_off",
 ]
 
 # Loaded on first use, so that the command line and the client start without torch.
@@ -47,11 +58,17 @@ _HOMES = {
     "MethodConfig": "methods.base",
     "Predictor": "serving.predictor",
     "Spec": "spec.spec",
+    "apply_model": "serving.applying",
+    "compare_models": "serving.comparing",
+    "decide": "serving.deciding",
     "export_model": "serving.export",
     "fit": "training.loop",
     "load_dataset": "sources.catalog",
     "load_model": "serving.export",
     "read_graph": "sources.reading",
+    "report_version": "serving.report",
+    "top_unlabelled": "serving.ranking",
+    "trade_off": "serving.ranking",
 }
 
 

@@ -56,6 +56,8 @@ class Graph:
     edge_table: EdgeTable | None = None  # None: each pair has one edge, which says nothing more
     edge_clock: Clock = field(default_factory=Clock)
     node_types: tuple[NodeType, ...] = ()  # where each type has its own table or matrix, and ids
+    # Never stored: the types by their columns in `x`, once a model has put those in its own order.
+    feature_types: tuple[NodeType, ...] = ()
 
     @classmethod
     def from_edges(
@@ -133,7 +135,7 @@ class Graph:
             raise InputError(
                 "x", f"Give one row for each of {self.num_nodes} nodes, not {x.shape}."
             )
-        return replace(self, x=x, table=None, node_types=())
+        return replace(self, x=x, table=None, node_types=(), feature_types=())
 
     def pairs_only(self) -> Self:
         """The same graph with one plain, undirected edge for each pair, and one type of node."""

@@ -35,7 +35,11 @@ def class_numbers(
             raise InputError("y", f"{cause} Number the classes from 0, and use NaN for none.")
         labelled, found = y != UNLABELLED, found[found != UNLABELLED]
     if not len(found):
-        raise InputError("y", "No node has a label. Give class numbers from 0, or -1 for none.")
+        if classes is None or not len(classes):
+            cure = "For a graph that a trained model is to score, name the classes."
+            cause = "No node has a label. Give class numbers from 0, or -1 for none."
+            raise InputError("y", f"{cause} {cure}")
+        return np.full(count, UNLABELLED, np.int64), tuple(map(str, classes))
     if found[0] < 0 and not signed:
         cure = "Number the classes from 0, and use -1 or NaN for no label."
         raise InputError("y", f"It holds {int(found[0])}. {cure}")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gcensor_core.base.errors import InputError
+from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.data.parts import NO_PART
 
 TYPE_COLUMN = "node_type"  # the feature that gives the type, where several came as tables
@@ -30,6 +31,11 @@ def spans(types: Sequence[NodeType]) -> Iterator[tuple[NodeType, slice]]:
     for kind in types:
         yield kind, slice(start, start + kind.nodes)
         start += kind.nodes
+
+
+def labelled_types(types: Sequence[NodeType], y: np.ndarray) -> tuple[str, ...]:
+    """The names of those of which any node has a label."""
+    return tuple(kind.name for kind, rows in spans(types) if (y[rows] != UNLABELLED).any())
 
 
 def joined_splits(

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from gcensor_core.answers.results import Answer
-from gcensor_core.evaluation.metrics import predicted, ranked_classes, reliability
+from gcensor_core.evaluation.labelling import LabelWeights, Threshold, served_labels
+from gcensor_core.evaluation.metrics import ranked_classes, reliability
 
 MOST_CLASSES, MOST_CURVES, MOST_POINTS = 30, 10, 200  # more could not be read
 Line = list[tuple[float, float]]
@@ -28,7 +29,8 @@ def diagnose(
     log_probabilities: np.ndarray,
     y: np.ndarray,
     classes: Sequence[str],
-    label_weights: np.ndarray | None = None,
+    label_weights: LabelWeights = None,
+    cut: Threshold | None = None,
 ) -> Diagnostics:
     from sklearn.metrics import precision_recall_curve, roc_curve
 
@@ -38,7 +40,7 @@ def diagnose(
     place = np.full(len(classes), len(shown))
     place[shown] = range(len(shown))
     confusion = np.zeros((len(names),) * 2, int)
-    guess = predicted(log_probabilities, label_weights)
+    guess = served_labels(np.exp(log_probabilities), label_weights, cut)
     np.add.at(confusion, (place[y], place[guess]), 1)
 
     roc, pr, ranked = {}, {}, ranked_classes(y)
@@ -54,7 +56,7 @@ def diagnose(
         confusion=confusion.tolist(),
         roc=roc,
         pr=pr,
-        reliability=_line(*reliability(probability, y == about)),
+        reliability=_line(*reliability(probability, y == about)) if len(y) else [],
     )
 
 

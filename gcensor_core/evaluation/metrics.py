@@ -1,17 +1,19 @@
 """How predictions are scored."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from typing import Annotated
 
 import numpy as np
 from pydantic import AfterValidator
 
 from gcensor_core.base.errors import InputError, suggest
+from gcensor_core.evaluation.labelling import LabelWeights, Threshold, served_labels
 
 Metrics = dict[str, float]
 
 CHEAP = ("accuracy", "loss")  # measured in every epoch
 OF_PREDICTIONS = (*CHEAP, "macro_f1", "roc_auc", "pr_auc", "calibration_error")
+AREAS = ("roc_auc", "pr_auc")
 PER_CLASS = ("precision", "recall", "pr_auc", "roc_auc")  # named as in recall/<class>
 AFTER_THE_FIT = ("calibration_error", "hold", "flip")  # so they cannot pick an epoch
 LOWER_IS_BETTER = ("loss", "calibration_error")
@@ -53,23 +55,33 @@ def score(
     y: np.ndarray,
     classes: Sequence[str],
     only: Collection[str] | None = None,
-    label_weights: np.ndarray | None = None,
+    label_weights: LabelWeights = None,
+    cut: Threshold | None = None,
 ) -> Metrics:
     """Every metric, or `only` some. One that these labels leave undefined is left out."""
-    guess = predicted(log_probabilities, label_weights)
-    found = {"accuracy": (guess == y).mean(), "loss": -log_probabilities[range(len(y)), y].mean()}
-    if (only is None or set(only) - set(CHEAP)) and np.isfinite(found["loss"]):
-        for name, area in (("roc_auc", roc_auc), ("pr_auc", pr_auc)):
-            if only is None or any(wanted.startswith(name) for wanted in only):
-                found |= _areas(name, area, log_probabilities, y, classes)
+    guess = served_labels(np.exp(log_probabilities), label_weights, cut)
+    return score_labels(log_probabilities, guess, y, classes, only)
+
+
+def score_labels(
+    log_probabilities: np.ndarray,
+    guess: np.ndarray,
+    y: np.ndarray,
+    classes: Sequence[str],
+    only: Collection[str] | None = None,
+    areas: bool = True,
+) -> Metrics:
+    """`score` where the served labels are known. `areas` are those under the curves."""
+    if not len(y):
+        return {}
+    loss = -log_probabilities[np.arange(len(y)), y].mean()
+    found = {"accuracy": (guess == y).mean(), "loss": loss}
+    if (only is None or set(only) - set(CHEAP)) and np.isfinite(loss):
+        if areas and (only is None or any(wanted.startswith(AREAS) for wanted in only)):
+            found |= _areas(log_probabilities, y, classes)
         found["calibration_error"] = _calibration_error(log_probabilities, guess, y)
         found |= _rates(guess, y, classes)
     return {name: float(value) for name, value in found.items() if only is None or name in only}
-
-
-def predicted(log_probabilities: np.ndarray, label_weights: np.ndarray | None) -> np.ndarray:
-    """The class with the greatest probability, times its weight if there are weights."""
-    return (log_probabilities + (0 if label_weights is None else np.log(label_weights))).argmax(1)
 
 
 def merit(metrics: Metrics, name: str) -> tuple[float, float]:
@@ -113,30 +125,32 @@ def ranked_classes(y: np.ndarray) -> np.ndarray:
 
 
 def roc_auc(truth: np.ndarray, scores: np.ndarray) -> float:
-    from sklearn.metrics import roc_auc_score  # a second to import, which the client is spared
-
-    return float(roc_auc_score(truth, scores))
+    return _both_areas(truth.astype(bool), scores)[0]
 
 
-def pr_auc(truth: np.ndarray, scores: np.ndarray) -> float:
-    from sklearn.metrics import average_precision_score
+def _both_areas(truth: np.ndarray, scores: np.ndarray) -> tuple[float, float]:
+    """ROC AUC and average precision, as scikit-learn defines them.
 
-    return float(average_precision_score(truth, scores))
+    A bootstrap takes thousands of each, and that library's checks of its input cost more than this.
+    """
+    order = np.argsort(-scores)
+    ranked = scores[order]
+    last = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True))  # of each run of ties
+    hits = np.append(0, truth[order].cumsum()[last])
+    misses = np.append(0, last + 1) - hits
+    roc = (np.diff(misses) * (hits[1:] + hits[:-1])).sum() / (2 * hits[-1] * misses[-1])
+    return float(roc), float((np.diff(hits) * hits[1:] / (last + 1)).sum() / hits[-1])
 
 
-def _areas(
-    name: str,
-    area: Callable[[np.ndarray, np.ndarray], float],
-    log_probabilities: np.ndarray,
-    y: np.ndarray,
-    classes: Sequence[str],
-) -> Metrics:
+def _areas(log_probabilities: np.ndarray, y: np.ndarray, classes: Sequence[str]) -> Metrics:
     """Of each class against the rest, and their mean over the `ranked_classes`."""
     if not len(ranked := ranked_classes(y)):
         return {}
-    each = {c: area(y == c, log_probabilities[:, c]) for c in np.unique(y)}
-    whole = {name: float(np.mean([each[c] for c in ranked]))}
-    return whole | {f"{name}/{classes[c]}": value for c, value in each.items()}
+    each, found = {c: _both_areas(y == c, log_probabilities[:, c]) for c in np.unique(y)}, {}
+    for place, name in enumerate(AREAS):
+        found[name] = float(np.mean([each[c][place] for c in ranked]))
+        found |= {f"{name}/{classes[c]}": both[place] for c, both in each.items()}
+    return found
 
 
 def _rates(guess: np.ndarray, y: np.ndarray, classes: Sequence[str]) -> Metrics:

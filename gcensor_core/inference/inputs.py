@@ -45,7 +45,7 @@ def new_features(edits: Edits, transform: FeatureTransform | None) -> np.ndarray
 
 def _row(node: NewNode, graph: Graph) -> np.ndarray:
     """From a `HeteroData`, each type has columns of its own, and then one that flags it."""
-    if len(types := graph.node_types) < 2:
+    if len(types := graph.feature_types or graph.node_types) < 2:
         return _vector(node.features, graph.num_features)
     place, widths = type_place(node.id, types), [kind.features or 0 for kind in types]
     blocks = [_vector(node.features if p == place else {}, w) for p, w in enumerate(widths)]

@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gcensor_core.ego.batch import EgoBatch
+from gcensor_core.evaluation.labelling import LabelWeights, Threshold, served_labels
 from gcensor_core.nn.block import Views
 
 Mask = Tensor | Views | None  # [edges] or [views, edges]; None keeps every edge
@@ -12,10 +13,11 @@ Mask = Tensor | Views | None  # [edges] or [views, edges]; None keeps every edge
 
 class Classifier(nn.Module):
     classify: nn.Linear
-    # A predictor sets these three from its bundle.
+    # A predictor sets these four from its bundle.
     temperature = 1.0
     offsets: Tensor | float = 0.0  # [classes]
-    label_weights: Tensor | float = 1.0  # [classes]
+    label_weights: LabelWeights = None  # [classes]
+    cut: Threshold | None = None
     unit_length = False  # whether `classify` reads embeddings that are scaled to length 1
     # Whether a mask of 0 equals deleting the edge, and egos can share a batch without seeing more.
     exact_masks = True
@@ -39,7 +41,11 @@ class Classifier(nn.Module):
 
     def labels(self, log_probabilities: Tensor) -> Tensor:
         """The class that is served for each row."""
-        return (log_probabilities.detach().exp().float() * self.label_weights).argmax(-1)
+        probabilities = log_probabilities.detach().exp().float()
+        if self.label_weights is None and self.cut is None:  # as in training, on any device
+            return probabilities.argmax(-1)
+        labels = served_labels(probabilities.cpu().numpy(), self.label_weights, self.cut)
+        return torch.as_tensor(labels, device=probabilities.device)
 
 
 def log_odds(log_probabilities: Tensor, label: Tensor) -> Tensor:

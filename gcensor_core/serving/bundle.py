@@ -2,12 +2,13 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 from safetensors.torch import load, save
 from torch import Tensor
 
+from gcensor_core.answers.decision import Cut
 from gcensor_core.base.files import read_sealed, write_sealed
 from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.features.edges import EdgeTransform
@@ -15,6 +16,9 @@ from gcensor_core.data.graph import Folder, load_array
 from gcensor_core.evaluation.metrics import Metrics
 from gcensor_core.spec.spec import Spec
 from gcensor_core.spec.stored import from_format_1
+
+if TYPE_CHECKING:
+    from gcensor_core.serving.origin import Origin
 
 FORMAT = 2
 Weights = dict[str, Tensor]
@@ -29,7 +33,7 @@ class FitState:
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
-    """What `fit` returns, and what a `Predictor` needs beside the graph."""
+    """Weights on one graph: what a `Predictor` needs beside that graph."""
 
     spec: Spec  # with every default filled in, and the one seed that was trained
     fingerprint: str  # of the graph
@@ -44,6 +48,9 @@ class Bundle:
     label_weights: tuple[float, ...] = ()
     chosen: dict[str, Any] = field(default_factory=dict)  # the settings that were left to gcensor
     edge_transform: EdgeTransform | None = field(default=None, repr=False)
+    cut: Cut | None = None  # the operating point, which overrules the above for its class
+    unmet_goal: str | None = None  # why there is no cut, although the spec has a decision
+    origin: "Origin | None" = field(default=None, repr=False)  # once it is on another graph
 
     def save(self, folder: str | Path) -> None:
         manifest = {
@@ -55,12 +62,17 @@ class Bundle:
             "offsets": self.offsets,
             "label_weights": self.label_weights,
             "chosen": self.chosen,
+            "cut": self.cut and self.cut.model_dump(mode="json"),
+            "unmet_goal": self.unmet_goal,
+            "applied": self.origin is not None,
             "edges": self.edge_transform and self.edge_transform.model_dump(mode="json"),
             "transform": self.transform and self.transform.model_dump(mode="json"),
         }
         with write_sealed(Path(folder), "bundle", FORMAT, manifest) as scratch:
             (scratch / "weights.safetensors").write_bytes(save(self.weights))
             np.save(scratch / "split.npy", self.split, allow_pickle=False)
+            if self.origin is not None:
+                self.origin.save(scratch)
 
     @classmethod
     def load(cls, folder: str | Folder) -> Self:
@@ -74,6 +86,11 @@ class Bundle:
                 "edges": None,
             }
             manifest |= added | {"spec": from_format_1(manifest["spec"])}
+        origin = None
+        if manifest.get("applied"):
+            from gcensor_core.serving.origin import Origin  # which imports Arrow
+
+            origin = Origin.load(folder)
         return cls(
             Spec.parse(manifest["spec"]),
             manifest["fingerprint"],
@@ -87,4 +104,7 @@ class Bundle:
             tuple(manifest["label_weights"]),
             manifest["chosen"],
             manifest["edges"] and EdgeTransform.model_validate(manifest["edges"]),
+            cut=Cut.model_validate(manifest["cut"]) if manifest.get("cut") else None,
+            unmet_goal=manifest.get("unmet_goal"),
+            origin=origin,
         )

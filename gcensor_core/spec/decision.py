@@ -1,15 +1,15 @@
 """The goal that sets a model's operating point."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
+from gcensor_core.answers.decision import Goal
 from gcensor_core.answers.results import NodeId
 from gcensor_core.base.config import Config
 from gcensor_core.base.errors import InputError, suggest
 
-Goal = Literal["precision", "recall", "share", "probability"]
 GOALS: tuple[Goal, ...] = ("precision", "recall", "share", "probability")
 EXAMPLE = "{class: fraud, precision: 0.9}"
 

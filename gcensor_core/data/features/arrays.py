@@ -29,7 +29,7 @@ class ArrayScaling(Config):
         columns = np.flatnonzero((np.maximum(-low, high) > LIMIT) | narrow)
         if not len(columns):
             return None
-        parts = [Scaling.fit(block) for _, block in _blocks(x, columns)]
+        parts = [Scaling.fit(block) for _, block in dense_blocks(x, columns)]
         centres, scales = (sum((getattr(p, f) for p in parts), ()) for f in ("centres", "scales"))
         return cls(columns=columns.tolist(), scaling=Scaling(centres=centres, scales=scales))
 
@@ -37,7 +37,7 @@ class ArrayScaling(Config):
         columns, whole = np.array(self.columns), self.scaling
         scaled = (
             (columns[at], Scaling(centres=whole.centres[at], scales=whole.scales[at]).apply(block))
-            for at, block in _blocks(x, columns)
+            for at, block in dense_blocks(x, columns)
         )
         if isinstance(x, np.ndarray):
             out = x.copy()
@@ -49,7 +49,7 @@ class ArrayScaling(Config):
         return joined[:, np.argsort(np.concatenate([others, columns]))]
 
 
-def _blocks(x: Matrix, columns: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+def dense_blocks(x: Matrix, columns: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
     """Dense copies of a few of `columns` at a time, each with its place among them."""
     step, by_column = max(1, BLOCK // x.shape[0]), x if isinstance(x, np.ndarray) else x.tocsc()
     for start in range(0, len(columns), step):

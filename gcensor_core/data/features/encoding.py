@@ -90,7 +90,7 @@ def _fit(name: str, form: Format, column: pa.Array, rows: pa.Array, most: int | 
 def _vocabulary(values: pa.Array, form: Format, most: int) -> dict[str, tuple]:
     if form.kind == "text" and len(values) > FIT_WORDS_ON:
         values = values.take(np.linspace(0, len(values) - 1, FIT_WORDS_ON).astype(np.int64))
-    rows, tokens = _tokens(values, form)
+    rows, tokens = tokens_by_row(values, form)
     coded = tokens.dictionary_encode()
     known = coded.dictionary
     counts = np.bincount(_pairs(rows, coded.indices.to_numpy(), len(known))[1])
@@ -106,7 +106,7 @@ def _vocabulary(values: pa.Array, form: Format, most: int) -> dict[str, tuple]:
 
 def _encode(encoding: Encoding, values: pa.Array) -> Iterator[Entries]:
     if encoding.tokens:
-        rows, tokens = _tokens(values, encoding.format)
+        rows, tokens = tokens_by_row(values, encoding.format)
         found = pc.index_in(tokens, pa.array(encoding.tokens, TEXT))
         known = found.drop_null().to_numpy()
         rows, places = _pairs(rows[flags(found.is_valid())], known, len(encoding.tokens))
@@ -128,7 +128,7 @@ def _encode(encoding: Encoding, values: pa.Array) -> Iterator[Entries]:
         yield rows, np.full(len(rows), encoding.width - 1), np.ones(len(rows))
 
 
-def _tokens(values: pa.Array, form: Format) -> tuple[np.ndarray, pa.Array]:
+def tokens_by_row(values: pa.Array, form: Format) -> tuple[np.ndarray, pa.Array]:
     """Every token, with its row."""
     if form.kind == "category":
         return np.flatnonzero(flags(values.is_valid())), values.drop_null().cast(TEXT)

@@ -2,6 +2,7 @@
 
 import json
 import unicodedata
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -90,3 +91,10 @@ def unused_columns(table: "pa.Table") -> tuple[str, ...]:
 def fold(text: str) -> str:
     """One spelling for texts that differ only in case, spacing or Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def places_by_name(names: Sequence[str], known: Sequence[str]) -> np.ndarray:
+    """Each name's place in `known`, or -1. Case and spacing count only to tell two names apart."""
+    places = {fold(name): place for place, name in enumerate(known)}
+    places |= {name: place for place, name in enumerate(known)}
+    return np.array([places.get(name, places.get(fold(name), -1)) for name in names], np.int64)
