@@ -5,7 +5,7 @@ from typing import Literal
 from gcensor_core.answers.prediction import Answer, Prediction
 
 Of = Literal["node", "neighbours", "edges"]
-Kind = Literal["column", "labels", "count", "other"]
+Kind = Literal["column", "edges", "labels", "count", "pattern", "other"]
 Value = bool | int | float | str | None
 
 
@@ -15,12 +15,16 @@ class Column(Answer):
     of: Of
     """Whose column it is: the node's own, that of the nodes around it, or that of its edges."""
     kind: Kind = "column"
-    """`labels` is neighbours' known labels, `count` counts edges, and `other` pools small ones."""
+    """`edges` is a column of the neighbours' edges, `labels` their known labels, `count` a number
+    of edges, `pattern` how the nodes are joined, and `other` a pool of small entries."""
 
 
 class Contribution(Column):
     value: Value
-    """The raw value, or null where it is missing or no one value stands for the entry."""
+    """The raw value. Over several neighbours or edges, their mean or the most telling category.
+    Null where it is missing, or where no one value stands for the entry."""
+    typical: Value = None
+    """For a number, the same figure for training nodes."""
     contribution: float
     """In log-odds. Above 0 it speaks for the label, and below 0 against it."""
 

@@ -1,6 +1,7 @@
 """What a batch's edges carry besides their ends: their entries, and the labels at their ends."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -51,6 +52,12 @@ class EdgeInputs:
         (*columns, indptr), groups = self._grouped, targets * self.relations
         count = self._host[2][groups]
         return Grouped._make([*(column[:count] for column in columns), indptr[: groups + 1]])
+
+    def replacing(self, values: Tensor, labels: Tensor | None) -> "EdgeInputs":
+        """A copy with other values for all the entries of `into`, and with other `labels`."""
+        grouped, changed = self._grouped._replace(values=values), copy(self)
+        vars(changed).update(_grouped=grouped, labels=labels)
+        return changed
 
     def one_way(self, reverse: np.ndarray, slots: int) -> tuple[Tensor, Tensor]:
         """Entries from the first `slots` that lack the other direction, and their groups there."""

@@ -44,7 +44,7 @@ def first_order_effects(
 @torch.no_grad()
 def under_masks(encoder: Classifier, edges: UndirectedEdges, kept: np.ndarray) -> Tensor:
     """[views, egos, classes] for flags [views, edges], a few views at a time."""
-    step = _views_at_once(encoder, edges)
+    step = views_at_once(encoder, edges)
     parts = np.split(kept, range(step, len(kept), step))
     return torch.cat([_masked(encoder, edges, part) for part in parts])
 
@@ -73,7 +73,7 @@ def edge_effects(
     # The ego-graphs are disjoint, so one view can lack an edge of each.
     turn = np.full(len(edges), -1)
     turn[own] = np.arange(len(own)) - np.searchsorted(edges.ego[own], edges.ego[own])
-    step, turns = _views_at_once(encoder, edges), np.arange(turn.max(initial=-1) + 1)
+    step, turns = views_at_once(encoder, edges), np.arange(turn.max(initial=-1) + 1)
     for start in range(0, len(turns), step):
         without = _masked(encoder, edges, turn != turns[start : start + step, None])
         removed = np.flatnonzero((start <= turn) & (turn < start + step))
@@ -87,13 +87,13 @@ def _worth_a_pass(inference: Inference, edges: UndirectedEdges, estimate: np.nda
     own = np.flatnonzero(edges.hop == 1)
     own = own[np.lexsort((-np.abs(rounded(estimate[own])), edges.ego[own]))]
     ego = edges.ego[own]
-    allowed = np.minimum(MAX_EXACT, EXACT_BUDGET // _pass_costs(inference, edges).clip(1))
+    allowed = np.minimum(MAX_EXACT, EXACT_BUDGET // pass_costs(inference, edges).clip(1))
     flags = np.zeros(len(edges), bool)
     flags[own] = np.arange(len(own)) - np.searchsorted(ego, ego) < allowed[ego]
     return flags
 
 
-def _pass_costs(inference: Inference, edges: UndirectedEdges) -> np.ndarray:
+def pass_costs(inference: Inference, edges: UndirectedEdges) -> np.ndarray:
     """[egos] roughly the directed edges that one exact effect reads."""
     sample, loader = edges.batch.host, inference.loader
     size = np.bincount(sample.owner[sample.target], minlength=edges.batch.slots_within[0])
@@ -117,7 +117,8 @@ def _predict_without(inference: Inference, ends: np.ndarray) -> Tensor:
     return Inference(inference.method, inference.loader.without(ends[:, None])).predict(ends[1:])
 
 
-def _views_at_once(encoder: Classifier, edges: UndirectedEdges) -> int:
-    slots = edges.batch.slots_within[-2 if encoder.exact_masks else -1]
+def views_at_once(encoder: Classifier, edges: UndirectedEdges, every_slot: bool = False) -> int:
+    """With `every_slot`, views differ in their features too, so even the last hop is not shared."""
+    slots = edges.batch.slots_within[-2 if encoder.exact_masks and not every_slot else -1]
     by_memory = VIEW_BUDGET // (slots * encoder.classify.in_features)
     return max(1, min(by_memory, VIEW_EDGES // max(1, len(edges))))

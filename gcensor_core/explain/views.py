@@ -11,6 +11,7 @@ from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.ego.batch import Loader
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.explain.effects import edge_effects, under_masks
+from gcensor_core.explain.reasons.reasoner import Reasoner
 from gcensor_core.explain.rows import pair_details
 from gcensor_core.explain.warnings import Traits, explanation_warnings
 from gcensor_core.inference.edits import Edits
@@ -31,14 +32,19 @@ def explain_node(
     collapsed: bool,
     traits: Traits,
     real: Prediction | None = None,
+    reasoner: Reasoner | None = None,
 ) -> Explanation:
-    """`real` is a stored node's prediction in the unchanged graph, if there are edits."""
+    """`real` is a stored node's prediction in the unchanged graph, if there are edits.
+
+    With a `reasoner`, the answer has reasons.
+    """
     loader, graph = inference.loader, inference.loader.graph
     ego = edges.batch.egos
     node = edits.id_of(int(ego[0]))
     probability = inference.edge_probabilities(edges)
     label = None if real is None else torch.tensor([graph.classes.index(real.label)])
-    effects = edge_effects(inference, edges, inference.served_edges(edges, probability), label)
+    used = inference.served_edges(edges, probability)
+    effects = edge_effects(inference, edges, used, label)
     effect = rounded(effects.effect)
     positive = effect > 0 if probability is None else probability >= threshold
     order = np.lexsort((-effect,) if probability is None else (-effect, -probability))[:top]
@@ -75,6 +81,15 @@ def explain_node(
 
     listed = described[: len(order)]
     compared, scored = (served, alone, on_views[1]), probability is not None
+    warnings = explanation_warnings(
+        method, traits, edges, compared, scored, collapsed, loader.fanout
+    )
+    what_if, reasons = edits.what_if(real), None
+    if reasoner is not None:
+        if real is not None and real.label != served.label:  # reasons concern the served label
+            effects = edge_effects(inference, edges, used)
+        reasons, doubts = reasoner.explain(inference, edits, edges, used, effects, what_if)
+        warnings += doubts
     return Explanation(
         node=node,
         split=split,
@@ -86,14 +101,13 @@ def explain_node(
         negative_view=_view(node, listed, "negative", on_views[1]),
         features_only=FeaturesOnly(prediction=alone),
         truncated=method.uses_edges and edges.batch.truncated,
-        warnings=explanation_warnings(
-            method, traits, edges, compared, scored, collapsed, loader.fanout
-        ),
+        warnings=warnings,
         threshold=threshold,
         effect_class=(real or served).label,
         neighbours=edits.degree(int(ego[0])),
         left_out=described[len(order) :],
-        what_if=edits.what_if(real),
+        what_if=what_if,
+        reasons=reasons,
     )
 
 

@@ -92,6 +92,13 @@ class Edits:
         gained = sum(row in pair for pair in self._new_pairs)
         return stored + gained - sum(row in pair for pair in self._parted)
 
+    def neighbours(self, row: int) -> np.ndarray:
+        """A node's neighbours in the changed graph, in ascending order."""
+        graph = self.graph
+        stored = graph.indices[slice(*graph.indptr.take([row, row + 1], mode="clip"))]
+        gained, lost = (ends[::-1][ends == row] for ends in (self.added, self.removed))
+        return np.setdiff1d(np.concatenate([stored, gained]), lost)
+
     def row_of(self, node: Node, field: str) -> int:
         return self._new_rows.get(str(node)) or self.graph.row_of(str(node), field)
 

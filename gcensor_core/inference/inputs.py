@@ -36,14 +36,14 @@ def new_features(edits: Edits, transform: FeatureTransform | None) -> np.ndarray
     if not records:
         return None
     if transform is None or transform.arrays is not None:
-        x = np.stack([_row(node, graph) for node in edits.new_nodes])
+        x = np.stack([raw_row(node, graph) for node in edits.new_nodes])
         return x if transform is None or transform.arrays is None else transform.arrays.apply(x)
     if graph.node_types and graph.table is not None and TYPE_COLUMN in graph.table.column_names:
         records = [with_type(node.id, node.features, graph.node_types) for node in edits.new_nodes]
     return transform.apply_new(records, graph if transform.structure is None else _grown(edits))
 
 
-def _row(node: NewNode, graph: Graph) -> np.ndarray:
+def raw_row(node: NewNode, graph: Graph) -> np.ndarray:
     """From a `HeteroData`, each type has columns of its own, and then one that flags it."""
     if len(types := graph.feature_types or graph.node_types) < 2:
         return _vector(node.features, graph.num_features)

@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gcensor_core.answers.explanation import Explanation
+from gcensor_core.answers.reasons import Importance, Reasons
 from gcensor_core.answers.results import Edge, NodePrediction, Prediction, Predictions
 from gcensor_core.answers.rounding import verdicts
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.graph import Graph
+from gcensor_core.data.splits import rows_in
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.explain.limits import checked_ego_graph
+from gcensor_core.explain.reasons.reasoner import Reasoner
 from gcensor_core.explain.views import explain_node
 from gcensor_core.explain.warnings import STORED_STRUCTURE, STORED_VECTORS, Traits
 from gcensor_core.inference.edge_reader import EdgeReader
@@ -72,8 +75,12 @@ class Predictor(LoadedModel):
         remove_edges: Pairs = (),
         add_edges: NewEdges = (),
         new_nodes: NewNodes = (),
+        reasons: bool = False,
     ) -> Explanation:
-        """Edges of at least `threshold` form the positive view. `top` trims the lists only."""
+        """Edges of at least `threshold` form the positive view. `top` trims the lists only.
+
+        `reasons` adds what each column contributes, a counterfactual and a summary.
+        """
         if not 0 <= threshold <= 1:
             raise InputError("threshold", "Give a probability between 0 and 1.")
         if top is not None and top < 0:
@@ -81,7 +88,7 @@ class Predictor(LoadedModel):
         edits = Edits(self._stored, self._reader, remove_edges, add_edges, new_nodes)
         inference, row = self._edited(edits), edits.row_of(node, "node")
         edges = checked_ego_graph(inference, row, top)
-        answer = self._explain(inference, edits, edges, threshold, top)
+        answer = self._explain(inference, edits, edges, threshold, top, reasons)
         warnings = dict.fromkeys(
             answer.warnings + self._warnings(inference, edits, np.array([row]))
         )
@@ -92,6 +99,18 @@ class Predictor(LoadedModel):
         edits = Edits(self._stored, self._reader)
         [edges] = self._inference.ego_graphs(_rows([node], edits, "node"))
         return self._explain(self._inference, edits, edges, THRESHOLD, count).edges
+
+    def reasons(self, node: Node) -> Reasons:
+        """The reasons that `explain` would give, for offline work: no ego-graph is too large."""
+        edits = Edits(self._stored, self._reader)
+        [edges] = self._inference.ego_graphs(_rows([node], edits, "node"))
+        found = self._explain(self._inference, edits, edges, THRESHOLD, 0, reasons=True).reasons
+        assert found is not None
+        return found
+
+    def importance(self) -> list[Importance]:
+        """The mean size of each column's contribution over a fixed sample of validation nodes."""
+        return self._reasoner.importance(*self._inference_for("val"))
 
     def explain_pyg(self, node: Node) -> "pyg.Explanation":
         """`explain` as PyG's type, over the edges of `graph.pairs_only().to_pyg()`."""
@@ -110,6 +129,12 @@ class Predictor(LoadedModel):
         distinct, position = np.unique(rows, return_inverse=True)
         hidden = self._method.encoder.readout(self._inference.embed(distinct))
         return hidden[position].float().numpy()
+
+    @cached_property
+    def _reasoner(self) -> Reasoner:
+        unchanged, train = Edits(self._stored, self._reader), rows_in(self.bundle.split, "train")
+        nodes = train if len(train) else np.arange(self.graph.num_nodes)
+        return Reasoner(self._method, self._inference, unchanged, self.bundle.transform, nodes)
 
     @cached_property
     def _traits(self) -> Traits:
@@ -142,6 +167,7 @@ class Predictor(LoadedModel):
         edges: UndirectedEdges,
         threshold: float,
         top: int | None,
+        reasons: bool = False,
     ) -> Explanation:
         ego, real = edges.batch.egos, None
         if edits and ego[0] < self.graph.num_nodes:
@@ -159,6 +185,7 @@ class Predictor(LoadedModel):
             self._collapsed,
             self._traits,
             real,
+            self._reasoner if reasons else None,
         )
 
     def _predict(self, inference: Inference, edits: Edits, rows: np.ndarray) -> Predictions:

@@ -34,6 +34,8 @@ ModelQuery = Annotated[str | None, Query(description=WHICH_MODEL)]
 NodePath = Annotated[str, Path(description="The node's id, percent-encoded.", examples=["42"])]
 Threshold = Annotated[float, Field(ge=0, le=1, description="For the positive view.")]
 Top = Annotated[int | None, Field(ge=0, description="List only this many edges.")]
+WITH_REASONS = "Add what each column contributes, a counterfactual and a summary."
+WithReasons = Annotated[bool, Field(description=WITH_REASONS)]
 Format = Annotated[
     Literal["json", PictureFormat] | None,
     Query(description="By default `json`, or `html` where Accept prefers it, as in a browser."),
@@ -74,8 +76,9 @@ class PredictRequest(Changes):
 class ExplainRequest(Changes):
     node: NodeId = Field(examples=["42"])
     threshold: Threshold | None = None
-    """Here or in the query, as is `top`."""
+    """Here or in the query, as are `top` and `reasons`."""
     top: Top = None
+    reasons: WithReasons | None = None
 
 
 @router.get("/predict/{node:text}", responses=shown(examples.PREDICTION))
@@ -99,10 +102,11 @@ async def explain(
     model: ModelQuery = None,
     threshold: Threshold = 0.5,
     top: Top = None,
+    reasons: WithReasons = False,
     format: Format = None,
 ) -> Response:
     """Each nearby edge's causal probability, and the positive and negative views."""
-    answer = await ask(model, lambda p: p.explain(node, threshold, top))
+    answer = await ask(model, lambda p: p.explain(node, threshold, top, reasons=reasons))
     return await _deliver(ServedExplanation(**answer), format, http, use)
 
 
@@ -114,17 +118,17 @@ async def explain_what_if(
     http: Request,
     threshold: Threshold = 0.5,
     top: Top = None,
+    reasons: WithReasons = False,
     format: Format = None,
 ) -> Response:
     """Explain a new node, or a stored one in a changed graph."""
-    for name, value in (("threshold", threshold), ("top", top)):
+    for name, value in (("threshold", threshold), ("top", top), ("reasons", reasons)):
         if name in http.query_params and getattr(request, name) not in (None, value):
             raise InputError(name, "The query and the body give different values. Give it once.")
     threshold = threshold if request.threshold is None else request.threshold
     top = top if request.top is None else request.top
-    answer = await ask(
-        request.model, lambda p: p.explain(request.node, threshold, top, **request.changes)
-    )
+    asked = request.changes | {"reasons": reasons if request.reasons is None else request.reasons}
+    answer = await ask(request.model, lambda p: p.explain(request.node, threshold, top, **asked))
     return await _deliver(ServedExplanation(**answer), format, http, use)
 
 

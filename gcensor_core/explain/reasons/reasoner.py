@@ -1,0 +1,239 @@
+"""Puts the reasons for one answer together, and weighs a model's columns over many."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gcensor_core.answers.reasons import Contribution, Counterfactual, Importance, Reasons, Value
+from gcensor_core.answers.results import Prediction, WhatIf
+from gcensor_core.answers.rounding import rounded, verdicts
+from gcensor_core.data.features import FeatureTransform
+from gcensor_core.ego.edges import UndirectedEdges
+from gcensor_core.explain.effects import Effects
+from gcensor_core.explain.reasons import columns as named
+from gcensor_core.explain.reasons.blend import Blend
+from gcensor_core.explain.reasons.columns import POOLS, Columns, Source
+from gcensor_core.explain.reasons.contributions import LEAST_STEPS, MOST_STEPS, NOISE, Path
+from gcensor_core.explain.reasons.counterfactual import find_counterfactual
+from gcensor_core.explain.reasons.summary import summarise
+from gcensor_core.explain.reasons.typical import Places, Typical
+from gcensor_core.explain.reasons.values import Cells, known_labels
+from gcensor_core.inference.edits import Edits
+from gcensor_core.inference.inference import Inference
+from gcensor_core.inference.new_nodes import type_place
+from gcensor_core.methods.base import Method
+from gcensor_core.nn.block import Views
+from gcensor_core.nn.classifier import log_odds
+
+# The two samples: the most nodes, and the directed edges after which no further node is added.
+TYPICAL_NODES, TYPICAL_EDGES = 512, 2**18
+IMPORTANCE_NODES, IMPORTANCE_EDGES = 64, 2**16
+ROUGH = 0.1  # an error in the integral beyond this share earns a warning
+
+
+class Reasoned(NamedTuple):
+    reasons: Reasons
+    warnings: list[str]
+
+
+class Reasoner:
+    """For one model on one graph. Nothing changes it once it is made, so threads can share one."""
+
+    @torch.no_grad()
+    def __init__(
+        self,
+        method: Method,
+        inference: Inference,
+        unchanged: Edits,
+        transform: FeatureTransform | None,
+        train: np.ndarray,
+    ) -> None:
+        """`unchanged` are no edits of the stored graph, and `train` is the training nodes."""
+        stored, loader = unchanged.graph, inference.loader
+        self._inference, self._transform = inference, transform
+        sizes = [kind.nodes for kind in stored.node_types] or [stored.num_nodes]
+        self._places = Places(loader.hops, np.cumsum(sizes))
+
+        nodes = _affordable(inference, _shuffled(train)[:TYPICAL_NODES], TYPICAL_EDGES)
+        sample = list(inference.ego_graphs(nodes))
+        served = [Views(edges.batch, edges.mask(_served(inference, edges))) for edges in sample]
+        self._typical = Typical.of(served, self._places, loader)
+        self._baseline = torch.cat(list(map(self._with_typical_values, served)), 1)
+        pairs = np.hstack([edges.nodes[:, edges.hop == 1] for edges in sample])
+        cells = Cells(unchanged, transform, [edges.batch for edges in sample], pairs)
+        self._cells, self._usual = cells, dict[int, Value]()
+
+        edges = None if loader.summaries is None else loader.summaries.transform
+        sources = [
+            *named.node_columns(stored, transform, "node"),
+            *named.node_columns(stored, transform, "neighbours"),
+            *named.edge_columns(edges, own=True),
+            *named.edge_columns(edges, own=False),
+            *named.edge_counts(edges, cells.has_repeats),
+            Source("number of edges", "neighbours", "count"),
+            Source("known labels", "neighbours", "labels"),
+            _the_rest(method),
+        ]
+        self._columns = Columns(sources)
+
+    @torch.no_grad()
+    def explain(
+        self,
+        inference: Inference,
+        edits: Edits,
+        edges: UndirectedEdges,
+        served: np.ndarray,
+        effects: Effects,
+        what_if: WhatIf | None,
+    ) -> Reasoned:
+        """`effects` are those on the served label."""
+        encoder, graph = inference.method.encoder, edits.graph
+        label, ego = encoder.labels(effects.served), edges.batch.egos
+        [prediction] = _predictions(inference, effects.served)
+        new = [
+            type_place(n.id, graph.node_types) if len(self._places.ends) > 1 else 0
+            for n in edits.new_nodes
+        ]
+        path = Path(
+            inference, edges, served, self._typical, self._places._replace(new=tuple(new)), label
+        )
+        baseline, inputs, error = self._contributions(path, label, MOST_STEPS)
+        columns = self._entries(inference, edits, edges, inputs, int(label))
+
+        counterfactual = None
+        if (removal := find_counterfactual(inference, edges, served, label)) is not None:
+            counterfactual = Counterfactual(
+                edges=[(edits.id_of(a), edits.id_of(b)) for a, b in removal.pairs.T.tolist()],
+                prediction=_predictions(inference, removal.scores)[0],
+            )
+        exact = zip(
+            edges.nodes[0, effects.exact], rounded(effects.effect[effects.exact]), strict=True
+        )
+        own = [(edits.id_of(int(far)), float(effect)) for far, effect in exact]
+        node, has_edges = edits.id_of(int(ego[0])), bool(len(edges))
+        reasons = Reasons(
+            label=prediction.label,
+            baseline=float(np.float32(baseline)),
+            log_odds=float(log_odds(effects.served[None], label).float()),
+            columns=columns,
+            counterfactual=counterfactual,
+            summary=summarise(node, prediction, what_if, columns, own, counterfactual, has_edges),
+        )
+        rough = (
+            f"The contributions in `reasons` are rough: each was corrected by {error:.0%} of its "
+            "size, so that they add up."
+        )
+        return Reasoned(reasons, [rough] * (error > ROUGH))
+
+    @torch.no_grad()
+    def importance(self, inference: Inference, nodes: np.ndarray) -> list[Importance]:
+        """Over some of `nodes`. The classes take turns, so that a rare one is not left out."""
+        nodes = _shuffled(nodes)
+        y = inference.loader.graph.y[nodes]
+        by_class = np.argsort(y, kind="stable")
+        turn = np.arange(len(y)) - np.searchsorted(y[by_class], y[by_class])
+        nodes = nodes[by_class[np.argsort(turn, kind="stable")]][:IMPORTANCE_NODES]
+        encoder, found = inference.method.encoder, []
+        for node in _affordable(inference, nodes, IMPORTANCE_EDGES):
+            [edges] = inference.ego_graphs(np.array([node]))
+            served = _served(inference, edges)
+            label = encoder.labels(encoder(edges.batch, edges.mask(served))[0])
+            path = Path(inference, edges, served, self._typical, self._places, label)
+            found.append(self._columns.total(self._contributions(path, label, LEAST_STEPS)[1]))
+        if not found:
+            return []
+        contributions = np.stack(found)
+        size = rounded(np.abs(contributions).mean(0))
+        listed, pools = self._columns.pooled(size)
+        sources = [(self._columns.sources[index], size[index]) for index in listed]
+        for of, flags in pools.items():
+            pooled = rounded(np.abs(contributions[:, flags].sum(1)).mean())
+            sources.append((Source(POOLS[of], of, "other"), pooled))
+        return [
+            Importance(column=source.column, of=source.of, kind=source.kind, importance=importance)
+            for source, importance in sources
+        ]
+
+    def _with_typical_values(self, served: Views) -> Tensor:
+        egos = served.batch.slots_within[0]
+        blend = Blend(served, self._typical, self._places, np.zeros(egos), np.zeros(egos, bool))
+        return blend.predict(self._inference.method.encoder)
+
+    def _contributions(
+        self, path: Path, label: Tensor, steps: int
+    ) -> tuple[float, np.ndarray, float]:
+        """The baseline, each input's contribution, and the integral's error."""
+        baseline = float(log_odds(self._baseline, label.expand(self._baseline.shape[1])).mean())
+        start, inputs, error = path.integrate(steps)
+        rest = start - baseline if abs(start - baseline) > NOISE else 0
+        return baseline, np.append(inputs, rest), error
+
+    def _entries(
+        self,
+        inference: Inference,
+        edits: Edits,
+        edges: UndirectedEdges,
+        inputs: np.ndarray,
+        label: int,
+    ) -> list[Contribution]:
+        columns, batch = self._columns, edges.batch
+        contribution, ego = rounded(columns.total(inputs)), int(batch.egos[0])
+        near = edits.neighbours(ego)
+        cells = Cells(edits, self._transform, [batch], np.stack([near, np.full_like(near, ego)]))
+        listed, pools = columns.pooled(np.abs(contribution))
+        entries = []
+        for index in listed:
+            source, size = columns.sources[index], float(contribution[index])
+            leaning = rounded(size * inputs[columns.starts[index] : columns.starts[index + 1]])
+            value = cells.value(source, leaning)
+            if source.kind == "labels":
+                value = known_labels(batch, edits.graph.classes, label, size > 0)
+            if index not in self._usual:
+                self._usual[index] = self._cells.average(source)
+            entries.append(_entry(source, size, value, self._usual[index]))
+        for of, flags in pools.items():
+            pooled = float(rounded(contribution[flags].sum()))
+            entries.append(_entry(Source(POOLS[of], of, "other"), pooled))
+        return entries
+
+
+def _entry(source: Source, size: float, value: Value = None, typical: Value = None) -> Contribution:
+    return Contribution(
+        column=source.column,
+        of=source.of,
+        kind=source.kind,
+        value=value,
+        typical=typical,
+        contribution=size,
+    )
+
+
+def _the_rest(method: Method) -> Source:
+    """What still tells nodes apart once all their values are typical."""
+    if method.config.transductive:
+        return Source("place in the graph", "edges", "pattern")
+    if method.uses_edges:
+        return Source("pattern of edges", "edges", "pattern")
+    return Source("type", "node", "pattern")
+
+
+def _served(inference: Inference, edges: UndirectedEdges) -> np.ndarray:
+    scored = inference.method.predicts_on_positive
+    return inference.served_edges(edges, inference.edge_probabilities(edges) if scored else None)
+
+
+def _shuffled(nodes: np.ndarray) -> np.ndarray:
+    return np.random.default_rng(0).permutation(nodes)
+
+
+def _affordable(inference: Inference, nodes: np.ndarray, budget: int) -> np.ndarray:
+    """The first of the nodes, until their ego-graphs hold `budget` directed edges."""
+    costs = inference.loader.edge_counts(nodes) * inference.edge_cost
+    return nodes[costs.cumsum() - costs < budget]
+
+
+def _predictions(inference: Inference, scores: Tensor) -> list[Prediction]:
+    labels = inference.method.encoder.labels(scores)
+    return [Prediction(**v) for v in verdicts(inference.loader.graph.classes, scores, labels)]
