@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 Status = Literal["FINISHED", "FAILED", "KILLED"]
 JOB_TAG, FIT_TAG = "gcensor.job", "gcensor.fit"
 STATE_TAG, FAILURE_TAG, NOTE_TAG = "gcensor.state", "gcensor.failure", "mlflow.note.content"
+NAME_KEY = "tags.`mlflow.runName`"
+PARENT = "job"  # in place of a fit's id, for the run that stands for the whole job
+OF_A_WHOLE_JOB = ("name", "grid", "search", "seeds")  # any other setting may differ in each fit
 
 
 class Run(NamedTuple):
@@ -51,9 +54,11 @@ class Tracking:
             return False
 
     def job_url(self, experiment: str, job: str) -> str:
-        only_job = quote(_of_job(job))
+        """The job's fits, side by side. In its usual order, MLflow folds them into their parent."""
+        fits, by_name = quote(f"{_of_job(job)} AND tags.`{FIT_TAG}` != '{PARENT}'"), quote(NAME_KEY)
         page = f"{self._public_url}/#/experiments/{experiment}/runs"
-        return f"{page}?workflowType=machine_learning&searchFilter={only_job}"
+        view = f"searchFilter={fits}&orderByKey={by_name}&orderByAsc=true"
+        return f"{page}?workflowType=machine_learning&{view}"
 
     def can_read(self) -> bool:
         """Whether its database answers too."""
@@ -101,6 +106,7 @@ class Tracking:
         `jobs` are its job and then those that it continues, from which the run is taken over.
         """
         settings = spec.model_dump(mode="json")
+        shown = {key: settings[key] for key in OF_A_WHOLE_JOB} if fit == PARENT else settings
         tags = {JOB_TAG: jobs[0], FIT_TAG: fit, "gcensor.kind": "job", **tags}
         tags["gcensor.fingerprint"] = " ".join(fingerprints.values())
         inputs = [
@@ -115,7 +121,7 @@ class Tracking:
             if found and found.info.status != "RUNNING":
                 return Run(found.info.run_id, resumed=True, closed=True)
             run = (found or self._client.create_run(experiment, start_time, tags, name)).info.run_id
-            self._client.log_batch(run, params=_params(settings))
+            self._client.log_batch(run, params=_params(shown))
             self._client.log_inputs(run, inputs)
             self._client.log_text(run, yaml.safe_dump(settings, sort_keys=False), "spec.yaml")
         return Run(run, resumed=bool(found), closed=False)
@@ -183,8 +189,8 @@ def _of_job(job: str) -> str:
 def _params(settings: dict[str, Any]) -> list[Param]:
     """Flat, with text as it is and any other value as JSON. An unused search is left out."""
     stated = {key: value for key, value in settings.items() if value is not None}
-    train = stated["train"]
-    if isinstance(train["class_weights"], dict):  # as one value, to compare runs by
+    train = stated.get("train", {})
+    if isinstance(train.get("class_weights"), dict):  # as one value, to compare runs by
         stated["train"] = train | {"class_weights": json.dumps(train["class_weights"])}
     flat = flatten(stated)
     if len(flat["seeds"]) == 1:

@@ -30,6 +30,11 @@ def test_there_is_one_closed_parent_and_a_child_for_each_trial_and_seed(runs, st
     assert {run.inputs.dataset_inputs[0].dataset.digest for run in runs.values()} == {fingerprint}
 
 
+def test_the_parent_has_no_setting_that_its_fits_could_differ_in(runs):
+    sections = {key.partition(".")[0] for key in runs["job"].data.params}
+    assert sections == {"name", "grid", "search", "seeds"}
+
+
 def test_a_run_has_flat_parameters_its_spec_and_a_curve_for_every_term(
     stack, runs, study, tmp_path
 ):
@@ -114,7 +119,10 @@ def test_an_alias_set_in_the_browser_is_served_at_once(stack, study, page):
 
 def test_runs_can_be_compared_in_a_browser(study, page):
     page.goto(study["mlflow_url"])
-    page.get_by_role("gridcell", name=f"job {study['id']}").get_by_role("button").first.click()
+    fits = len(study["trials"] + study["seeds"])
+    expect(page.get_by_text(f"{fits} matching runs")).to_be_visible(timeout=30_000)
+    expect(page.get_by_role("link", name=re.compile(r"^cell\d-"))).to_have_count(fits)
+    expect(page.get_by_role("gridcell", name=f"job {study['id']}")).to_have_count(0)
     for name in ("cell0-seed3 gcensor", "cell1-seed3 supervised"):
         row = page.get_by_role("row").filter(has=page.get_by_role("link", name=name))
         row.get_by_role("checkbox").first.check()

@@ -3,15 +3,19 @@
 Each travels as one JSON string, because Tune flattens and rewrites nested dictionaries.
 """
 
+from contextlib import suppress
+from functools import cached_property
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
 from gcensor_core.answers.quality import Quality
+from gcensor_core.base.errors import InputError
 from gcensor_core.evaluation.diagnostics import Diagnostics
 from gcensor_core.evaluation.metrics import MetricName, Metrics
 from gcensor_core.evaluation.verdict import missed_classes, unbeaten_baselines
 from gcensor_core.spec.resources import Failure, FailureKind
+from gcensor_core.spec.spec import Spec
 from gcensor_service.base.schemas import DrawnSplit, Params
 from gcensor_service.storage.storage import scratch_key, stored_keys
 
@@ -39,6 +43,18 @@ class FitTask(BaseModel, frozen=True):
     settled: Params = {}  # those of its settings that were left to gcensor
     metric: MetricName
     fingerprint: str  # of the dataset
+
+    def settings(self) -> Spec:
+        """With `chosen`, unless those values are valid only apart. The trial then says so."""
+        spec = Spec.parse(self.spec)
+        with suppress(InputError):
+            spec = spec.with_values(self.chosen)
+        return spec
+
+    @cached_property
+    def epochs(self) -> int:
+        """The most that it may run."""
+        return self.settings().train.epochs
 
 
 class Assignment(BaseModel, frozen=True):

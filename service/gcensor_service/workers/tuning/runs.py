@@ -8,20 +8,19 @@ import math
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TypeVar
 
 from mlflow.entities import Metric
 
-from gcensor_core.base.errors import GcensorError, InputError
+from gcensor_core.base.errors import GcensorError
 from gcensor_core.evaluation.metrics import overall
-from gcensor_core.spec.spec import Spec
 from gcensor_service.base.errors import StorageError, UnavailableError
 from gcensor_service.protocol.attempt import Attempt
 from gcensor_service.protocol.plan import Plan
 from gcensor_service.tracking.tracking import (
     FAILURE_TAG,
     NOTE_TAG,
+    PARENT,
     STATE_TAG,
     Run,
     Status,
@@ -103,7 +102,7 @@ class Runs:
         plan, experiment = self._plan, self.tracking.experiment(self._plan.name)
         title, tags = f"job {self._jobs[0]}", {METRIC_TAG: plan.metric}
         self.parent = self.tracking.open_run(
-            experiment, self._jobs, "job", title, plan.spec, plan.fingerprints, tags
+            experiment, self._jobs, PARENT, title, plan.spec, plan.fingerprints, tags
         ).id
         self.experiment = experiment
 
@@ -128,10 +127,7 @@ class Runs:
             self._sent[name] = len(steps)
 
     def _open(self, fit: Fit) -> None:
-        task = fit.task
-        spec = Spec.parse(task.spec)
-        with suppress(InputError):  # values that are valid only apart; the trial will say so
-            spec = spec.with_values(task.chosen)
+        task, spec = fit.task, fit.task.settings()
         kind = "seed" if task.final else "trial"
         tags = {"mlflow.parentRunId": self.parent, "gcensor.kind": kind}
         tags |= {"gcensor.cell": str(task.cell), METRIC_TAG: task.metric}

@@ -87,6 +87,21 @@ def test_the_trees_are_fitted_once_for_each_split(tmp_path, monkeypatch):
     assert fitted.call_count == 2 and found[0] == found[1] != found[2] == found[3]
 
 
+@pytest.mark.parametrize(
+    "spec",
+    [
+        {"train": {"epochs": 7}},
+        {"grid": {"train.epochs": [7]}},
+        {"search": {"space": {"train.epochs": {"choice": [7]}}}},
+        {"search": {"space": {"train": {"choice": [{"epochs": 7}]}}}},
+    ],
+)
+def test_a_fit_tells_the_most_epochs_that_it_may_run(tmp_path, spec):
+    driver = Driver(tmp_path, **spec)
+    [task] = driver.take(1)
+    assert driver.ledger.fits[task.id].describe(driver.plan).epochs == 7
+
+
 def test_a_pruned_trial_never_beats_one_that_finished(tmp_path):
     driver = Driver(tmp_path, search={"trials": 2})
     a, b = driver.take(2)
