@@ -21,6 +21,12 @@ export function go(address) {
   location.hash = address;
 }
 
+/** Like `go`, but the screen is built anew even if the address is the current one. */
+export function goAnew(address) {
+  if (address === location.hash) dispatchEvent(new HashChangeEvent("hashchange"));
+  else go(address);
+}
+
 /** Changes the address without a step in the history, and without showing it anew. */
 export function remember(address) {
   history.replaceState(null, "", address);

@@ -13,7 +13,7 @@ export async function show(root, _, signal) {
   const counted = (title, key) => [title, (dataset) => number(dataset[key]), "number"];
   const columns = [
     ["Name", ({ name }) => h("a", { href: link(`datasets/${name}`) }, name)],
-    counted("Version", "version"),
+    counted("Latest version", "version"),
     counted("Nodes", "nodes"),
     counted("Edges", "edges"),
     counted("Classes", "classes"),
@@ -24,7 +24,7 @@ export async function show(root, _, signal) {
   fill(root,
     heading("Datasets", "Graphs to train on.", datasets.length > 0 && upload),
     datasets.length
-      ? h("div.card", table("Datasets", columns, datasets))
+      ? h("div.card.stacking", table("Datasets", columns, datasets))
       : empty("Nothing is uploaded yet", "Bring a table of nodes and a table of edges, or one graph file.", upload),
     card("Built in", "Choose one to train on it. The planted graph has known causal edges. A benchmark is downloaded on its first use.",
       h("div.row", built_in.map((dataset) => h("a.button", { href: link("train", { dataset }) }, dataset))),

@@ -1,10 +1,13 @@
 // What was read from a dataset's files.
 
 import { link, setTitle } from "../common/address.js";
-import { call } from "../common/api.js";
+import { call, everyPage } from "../common/api.js";
 import { fill, h } from "../common/dom.js";
 import { bar, card, figures, heading, table, warnings } from "../common/parts.js";
 import { count, moment, number, percent } from "../common/words.js";
+import { uploadOf } from "./last-upload.js";
+import { optionText } from "./options.js";
+import { deleteButton, versionsCard } from "./versions.js";
 
 const MOST_ROWS = 200;
 const ROLES = {
@@ -19,14 +22,24 @@ const ROLES = {
 };
 
 export async function show(root, route, signal) {
-  const profile = await call(`datasets/${route.name}`, { signal });
+  const [profile, { versions }] = await Promise.all([
+    call(`datasets/${route.name}`, { signal }),
+    everyPage(`datasets/${route.name.split("/")[0]}/versions`, ["versions"], signal),
+  ]);
   const { name, dataset, version, created_at } = profile;
+  const [latest, report] = [versions.at(-1), h("div")];
   setTitle(dataset);
   fill(root,
-    heading(name, `Version ${version}, uploaded ${moment(created_at)}`,
+    heading(name, [
+      `Version ${version}, uploaded ${moment(created_at)}`,
+      latest.version > version && [". The latest is ", h("a", { href: link(`datasets/${latest.dataset}`) }, latest.dataset), "."],
+    ],
+      deleteButton(name, versions, report),
+      uploadOf(dataset) && h("a.button", { href: link("upload", { correct: dataset }) }, "Correct this upload"),
       h("a.button", { href: link("upload", { name }) }, "Upload a new version"),
       h("a.button.primary", { href: link("train", { dataset }) }, "Train on it"),
     ),
+    report,
     h("div.card", figures(
       ["Nodes", number(profile.nodes)],
       ["Edges", number(profile.edges)],
@@ -38,8 +51,9 @@ export async function show(root, route, signal) {
     warnings(profile.warnings),
     h("div.columns",
       h("div.stack", classes(profile), types("Node types", "Nodes", profile.node_types), structure(profile)),
-      h("div.stack", features(profile), edges(profile), types("Edge types", "Edges", profile.edge_types), roles(profile)),
+      h("div.stack", features(profile), edges(profile), types("Edge types", "Edges", profile.edge_types), roles(profile), reading(profile)),
     ),
+    versionsCard(profile, versions),
   );
 }
 
@@ -83,6 +97,15 @@ function roles({ columns, left_out }) {
   const rows = [...used, ...left_out.map(({ column, reason, of }) => [column, `Left out of the ${of}: ${reason}`])];
   const shown = [["Column", ([column]) => h("bdi", column)], ["Used as", ([, use]) => use]];
   return rows.length > 0 && card("Other columns", null, longTable("Other columns", shown, rows));
+}
+
+function reading({ options, kept_options }) {
+  const columns = [
+    ["Option", ([key]) => h("code", key)],
+    ["Value", ([key, value]) => [h("bdi", optionText(value)), kept_options.includes(key) && h("span.hint", " (kept from the version before)")]],
+  ];
+  const rows = Object.entries(options);
+  return rows.length > 0 && card("Reading options", "The next version keeps these, unless you change them.", table("Reading options", columns, rows));
 }
 
 function structure(profile) {
