@@ -9,7 +9,7 @@ import { isShare } from "../common/words.js";
 const LATEST = 12;
 
 export class Curves {
-  // Without a metric, the service answers with the job's own.
+  // Without a metric, the service answers with the job's own, or with accuracy if that has no curve.
   #charts = [null, "loss/total"].map((metric) => ({ metric, picker: h("div"), box: h("div", loading()) }));
   element = card("Curves", `Of the latest fits, up to ${LATEST}. A name opens that run in MLflow, where runs can be compared.`,
     h("div.columns", this.#charts.map(({ picker, box }) => h("div.stack.tight", picker, box))),
@@ -19,7 +19,7 @@ export class Curves {
   #signal;
 
   constructor(job, nameOf, signal) {
-    [this.#job, this.#nameOf, this.#signal] = [job, nameOf, signal];
+    [this.#job, this.#nameOf, this.#signal] = [job.id, nameOf, signal];
   }
 
   async refresh(open) {

@@ -1,6 +1,7 @@
 // A text box for YAML, with line numbers, that shows each fault at its line.
 
 import { fill, h, newId } from "../common/dom.js";
+import { prose } from "../common/parts.js";
 
 export class Editor {
   #faults = h("div.faults", { id: newId(), role: "alert" });
@@ -35,7 +36,7 @@ export class Editor {
     this.#number(faults);
     this.#input.ariaInvalid = faults.length ? "true" : null;
     fill(this.#faults, faults.map(({ field, message, line }) => h("p.note.error",
-      h("span", h("strong", [line ? `Line ${line}` : "In the spec", field !== "body" && field].filter(Boolean).join(", ")), "\n", message),
+      h("span", h("strong", [line ? `Line ${line}` : "In the spec", field !== "body" && field].filter(Boolean).join(", ")), "\n", prose(message)),
     )));
     if (!faults.length) return;
     const end = this.text.split("\n").slice(0, faults[0].line ?? 0).join("\n").length;

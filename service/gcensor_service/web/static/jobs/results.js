@@ -3,13 +3,14 @@
 import { link } from "../common/address.js";
 import { call, download, latestOnly } from "../common/api.js";
 import { fill, h, refill } from "../common/dom.js";
-import { action, badge, card, failure, select, table, warnings } from "../common/parts.js";
+import { action, badge, card, failure, prose, select, table, warnings } from "../common/parts.js";
 import { BASELINES, MAIN_METRICS, NOTHING, figure, isShare, metricName, settings, signed } from "../common/words.js";
 
 const FORMATS = [["markdown", "Markdown", "md"], ["csv", "CSV", "csv"], ["latex", "LaTeX", "tex"]];
 
 export function results(job, signal) {
-  const [query, newSignal] = [{ metric: "", baseline: "" }, latestOnly(signal)];
+  // The results of a job from an earlier release do not name their metric, but the job does.
+  const [query, newSignal] = [{ metric: job.state === "succeeded" ? job.metric : "", baseline: "" }, latestOnly(signal)];
   const [body, report] = [h("div.stack"), h("div")];
   const path = `jobs/${job.id}/results`;
   const element = card("Results", "On test nodes: the mean and the standard deviation over seeds.", report, body);
@@ -20,16 +21,16 @@ export function results(job, signal) {
       const found = await call(path, { query: Object.assign(query, change), signal: asking });
       query.metric = found.comparison.metric;
       fill(report);
-      refill(body, controls(found), resultTable(found), shortfalls(found), notes(found));
+      refill(body, controls(found), resultTable(found), shortfalls(found), notes(job, found));
     } catch (error) {
       if (error.status === 409) element.hidden = true; // it ended without any, and its error says why
       else if (!asking.aborted) fill(report, failure(error, () => load()));
     }
   }
 
-  function controls({ metric, cells, comparison }) {
+  function controls({ cells, comparison }) {
     const known = new Set(cells.flatMap(({ test, cost }) => [...Object.keys(test), ...Object.keys(cost)]));
-    const metrics = [...new Set([metric, ...MAIN_METRICS.filter((name) => known.has(name)), ...known])];
+    const metrics = [...new Set([job.metric, ...MAIN_METRICS.filter((name) => known.has(name)), ...known])];
     const baselines = [["", "nothing"], ...comparison.standings.map(({ cell, label }) => [String(cell), label])];
     const choice = (label, key, choices) =>
       h("label.inline", label, select(choices, query[key], (value) => load({ [key]: value }), { "data-key": key }));
@@ -82,7 +83,7 @@ function method(label, { state, error, best_params, chosen }) {
     h("p.hint", variant),
     searched && h("p.hint", `The search chose ${searched}`),
     open && h("p.hint", `Left to gcensor: ${open}`),
-    error && h("p.fault", error),
+    error && h("p.fault", prose(error)),
   ];
 }
 
@@ -96,7 +97,7 @@ function shortfalls({ cells }) {
   return warnings(cells.flatMap((cell) => cell.warnings.map((text) => (cells.length > 1 ? `${cell.model}: ${text}` : text))));
 }
 
-function notes({ metric, cells }) {
+function notes({ metric }, { cells }) {
   const single = cells.length > 1 && cells.every(({ seeds }) => seeds.length < 2);
   return h("p.hint", `Models were picked by ${metricName(metric)} on validation nodes. Trees are boosted trees on neighbour aggregates.`,
     single && " One seed cannot tell a better method from a lucky run. Add seeds to rank them.",
