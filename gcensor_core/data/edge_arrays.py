@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.edge_table import EdgeTable
-from gcensor_core.data.features.cells import is_list, whole
+from gcensor_core.data.features.cells import whole, width_of
 from gcensor_core.data.features.edges import MOST_TOKENS
 from gcensor_core.data.features.encoding import encode_table, fit_table, matrix
 from gcensor_core.data.features.schema import Format
@@ -68,12 +68,6 @@ def column_arrays(columns: pa.Table | None) -> dict[str, Any]:
     if blocks.keys() - {ATTR}:
         arrays[f"{ATTR}_names"] = [name for name in blocks for _ in range(blocks[name].shape[1])]
     return arrays
-
-
-def width_of(column: pa.Array | pa.ChunkedArray) -> int:
-    if not is_list(column.type):
-        return 1
-    return int(whole(column).value_lengths().fill_null(0).to_numpy().max(initial=0))
 
 
 def stacked(tables: Sequence[pa.Table], counts: Sequence[int]) -> pa.Table:

@@ -11,8 +11,9 @@ import torch
 from torch_geometric.data import Data, HeteroData
 
 from gcensor_core.base.errors import InputError
-from gcensor_core.data.edge_arrays import TIMES, edge_arguments, flat, stacked, width_of
+from gcensor_core.data.edge_arrays import TIMES, edge_arguments, flat, stacked
 from gcensor_core.data.edge_table import ascending, both_ways
+from gcensor_core.data.features.cells import width_of
 from gcensor_core.data.labels import UNLABELLED, class_numbers
 from gcensor_core.data.node_types import NodeType, id_prefix, joined_splits, joined_times, spans
 from gcensor_core.data.stated_splits import (

@@ -133,7 +133,10 @@ def _columns(encodings: Sequence[Encoding], table: pa.Table, of: Source) -> Iter
         values = whole(columns[fold(name)].take(rows))
         if kind == "vector":
             yield from _features(name, of, matrix(values, len(encoding.scaling.centres)))
-        elif kind in ("number", "boolean", "date"):
+        elif kind == "boolean":
+            tokens = values.drop_null().cast(pa.bool_()).cast(TEXT)
+            yield Variable(name, of, len(rows), tokens, None, ("true", "false"), values.null_count)
+        elif kind in ("number", "date"):
             yield Variable(name, of, len(rows), floats(values), DATES if kind == "date" else None)
         else:
             tokens = tokens_by_row(values, encoding.format)[1]

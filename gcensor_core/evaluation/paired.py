@@ -49,7 +49,9 @@ def differences(
     for name in (name for name in a if name in b and name in drawn):
         difference, (low, high) = b[name] - a[name], np.quantile(drawn[name], [0.025, 0.975])
         if fraction < 1:
-            low, high = difference + ([low, high] - np.mean(drawn[name])) * np.sqrt(fraction)
+            low, high = difference + (np.array([low, high]) - np.mean(drawn[name])) * np.sqrt(
+                fraction
+            )
         found.append(
             MetricDifference(
                 metric=name,

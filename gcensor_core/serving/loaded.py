@@ -71,7 +71,9 @@ class LoadedModel:
             known = np.flatnonzero(graph.y != UNLABELLED)
         self._stored = graph
         self.graph = featurised(graph, bundle.transform)  # with the features that the model reads
-        cut = bundle.cut and Threshold(bundle.classes.index(bundle.cut.label), bundle.cut.threshold)
+        cut = None
+        if bundle.cut is not None:
+            cut = Threshold(bundle.classes.index(bundle.cut.label), bundle.cut.threshold)
         self._labelling = bundle.label_weights or None, cut
         weights = {k: v.double() if v.is_floating_point() else v for k, v in bundle.weights.items()}
         self._method = self._make_method(weights, cut)

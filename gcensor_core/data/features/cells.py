@@ -45,6 +45,12 @@ def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
+def width_of(column: pa.Array | pa.ChunkedArray) -> int:
+    if not is_list(column.type):
+        return 1
+    return int(whole(column).value_lengths().fill_null(0).to_numpy().max(initial=0))
+
+
 def flags(mask: pa.Array) -> np.ndarray:
     """A null is false."""
     return (mask.fill_null(False) if mask.null_count else mask).to_numpy(zero_copy_only=False)

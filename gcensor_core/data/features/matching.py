@@ -7,8 +7,7 @@ import pyarrow as pa
 
 from gcensor_core.answers.profile import Kind
 from gcensor_core.base.errors import InputError
-from gcensor_core.data.edge_arrays import width_of
-from gcensor_core.data.features.cells import TEXT, per_value, quoted, whole
+from gcensor_core.data.features.cells import TEXT, per_value, quoted, whole, width_of
 from gcensor_core.data.features.schema import Encoding, Format, fold, unused_columns
 
 Item = Literal["node", "edge"]

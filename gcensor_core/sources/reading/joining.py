@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcensor_core.data.edge_arrays import stacked, width_of
-from gcensor_core.data.features.cells import TEXT
+from gcensor_core.data.edge_arrays import stacked
+from gcensor_core.data.features.cells import TEXT, width_of
 from gcensor_core.data.features.parsing import parse
 from gcensor_core.data.features.schema import Format, fold, unused_columns, unused_metadata
 from gcensor_core.data.labels import UNLABELLED

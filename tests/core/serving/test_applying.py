@@ -177,3 +177,23 @@ def test_a_bundle_of_format_1_is_applied_unless_it_stores_vectors(name, tmp_path
     report = report_version(child)
     assert report.test == parent.evaluate() and report.warnings == []
     assert {column.psi for column in report.drift.columns} == {0}
+
+
+def test_plain_edges_and_a_new_type_are_read_where_the_model_has_a_place_for_them():
+    base = small_graph()
+    ends = base.edge_index[:, base.edge_index[0] < base.edge_index[1]]
+
+    def trained_on(ends, **edges):
+        graph = Graph.from_edges(ends, base.x, base.y, classes="abc", directed=False, **edges)
+        return Predictor(fit(small_spec(train__epochs=1, inputs__labels=False), graph), graph)
+
+    repeats = trained_on(np.hstack([ends, ends[:, :1]]))
+    removed = {"nodes": range(60), "remove_edges": [tuple(ends[:, 0])]}
+    assert applied(repeats, base).predict(**removed) == repeats.predict(**removed)
+
+    types = np.array([*"aabbccddeeffgghi"])[np.arange(ends.shape[1]) % 16]
+    many, renamed = trained_on(ends, edge_type=types), np.where(types == "i", "new", types)
+    graph = Graph.from_edges(ends, base.x, base.y, classes="abc", edge_type=renamed)
+    child = applied(many, graph)
+    assert np.array_equal(child.predict_all(), many.predict_all())
+    assert "new type 'new'" in child.graph_warnings[0]
