@@ -18,13 +18,13 @@ def ends(edge: Edge) -> str:
 def kinds(edge: Edge) -> str:
     """Its types, and the number of its rows if there are several."""
     count = f"{edge.rows_total:,} rows" if (edge.rows_total or 0) > 1 else ""
-    return ": ".join(filter(None, [count, shortened(", ".join(map(_value, edge.types)))]))
+    return ": ".join(filter(None, [count, shortened(", ".join(map(value_text, edge.types)))]))
 
 
 def row_text(row: EdgeRow) -> str:
     """All but its ends."""
-    parts = [_value(value) for value in (row.type, row.time) if value is not None]
-    parts += [f"{_value(k)} {_value(v)}" for k, v in row.columns.items() if v is not None]
+    parts = [value_text(value) for value in (row.type, row.time) if value is not None]
+    parts += [f"{value_text(k)} {value_text(v)}" for k, v in row.columns.items() if v is not None]
     return shortened(", ".join(parts + ["added"] * row.added))
 
 
@@ -56,7 +56,7 @@ def by_row(edge: Edge, taken: tuple[str, ...] = ()) -> list[dict[str, Any]]:
     return records or [figures]
 
 
-def _value(value: Any) -> str:
+def value_text(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.12g}"
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -3,12 +3,24 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, tostring
 
+from gcensor_core.answers.pictures import captions, details
+from gcensor_core.answers.pictures.captions import percent
 from gcensor_core.answers.pictures.layout import DrawingLimits, Layout, lay_out
-from gcensor_core.answers.pictures.marks import INK, MUTED, PAPER, RULE, Palette, Strength, xy
-from gcensor_core.answers.pictures.markup import tag
+from gcensor_core.answers.pictures.marks import (
+    INK,
+    MUTED,
+    PAPER,
+    RULE,
+    Palette,
+    Strength,
+    strongest,
+    xy,
+)
+from gcensor_core.answers.pictures.markup import prose, tag
 from gcensor_core.answers.pictures.network import (
     DOTTED,
     FULL_RADIUS,
+    HIGHLIGHT,
     STROKES,
     Network,
     arrowhead,
@@ -20,8 +32,8 @@ from gcensor_core.answers.results import ExplanationData, Prediction
 
 FONT = "Inter, 'Helvetica Neue', Arial, sans-serif"
 WIDTH, GAP, MAIN_WIDTH, PANELS_HEIGHT, PANEL_HEAD = 1040, 12, 680, 712, 66
-MARGIN, HEADING, LINE, SMALL = 20, 58, 20, 12
-WARNING = "#8a4b00"
+MARGIN, LINE, SMALL = 20, 20, 12
+WARNING, SUPPOSED = "#8a4b00", "#5b3fc4"
 Key = tuple[Element, str]  # a sample that is 24 pixels wide, and its meaning
 
 
@@ -30,11 +42,10 @@ def to_svg(explanation: ExplanationData) -> str:
 
 
 def figure(explanation: ExplanationData, alone: bool = True) -> Element:
-    """Unless it stands `alone`, it leaves the heading and the warnings to its page."""
+    """Unless it stands `alone`, it leaves the heading and the sentences above it to its page."""
     layout = lay_out(explanation, DrawingLimits())
     palette = Palette(explanation, layout.nodes.values())
-    parts = list(_heading(explanation, palette)) if alone else []
-    top = HEADING if alone else 0
+    parts, top = _heading(explanation) if alone else ([], 0)
     parts.append(tag("g", *_panels(explanation, layout, palette), transform=f"translate(0,{top})"))
 
     y = top + PANELS_HEIGHT + 6
@@ -49,11 +60,10 @@ def figure(explanation: ExplanationData, alone: bool = True) -> Element:
             key = sample, _text(meaning, 28, 4)
             parts.append(tag("g", *key, transform=f"translate({x:.0f},{y - 4})"))
             x += needed + 10
-    warnings = [f"Warning: {warning}" for warning in explanation.warnings if alone]
-    for sentences, ink in ((_left_out(explanation, layout), MUTED), (warnings, WARNING)):
-        for line in wrapped(sentences, SMALL, WIDTH):
-            y += LINE
-            parts.append(_text(line, 0, y, fill=ink))
+    notes = [*_largest_effects(explanation)] * alone + [*_left_out(explanation, layout)]
+    for line in wrapped(notes, SMALL, WIDTH):
+        y += LINE
+        parts.append(_text(line, 0, y, fill=MUTED))
 
     margin = MARGIN if alone else 1
     box = {"x": -margin, "y": -margin, "width": WIDTH + 2 * margin, "height": y + 6 + 2 * margin}
@@ -66,40 +76,43 @@ def figure(explanation: ExplanationData, alone: bool = True) -> Element:
         width=box["width"],
         height=box["height"],
         role="img",
-        aria_label=f"Node {shortened(explanation.node)}: {shortened(explanation.prediction.label)}",
+        aria_label=captions.headline(explanation),
         font_family=FONT,
         font_size=SMALL,
         fill=INK,
     )
 
 
-def percent(share: float) -> str:
-    return f"{share:.1%}"
-
-
-def facts(explanation: ExplanationData, palette: Palette) -> dict[str, str]:
-    label, alone = explanation.nodes[0].label, explanation.features_only.prediction
-    model = getattr(explanation, "model", None)  # the service's answers name theirs
-    share = percent(alone.probabilities[alone.label])
-    return ({"Model": model} if model else {}) | {
-        "Split": explanation.split or "none",
-        "Label in the data": "none" if label is None else shortened(palette.names[label]),
-        "Without edges": f"{shortened(palette.names[alone.label])} ({share})",
-    }
-
-
 def _text(text: str, x: float, y: float, **attributes: object) -> Element:
     return tag("text", text, x=x, y=y, **attributes)
 
 
-def _heading(explanation: ExplanationData, palette: Palette) -> Iterator[Element]:
-    name = fitted(f"Node {explanation.node}", 24, WIDTH)
-    yield _text(name, 0, 20, font_size=22, font_weight=700)
-    x = 0.0
-    for title, value in facts(explanation, palette).items():
+def _heading(explanation: ExplanationData) -> tuple[list[Element], float]:
+    """The answer, its facts, and all that a reader must know first. Then their height."""
+    title = fitted(captions.headline(explanation), 24, WIDTH)
+    ink = SUPPOSED if explanation.what_if else None
+    parts, x, y = [_text(title, 0, 20, font_size=22, font_weight=700, fill=ink)], 0.0, 43
+    for name, value in captions.facts(explanation).items():
         value = fitted(value, 13, 260)
-        yield tag("text", tag("tspan", f"{title}: ", fill=MUTED), value, x=x, y=43, font_size=13)
-        x += width(f"{title} {value}", 13) + 18
+        if x + (needed := width(f"{name} {value}", 13)) > WIDTH:
+            x, y = 0, y + LINE
+        parts.append(
+            tag("text", tag("tspan", f"{name}: ", fill=MUTED), value, x=x, y=y, font_size=13)
+        )
+        x += needed + 18
+    summary = [explanation.reasons.summary] if explanation.reasons else []
+    warnings = [f"Warning: {warning}" for warning in explanation.warnings]
+    for sentences, ink in (
+        (captions.what_if(explanation), SUPPOSED),
+        (summary, INK),
+        (warnings, WARNING),
+    ):
+        y += 6 * bool(sentences)
+        for line in wrapped(sentences, 13, WIDTH):
+            y += LINE
+            content = prose(line, "tspan", font_family="monospace")
+            parts.append(tag("text", *content, x=0, y=y, font_size=13, fill=ink))
+    return parts, y + 15
 
 
 def _panels(explanation: ExplanationData, layout: Layout, palette: Palette) -> Iterator[Element]:
@@ -112,6 +125,8 @@ def _panels(explanation: ExplanationData, layout: Layout, palette: Palette) -> I
             count = sum(edge.view == side and edge.connected for edge in explanation.edges)
         listed = " listed" if side and len(explanation.edges) < explanation.edges_total else ""
         edges = f"{count:,}{listed} edge{'s' * (count != 1)}"
+        title += " in the what-if" * bool(explanation.what_if)
+        bare = "No edge here joins the node." * (not count and not listed)
         return tag(
             "g",
             tag("rect", width=size.real, height=size.imag, rx=10, fill="none", stroke=RULE),
@@ -119,6 +134,7 @@ def _panels(explanation: ExplanationData, layout: Layout, palette: Palette) -> I
             _text(edges, size.real - 16, 24, fill=MUTED, text_anchor="end"),
             *_prediction(prediction, palette, size.real - 32),
             network.view(side, prediction) if side else network.whole(prediction),
+            _text(bare, size.real / 2, size.imag - 8, fill=MUTED, text_anchor="middle"),
             transform=f"translate({xy(corner)})",
             class_=side or "ego",
         )
@@ -170,10 +186,18 @@ def _edge_keys(layout: Layout) -> list[Key]:
         keys.append((line(stroke=MUTED, stroke_width=thickness(share)), meaning))
     if is_crowded(layout):
         keys.append((line(stroke=MUTED, stroke_width=thickness(1) / 2), "halved past hop 1"))
+        keys.append((line(stroke=HIGHLIGHT, stroke_width=7), "largest effects"))
     if any(edge.direction for edge in layout.edges):
         arrow = line(stroke=MUTED, stroke_width=1.2), arrowhead(24, 1, 8, fill=MUTED)
         keys.append((tag("g", *arrow), "direction"))
     return keys + [(line(**DOTTED), "path not listed")] * bool(layout.detached)
+
+
+def _largest_effects(explanation: ExplanationData) -> Iterator[str]:
+    if edges := strongest([*explanation.edges, *explanation.left_out]):
+        label = captions.class_name(explanation, explanation.effect_class)
+        each = (f"{details.ends(edge)} ({captions.effect_text(edge)})" for edge in edges)
+        yield f"The largest effects on {label}: {', '.join(each)}."
 
 
 def _left_out(explanation: ExplanationData, layout: Layout) -> Iterator[str]:
@@ -186,9 +210,9 @@ def _left_out(explanation: ExplanationData, layout: Layout) -> Iterator[str]:
         )
         which = f"all {own}" if own == own_listed else f"{own} of {own_listed:,}"
         yield (
-            f"{drawn:,} of {listed:,} edges are drawn, with {which} of the node's own: the "
-            f"clearest of each view. The other {listed - drawn:,} are left out, but count in the "
-            "predictions."
+            f"{drawn:,} of {listed:,} edges are drawn, with {which} of the node's own: those "
+            "with the largest effects, and the clearest of each view. "
+            f"The other {listed - drawn:,} are left out, but count in the predictions."
         )
     if any(not edge.connected for edge in layout.edges):
         yield "A view shows only the edges that it still joins to the node."

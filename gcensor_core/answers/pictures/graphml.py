@@ -5,15 +5,26 @@ from collections import defaultdict
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, indent, tostring
 
+from gcensor_core.answers.pictures import captions
 from gcensor_core.answers.pictures.details import by_row
 from gcensor_core.answers.pictures.layout import lay_out
 from gcensor_core.answers.pictures.marks import OTHER, Palette, Strength, predictions
 from gcensor_core.answers.pictures.markup import tag
-from gcensor_core.answers.pictures.text import showable
+from gcensor_core.answers.pictures.text import showable, without_backticks
 from gcensor_core.answers.results import ExplanationData
 
 LEAST_WEIGHT = 0.001  # Gephi drops an edge of weight 0
 RESERVED = ("weight", "id", "label", "key")  # what Gephi or NetworkX would take for their own
+ABOUT = {
+    "node",
+    "split",
+    "model",
+    "edges_total",
+    "truncated",
+    "threshold",
+    "effect_class",
+    "neighbours",
+}
 PREDICTIONS = ("ego_graph", "positive_view", "negative_view", "features_alone")
 
 
@@ -51,13 +62,8 @@ def to_graphml(explanation: ExplanationData) -> str:
     layout, strength = lay_out(explanation, None), Strength(explanation.edges)
     palette, ids, keys = Palette(explanation, explanation.nodes), _ids(list(layout.nodes)), _Keys()
 
-    about = explanation.model_dump(include={"node", "split", "model", "edges_total", "truncated"})
-    for name, prediction in zip(PREDICTIONS, predictions(explanation).values(), strict=True):
-        about[f"{name}_label"] = prediction.label
-        about[f"{name}_probability"] = prediction.probabilities[prediction.label]
-    about["warnings"] = " ".join(explanation.warnings) or None
     default = "directed" if any(edge.direction for edge in explanation.edges) else "undirected"
-    graph = tag("graph", *keys.data("graph", about), edgedefault=default)
+    graph = tag("graph", *keys.data("graph", _about(explanation)), edgedefault=default)
 
     radius = 300 + 2 * len(layout.nodes)
     for name, node in layout.nodes.items():
@@ -66,6 +72,8 @@ def to_graphml(explanation: ExplanationData) -> str:
             OTHER if node.label is None else palette[node.label],
         )
         values: dict[str, object] = {"label": name, "class": node.label, "distance": node.distance}
+        if explanation.what_if and name == explanation.node:  # Gephi shows no attribute of a graph
+            values["label"] = f"{name} (what-if)"
         values |= {"label_is_input": node.label_is_input}
         values |= {"x": round(place.real, 1), "y": round(-place.imag, 1)}
         values |= {"size": 30 / (1 + node.distance)}
@@ -80,6 +88,23 @@ def to_graphml(explanation: ExplanationData) -> str:
     root = tag("graphml", *keys.declared(), graph, xmlns="http://graphml.graphdrawing.org/xmlns")
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
+
+
+def _about(explanation: ExplanationData) -> dict[str, object]:
+    """The attributes of the graph as a whole."""
+    about = explanation.model_dump(include=ABOUT)
+    for name, prediction in zip(PREDICTIONS, predictions(explanation).values(), strict=True):
+        about[f"{name}_label"] = prediction.label
+        about[f"{name}_probability"] = prediction.probabilities[prediction.label]
+    if edits := explanation.what_if:
+        about["what_if"] = " ".join(captions.what_if(explanation))
+        about |= edits.model_dump(exclude={"real"})
+        if edits.real:
+            about["real_label"] = edits.real.label
+            about["real_probability"] = edits.real.probabilities[edits.real.label]
+    if explanation.reasons:
+        about["summary"] = without_backticks(explanation.reasons.summary)
+    return about | {"warnings": " ".join(map(without_backticks, explanation.warnings)) or None}
 
 
 def _type(value: object) -> str:

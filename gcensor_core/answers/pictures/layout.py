@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+from gcensor_core.answers.pictures.marks import strongest
 from gcensor_core.answers.pictures.rings import place_on_rings, ring_radii
 from gcensor_core.answers.results import Edge, ExplanationData, Node
 
@@ -35,8 +36,9 @@ class Layout:
 def lay_out(explanation: ExplanationData, limits: DrawingLimits | None) -> Layout:
     """Without `limits`, everything is placed."""
     known = {node.id: node for node in explanation.nodes}
-    edges = _clearest_first(explanation.edges)
-    parents, branches = _grow(explanation.node, known, edges, limits)
+    first = _strongest_with_paths(known, explanation.edges)
+    edges = sorted(_clearest_first(explanation.edges), key=lambda edge: edge not in first)
+    parents, branches = _grow(explanation.node, known, edges, first, limits)
     nodes = {name: known[name] for name in (explanation.node, *parents)}
     others = [
         edge
@@ -44,7 +46,7 @@ def lay_out(explanation: ExplanationData, limits: DrawingLimits | None) -> Layou
         if edge.source in nodes and edge.target in nodes and branches.get(edge.source) is not edge
     ]
     links = _links([*branches.values(), *others])
-    others.sort(key=lambda edge: edge not in links)
+    others.sort(key=lambda edge: (edge not in first, edge not in links))
 
     # Siblings of one view and one class sit together, so that a pattern shows.
     classes = {name: place for place, name in enumerate(explanation.prediction.probabilities)}
@@ -66,6 +68,23 @@ def lay_out(explanation: ExplanationData, limits: DrawingLimits | None) -> Layou
     )
 
 
+def _strongest_with_paths(nodes: dict[str, Node], edges: list[Edge]) -> set[Edge]:
+    """The edges with the largest effects, and the strongest path from each end to the node."""
+    inward = {
+        edge.source: edge
+        for edge in sorted(edges, key=lambda edge: abs(edge.effect))
+        if nodes[edge.source].distance > nodes[edge.target].distance
+    }
+    chosen = set()
+    for edge in strongest(edges):
+        chosen.add(edge)
+        for end in (edge.source, edge.target):
+            while end in inward:
+                chosen.add(inward[end])
+                end = inward[end].target
+    return chosen
+
+
 def _clearest_first(edges: list[Edge]) -> list[Edge]:
     """The highest positive and the lowest negative edges first, mixed in proportion."""
     views: dict[tuple[int, str], list[Edge]] = defaultdict(list)
@@ -80,9 +99,16 @@ def _clearest_first(edges: list[Edge]) -> list[Edge]:
 
 
 def _grow(
-    root: str, nodes: dict[str, Node], edges: list[Edge], limits: DrawingLimits | None
+    root: str,
+    nodes: dict[str, Node],
+    edges: list[Edge],
+    first: set[Edge],
+    limits: DrawingLimits | None,
 ) -> tuple[dict[str, str], dict[str, Edge]]:
-    """Ring by ring, each chosen node's parent, and the edge to it if that is listed."""
+    """Ring by ring, each chosen node's parent, and the edge to it if that is listed.
+
+    The `first` edges get their places before any other.
+    """
     inward: dict[int, list[Edge]] = defaultdict(list)
     for edge in edges:
         if nodes[edge.source].distance == nodes[edge.target].distance + 1:
@@ -96,8 +122,9 @@ def _grow(
         taken = Counter[str]()
         for edge in inward[ring]:
             full = limits and ring > 1 and taken[edge.target] >= limits.children
+            full = full and edge not in first
             if (ring == 1 or edge.target in parents) and edge.source not in offers and not full:
-                offers[edge.source] = taken[edge.target], edge
+                offers[edge.source] = -1 if edge in first else taken[edge.target], edge
                 taken[edge.target] += 1
         joined = {edge.source for edge in inward[ring]}
         detached = [name for name in ends if nodes[name].distance == ring and name not in joined]

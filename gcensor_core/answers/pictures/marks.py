@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from heapq import nlargest
 from xml.etree.ElementTree import Element
 
 from gcensor_core.answers.pictures.markup import tag
@@ -13,6 +14,7 @@ from gcensor_core.answers.results import Edge, ExplanationData, Node, Prediction
 
 INK, MUTED, FAINT, RULE, PAPER = "#1c2430", "#5b6675", "#98a2b0", "#e2e6ec", "#ffffff"
 OKABE_ITO = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000")
+STRONGEST = 10
 # Corners, the angle of the first, and a radius that gives about the circle's area.
 SHAPES = ((0, 0, 1), (4, 45, 1.25), (4, 0, 1.25), (3, -90, 1.4), (3, 90, 1.4))
 
@@ -42,6 +44,7 @@ class Palette:
 
     def __init__(self, explanation: ExplanationData, nodes: Iterable[Node]) -> None:
         predicted = [prediction.label for prediction in predictions(explanation).values()]
+        predicted.append(explanation.effect_class)
         counts = Counter(node.label for node in nodes)
         common = [name for name, _ in counts.most_common() if name is not None]
         shown = dict.fromkeys(predicted + common)
@@ -71,6 +74,11 @@ class Strength:
         if edge.probability is not None:
             return edge.probability
         return abs(edge.effect) / (self.largest or 1)
+
+
+def strongest(edges: Iterable[Edge]) -> list[Edge]:
+    """The few with the largest effects, for or against, the largest first."""
+    return nlargest(STRONGEST, (edge for edge in edges if edge.effect), lambda e: abs(e.effect))
 
 
 def predictions(explanation: ExplanationData) -> dict[str, Prediction]:

@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element
 
-from gcensor_core.answers.pictures.text import showable
+from gcensor_core.answers.pictures.text import code_parts, showable
 
 
 def tag(name: str, /, *content: Element | str, **attributes: object) -> Element:
@@ -20,3 +20,17 @@ def tag(name: str, /, *content: Element | str, **attributes: object) -> Element:
         else:
             element.text = (element.text or "") + showable(part)
     return element
+
+
+def prose(sentence: str, name: str = "code", **attributes: object) -> list[Element | str]:
+    """The content of an element, with each name that stood in backticks in a `name` of its own."""
+    return [tag(name, part, **attributes) if code else part for part, code in code_parts(sentence)]
+
+
+def number_cell(content: Element | str, cell: str = "td") -> Element:
+    return tag(cell, content, class_="number")
+
+
+def table(head: list[Element], rows: list[Element], kind: str | None = None) -> Element:
+    whole = tag("table", tag("thead", tag("tr", *head)), tag("tbody", *rows), class_=kind)
+    return tag("div", whole, class_="wide")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from gcensor_core.answers.pictures import details
+from gcensor_core.answers.pictures.captions import beside_threshold, effect_text
 from gcensor_core.answers.pictures.layout import Layout
 from gcensor_core.answers.pictures.marks import (
     FAINT,
@@ -16,6 +17,7 @@ from gcensor_core.answers.pictures.marks import (
     RULE,
     Palette,
     Strength,
+    strongest,
     xy,
 )
 from gcensor_core.answers.pictures.markup import tag
@@ -27,6 +29,7 @@ NAME_SIZE, NAME_ROOM, TYPE_ROOM, MOST_NAMED = 11, 84, 76, 48
 FEW_NEIGHBOURS = 14  # with more, their names run along their edges, in place of the figures
 STROKES = {"positive": INK, "negative": "#8793a3"}
 DOTTED = {"stroke": FAINT, "stroke_width": 1.2, "stroke_dasharray": "0.1 4"}
+HIGHLIGHT = "#cfc2ff"
 Box = tuple[complex, complex]  # its middle, and half its size
 
 
@@ -54,6 +57,8 @@ class Network:
         radius: float,
     ) -> None:
         self._root, self._layout, self._palette = explanation.node, layout, palette
+        self._threshold = explanation.threshold
+        self._highlighted = set(strongest(layout.edges) if is_crowded(layout) else ())
         self._strength, self._middle, self._radius = Strength(layout.edges), middle, radius
         self._places = {name: middle + radius * place for name, place in layout.places.items()}
         self._scale = (radius / FULL_RADIUS) ** 0.7
@@ -94,7 +99,9 @@ class Network:
     ) -> Iterator[Element]:
         cuts = (self._places[name] for name in self._layout.detached if name in nodes)
         lines = [tag("path", d=f"M{xy(self._middle)} {xy(place)}", **DOTTED) for place in cuts]
-        weakest_first = sorted(edges, key=lambda edge: (-edge.hop, self._strength(edge)))
+        weakest_first = sorted(
+            edges, key=lambda edge: (edge in self._highlighted, -edge.hop, self._strength(edge))
+        )
         lines += (part for edge in weakest_first for part in self._edge(edge, edge in links))
         yield tag("g", *lines, fill="none", stroke_linecap="round")
         yield tag(
@@ -119,6 +126,7 @@ class Network:
         chord, ink = edge in self._layout.chords, STROKES[edge.view]
         thick = max(0.6, thickness(self._strength(edge)) * self._scale / (1 + crowded))
         opacity = 0.9 if edge.hop == 1 else 0.17 if chord and crowded and not needed else 0.7
+        opacity = 0.9 if edge in self._highlighted else opacity
         stops = [self._places[edge.source], self._places[edge.target]]
         bend = self._bend(*stops) if chord else None
         heads = []
@@ -130,14 +138,20 @@ class Network:
                 tip, length = stops[end] - toward * (radius + 1), 6 * self._scale + 1.7 * thick
                 heads.append(arrowhead(tip, toward, length, fill=ink, fill_opacity=opacity))
                 stops[end] = tip - toward * length
-        scored = "" if edge.probability is None else f"probability {edge.probability:.3f}, "
-        about = [f"{details.ends(edge)}: {scored}effect {edge.effect:+z.3f}"]
+        scored = "" if edge.probability is None else f"probability {self._probability(edge, 3)}, "
+        about = [f"{details.ends(edge)}: {scored}effect {effect_text(edge)}"]
         about += [details.kinds(edge)] * ((edge.rows_total or 0) > 1) + details.row_lines(edge)
         title = tag("title")
         title.text = "\n".join(map(showable, about))
         course = _course(stops[0], stops[1], bend)
+        if edge in self._highlighted:
+            glow = thick + 6 * self._scale
+            yield tag("path", d=course, stroke=HIGHLIGHT, stroke_width=glow, stroke_opacity=0.8)
         yield tag("path", title, d=course, stroke=ink, stroke_width=thick, stroke_opacity=opacity)
         yield from heads
+
+    def _probability(self, edge: Edge, digits: int) -> str:
+        return beside_threshold(edge.probability or 0, self._threshold, digits)
 
     def _bend(self, a: complex, b: complex) -> complex:
         """Sideways, away from the node, or a chord across it would look like its own edge."""
@@ -185,10 +199,11 @@ class Network:
                 text = (
                     f"{edge.effect:+z.2f}"
                     if edge.probability is None
-                    else f"{edge.probability:.2f}"
+                    else self._probability(edge, 2)
                 )
                 spot = self._middle + 0.62 * (self._places[edge.source] - self._middle)
-                corner, size = spot - (16 + 8j), {"width": 32, "height": 16, "rx": 8}
+                room = max(32.0, width(text, 10) + 8)
+                corner, size = spot - (room / 2 + 8j), {"width": room, "height": 16, "rx": 8}
                 yield tag("rect", x=corner.real, y=corner.imag, fill=PAPER, stroke=RULE, **size)
                 yield _legible(
                     text, spot, font_size=10, fill=INK if edge.view == "positive" else MUTED

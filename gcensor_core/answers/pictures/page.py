@@ -2,8 +2,9 @@
 
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from gcensor_core.answers.pictures import details
-from gcensor_core.answers.pictures.figure import FONT, WARNING, WIDTH, facts, figure, percent
+from gcensor_core.answers.pictures import captions, details
+from gcensor_core.answers.pictures.captions import percent
+from gcensor_core.answers.pictures.figure import FONT, SUPPOSED, WARNING, WIDTH, figure
 from gcensor_core.answers.pictures.layout import DrawingLimits, lay_out
 from gcensor_core.answers.pictures.marks import (
     INK,
@@ -11,16 +12,16 @@ from gcensor_core.answers.pictures.marks import (
     PAPER,
     RULE,
     Palette,
-    Strength,
     predictions,
+    strongest,
 )
-from gcensor_core.answers.pictures.markup import tag
-from gcensor_core.answers.pictures.network import STROKES
+from gcensor_core.answers.pictures.markup import number_cell, prose, table, tag
+from gcensor_core.answers.pictures.reasons import pull, reasons_section
 from gcensor_core.answers.pictures.text import shortened
 from gcensor_core.answers.results import Edge, ExplanationData
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
-OPEN_ROWS, NOTEBOOK_ROWS, MOST_CLASSES = 20, 10, 10
+OPEN_ROWS, MOST_CLASSES = 20, 10
 # Scoped, as a notebook puts it among styles of its own.
 STYLE = f"""
 .gcensor {{ max-width: {WIDTH}px; margin: auto; padding: 16px; font: 14px/1.5 {FONT};
@@ -33,129 +34,157 @@ STYLE = f"""
 .gcensor dd {{ margin: 0; font-weight: 600 }}
 .gcensor p {{ margin: 12px 0 }}
 .gcensor .warning {{ color: {WARNING}; background: #fff6e5; padding: 8px 12px; border-radius: 6px }}
+.gcensor .supposed {{ margin: 0 0 16px; padding: 8px 12px; border: 1px solid {SUPPOSED};
+  border-radius: 6px; background: #f0ecff }}
+.gcensor .summary {{ color: {INK}; font-size: 16px }}
 .gcensor .wide {{ overflow-x: auto }}
 .gcensor table {{ width: 100%; min-width: 820px; table-layout: fixed; border-collapse: collapse;
   color: {INK}; font-size: 13px; font-variant-numeric: tabular-nums }}
 .gcensor th, .gcensor td {{ padding: 5px 8px; text-align: left; border-bottom: 1px solid {RULE};
   background: {PAPER} }}
+@media (max-width: 600px) {{
+  .gcensor .columns :is(th, td) {{ padding: 5px 3px; font-size: 12px }}
+}}
 .gcensor .number {{ text-align: right; white-space: nowrap }}
+.gcensor table.columns {{ min-width: 0 }}
+.gcensor th.pull {{ text-align: center }}
+.gcensor td.pull {{ background: linear-gradient({RULE} 0 0) center / 1px 100% no-repeat {PAPER} }}
+.gcensor .pull div {{ height: 10px; border-radius: 2px }}
 .gcensor td svg {{ margin-right: 6px; vertical-align: -1px }}
 .gcensor summary {{ margin: 12px 0; cursor: pointer }}
 .gcensor td summary {{ margin: 0 }}
 """
 KEY = (
-    "Probability is the scorer's belief that an edge is causal; it ranks edges, and is not a "
-    "calibrated chance. Effect is how far the predicted class's log-odds fall without the edge; "
-    "≈ marks a first-order estimate."
+    "Effect is how far the log-odds of {label} fall without the edge, and ≈ marks a first-order "
+    "estimate. Probability is the scorer's belief that an edge is causal. It ranks edges, and is "
+    "not a calibrated chance."
 )
 
 
 def to_html(explanation: ExplanationData) -> str:
-    name, edges, tables = (
-        f"Node {shortened(explanation.node)}",
-        explanation.edges,
-        Tables(explanation),
-    )
+    name, edges, tables = captions.headline(explanation), explanation.edges, Tables(explanation)
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
         tag("meta", http_equiv="Content-Security-Policy", content=POLICY),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", f"{name}, explained by gcensor"),
+        tag("title", f"{name}, as explained by gcensor"),
     )
     SubElement(head, "style").text = STYLE
     known = (
         tag("div", tag("dt", key), tag("dd", value))
-        for key, value in facts(explanation, tables.palette).items()
+        for key, value in captions.facts(explanation).items()
     )
+    supposed = [tag("div", sentence) for sentence in captions.what_if(explanation, most=None)]
+    largest = strongest([*edges, *explanation.left_out])
+    key = KEY.format(label=captions.class_name(explanation, explanation.effect_class))
     main = tag(
         "main",
         tag("h1", name),
+        *[tag("div", *supposed, class_="supposed")] * bool(supposed),
         tag("dl", *known),
-        *(tag("p", warning, class_="warning") for warning in explanation.warnings),
+        *(tag("p", *prose(warning), class_="warning") for warning in explanation.warnings),
+        *reasons_section(explanation, tables.palette[explanation.prediction.label].colour),
+        *[tag("h2", "Edges with the largest effects"), tables.edges(largest)] * bool(largest),
+        *[tag("p", key)] * bool(edges or largest),
         figure(explanation, alone=False),
         tag("h2", "Predictions"),
         tables.predictions(),
         class_="gcensor",
     )
-    own, far = [e for e in edges if e.hop == 1], [e for e in edges if e.hop > 1]
+    ranked = sorted(edges, key=lambda edge: -abs(edge.effect))
+    own, far = [e for e in ranked if e.hop == 1], [e for e in ranked if e.hop > 1]
     for title, part in (("Its own edges", own), ("Farther edges", far)):
         if part:
             main.extend([tag("h2", title), tables.edges(part[:OPEN_ROWS])])
         if rest := part[OPEN_ROWS:]:
             main.append(tag("details", tag("summary", f"{len(rest):,} more"), tables.edges(rest)))
-    if edges:
-        main.append(tag("p", KEY))
     document = tag("html", head, tag("body", main), lang="en")
     return f"<!doctype html>\n{tostring(document, 'unicode', method='html')}\n"
 
 
 def to_fragment(explanation: ExplanationData) -> str:
-    """For a notebook: the picture and the first few edges."""
+    """For a notebook: the picture, any reasons, and the edges with the largest effects."""
     box, edges = tag("div", figure(explanation), class_="gcensor"), explanation.edges
     SubElement(box, "style").text = STYLE
-    if edges:
-        box.append(
-            Tables(explanation).edges(sorted(edges, key=lambda edge: edge.hop)[:NOTEBOOK_ROWS])
-        )
-    if len(edges) > NOTEBOOK_ROWS:
-        box.append(tag("p", f"Its own edges come first. to_frame() has all {len(edges):,}."))
+    tables = Tables(explanation)
+    box.extend(reasons_section(explanation, tables.palette[explanation.prediction.label].colour))
+    if largest := strongest([*edges, *explanation.left_out]):
+        box.append(tables.edges(largest))
+    if len(edges) > len(largest):
+        box.append(tag("p", f"These have the largest effects. to_frame() has all {len(edges):,}."))
     return tostring(box, "unicode", method="html")
 
 
 class Tables:
     def __init__(self, explanation: ExplanationData) -> None:
-        self._explanation, self._strength = explanation, Strength(explanation.edges)
-        self._directed = any(edge.direction for edge in explanation.edges)
-        self._detailed = any(details.kinds(e) or details.row_lines(e) for e in explanation.edges)
+        self._explanation, edges = explanation, [*explanation.edges, *explanation.left_out]
+        self._largest = max((abs(edge.effect) for edge in edges), default=0)
+        self._directed = any(edge.direction for edge in edges)
+        self._detailed = any(details.kinds(edge) or details.row_lines(edge) for edge in edges)
         self._labels = {node.id: node.label for node in explanation.nodes}
         self.palette = Palette(explanation, lay_out(explanation, DrawingLimits()).nodes.values())
 
     def predictions(self) -> Element:
-        columns = predictions(self._explanation)
+        columns, edits = predictions(self._explanation), self._explanation.what_if
+        if edits:
+            columns = {"What-if": columns.pop("Ego-graph"), **columns}
+            columns = ({"Real prediction": edits.real} if edits.real else {}) | columns
         served = self._explanation.prediction.probabilities
         likeliest = sorted(served, key=lambda name: -served[name])[:MOST_CLASSES]
         rows = []
         for name in dict.fromkeys(likeliest + [column.label for column in columns.values()]):
             cells = [
-                _number(tag("b" if p.label == name else "span", percent(p.probabilities[name])))
+                number_cell(tag("b" if p.label == name else "span", percent(p.probabilities[name])))
                 for p in columns.values()
             ]
             rows.append(tag("tr", self._marked(name, name), *cells))
-        head = [tag("th", "Class", style="width: 40%"), *(_number(key, "th") for key in columns)]
-        table = _table(head, rows)
+        head = [
+            tag("th", "Class", style="width: 30%"),
+            *(number_cell(key, "th") for key in columns),
+        ]
+        whole = table(head, rows)
         if len(rows) < len(served):
-            table.append(
+            whole.append(
                 tag("p", f"The {len(served) - len(rows):,} less likely classes are left out.")
             )
-        return table
+        return whole
 
     def edges(self, edges: list[Edge]) -> Element:
         head = [tag("th", title) for title in ("Farther end", "Nearer end")]
         head[1:1] = [tag("th", style="width: 3%")] * self._directed
-        head += [tag("th", "Rows", style="width: 34%")] * self._detailed
+        label = captions.class_name(self._explanation, self._explanation.effect_class)
+        head.append(tag("th", f"Effect on {label}", colspan=2, class_="pull", style="width: 18%"))
         head += [
             tag("th", title, class_="number", style=f"width: {share}%")
-            for title, share in (("Hop", 4), ("Probability", 8), ("Effect", 7))
+            for title, share in (("Probability", 8), ("Hop", 4))
         ]
-        head += [tag("th", "Weight", style="width: 6%"), tag("th", "View", style="width: 10%")]
-        return _table(head, [self._row(edge) for edge in edges])
+        head.append(tag("th", "View", style="width: 10%"))
+        head += [tag("th", "Rows", style="width: 30%")] * self._detailed
+        return table(head, [self._row(edge) for edge in edges])
 
     def _row(self, edge: Edge) -> Element:
-        bar = f"height: 6px; width: {self._strength(edge):.0%}; background: {STROKES[edge.view]}"
-        far, near = (self._marked(end, self._labels[end]) for end in (edge.source, edge.target))
+        explanation, probability = self._explanation, "-"
+        if edge.probability is not None:
+            probability = captions.beside_threshold(edge.probability, explanation.threshold, 3)
+        far, near = (self._end(end) for end in (edge.source, edge.target))
         return tag(
             "tr",
             far,
             *[tag("td", details.ARROWS[edge.direction])] * self._directed,
             near,
-            *[_rows(edge)] * self._detailed,
-            _number(str(edge.hop)),
-            _number("-" if edge.probability is None else f"{edge.probability:.3f}"),
-            _number(f"{'' if edge.effect_exact else '≈ '}{edge.effect:+z.3f}"),
-            tag("td", tag("div", style=bar)),
+            number_cell(captions.effect_text(edge)),
+            pull(edge.effect, self._largest, self.palette[explanation.effect_class].colour),
+            number_cell(probability),
+            number_cell(str(edge.hop)),
             tag("td", edge.view + ("" if edge.connected else ", cut off")),
+            *[_rows(edge)] * self._detailed,
         )
+
+    def _end(self, node: str) -> Element:
+        """The answer gives no label for the ends of an edge that `top` left out."""
+        known = node in self._labels
+        return self._marked(node, self._labels[node]) if known else tag("td", shortened(node))
 
     def _marked(self, text: str, label: str | None) -> Element:
         mark = tag("svg", self.palette[label].at(6 + 6j, 4.8), width=12, height=12)
@@ -168,12 +197,3 @@ def _rows(edge: Edge) -> Element:
         return tag("td", *(lines or [details.kinds(edge)]))
     listed = (tag("div", line) for line in lines)
     return tag("td", tag("details", tag("summary", details.kinds(edge)), *listed))
-
-
-def _number(content: Element | str, cell: str = "td") -> Element:
-    return tag(cell, content, class_="number")
-
-
-def _table(head: list[Element], rows: list[Element]) -> Element:
-    table = tag("table", tag("thead", tag("tr", *head)), tag("tbody", *rows))
-    return tag("div", table, class_="wide")

@@ -6,6 +6,8 @@ from unicodedata import east_asian_width
 
 # What XML cannot hold, what steers a terminal, and what reorders the text that follows it.
 UNSHOWABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+BACKTICKED = re.compile(r"`([^`]+)`")
+WORD = re.compile(r"(?:`[^`]{1,60}`|[^ ])+")  # a name in backticks stays on one line
 SHORT_PATH = 12
 LONGEST = 200  # characters, wherever a text is for reading
 
@@ -13,6 +15,15 @@ LONGEST = 200  # characters, wherever a text is for reading
 def showable(text: str) -> str:
     """With each control character written as its escape."""
     return UNSHOWABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def code_parts(sentence: str) -> list[tuple[str, bool]]:
+    """Its pieces in order, each with whether it stood in backticks, as names in warnings do."""
+    return [(part, bool(i % 2)) for i, part in enumerate(BACKTICKED.split(sentence)) if part]
+
+
+def without_backticks(sentence: str) -> str:
+    return "".join(part for part, _ in code_parts(sentence))
 
 
 def shortened(text: str, length: int = LONGEST) -> str:
@@ -48,7 +59,7 @@ def fitted(text: str, size: float, room: float) -> str:
 def wrapped(sentences: Iterable[str], size: float, room: float) -> list[str]:
     lines: list[str] = []
     for sentence in sentences:
-        first, *words = (fitted(word, size, room) for word in sentence.split(" "))
+        first, *words = (fitted(word, size, room) for word in WORD.findall(sentence) or [""])
         lines.append(first)
         for word in words:
             if width(f"{lines[-1]} {word}", size) <= room:

@@ -1,3 +1,4 @@
+import json
 import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
@@ -9,7 +10,8 @@ import pytest
 from gcensor_core import Predictor, fit
 from gcensor_core.answers.explanation import Explanation
 from gcensor_core.answers.pictures.layout import DrawingLimits, lay_out
-from gcensor_core.answers.results import Edge, FeaturesOnly, Node, Prediction, View
+from gcensor_core.answers.reasons import Contribution, Counterfactual, Reasons
+from gcensor_core.answers.results import Edge, FeaturesOnly, Node, Prediction, View, WhatIf
 from gcensor_core.base.errors import InputError
 from support import small_graph, small_spec
 
@@ -142,7 +144,8 @@ def test_a_hub_keeps_both_views_with_room_between_nodes_and_counts_what_it_leave
     touching = np.hypot(x - x[:, None], y - y[:, None]) < r + r[:, None]
     assert touching.sum() == len(r)  # each touches itself
     assert nx.parse_graphml(hub.render("graphml")).number_of_edges() == 3000
-    assert hub.render("html").count(">negative<") == sum(e.view == "negative" for e in hub.edges)
+    listed = hub.render("html").partition("Its own edges")[2]
+    assert listed.count(">negative<") == sum(e.view == "negative" for e in hub.edges)
 
 
 def test_an_edge_whose_path_was_trimmed_is_drawn_on_its_ring():
@@ -159,7 +162,7 @@ def test_an_edge_whose_path_was_trimmed_is_drawn_on_its_ring():
 def test_a_node_without_edges_and_a_new_node_are_drawn(predictor):
     for explanation in (
         predictor.explain("59"),
-        predictor.explain("0", top=0),
+        predictor.explain("0", top=0).model_copy(update={"left_out": []}),
         predictor.explain("new", new_nodes=[{"id": "new", "features": {"1": 1}}]),
     ):
         assert list(Panel(explanation, "ego").nodes) == [explanation.node]
@@ -205,3 +208,85 @@ def test_saving_goes_by_the_ending(predictor, tmp_path):
     with pytest.raises(InputError, match="Did you mean 'graphml'"):
         explanation.render("graphxml")
     assert explanation.to_frame().to_dict("records") == explanation.model_dump()["edges"]
+
+
+def words(explanation, format):
+    """All the text that a reader of the file gets."""
+    content = explanation.render(format)
+    if format == "html":
+        return "".join(Page(content).texts)
+    root = ElementTree.fromstring(content)
+    parts = root.iterfind(".//{*}text" if format == "svg" else ".//{*}data")
+    return " ".join("".join(part.itertext()) for part in parts)
+
+
+@pytest.mark.parametrize("format", ["svg", "html", "graphml"])
+def test_every_format_states_a_what_if_its_threshold_and_its_warnings(format):
+    real = Prediction(label="b", probabilities={"a": 0.03, "b": 0.97})
+    edits = WhatIf(remove_edges=[("7", "0")], add_edges=[("n", "0")], new_nodes=["n"], real=real)
+    stored = made_up(star(3)).model_copy(update={"threshold": 0.625, "warnings": ["Go by `<b>`."]})
+    text = words(stored.model_copy(update={"what_if": edits, "effect_class": "b"}), format)
+    assert "This is a what-if" in text and "The real prediction is b (97.0%)." in text
+    assert "Edges removed: 7 - 0." in text and "Edges added: n - 0." in text
+    assert "Nodes added: n." in text and "is predicted" not in text
+    assert format == "graphml" or re.search("[Ee]ffects? on b", text)
+    text = words(stored, format)
+    assert "0.625" in text and "Go by <b>." in text and "what-if" not in text.lower()
+
+
+def test_a_real_what_if_reads_back_from_graphml(predictor):
+    real = predictor.explain("0")
+    pair = next((edge.source, edge.target) for edge in real.edges if edge.hop == 1)
+    graph = nx.parse_graphml(predictor.explain("0", 0.3, remove_edges=[pair]).render("graphml"))
+    about = graph.graph
+    assert about["real_label"] == about["effect_class"] == real.prediction.label
+    assert about["real_probability"] == real.prediction.probabilities[real.prediction.label]
+    assert (about["threshold"], json.loads(about["remove_edges"])) == (0.3, [list(pair)])
+    assert graph.nodes["0"]["label"] == "0 (what-if)"
+
+
+def test_a_hub_gives_its_degree_and_draws_the_largest_effects_wherever_they_are():
+    far = [(f"far{n}", str(1 + n % 300)) for n in range(900)]
+    hub = made_up(star(300) + far + [(str(n), str(n + 1)) for n in range(1, 200)])
+    middling = hub.edges[695:705]
+    edges = [e.model_copy(update={"effect": -9.0}) if e in middling else e for e in hub.edges]
+    hub = hub.model_copy(update={"edges": edges, "neighbours": 795})
+    assert {f"{e.source} - {e.target}" for e in middling} <= set(Panel(hub, "ego").edges)
+    assert "300 of its 795 neighbours" in words(hub, "svg")
+
+
+def test_the_largest_effects_are_named_even_where_top_trims_them(predictor):
+    best = max(predictor.explain("0").edges, key=lambda edge: abs(edge.effect))
+    for format in ("svg", "html"):
+        assert f"{best.effect:+.3f}" in words(predictor.explain("0", top=0), format)
+
+
+def test_a_probability_is_written_on_its_own_side_of_the_threshold():
+    explanation = made_up(star(1))
+    edge = explanation.edges[0].model_copy(update={"probability": 0.49996, "view": "negative"})
+    explanation = explanation.model_copy(update={"edges": [edge]})
+    assert "0.49996" in Panel(explanation, "ego").texts
+    assert "0.500" not in explanation.render("html")
+    assert "No edge here joins the node." in Panel(explanation, "positive").texts
+
+
+def test_the_page_leads_with_the_reasons_as_text():
+    explanation = made_up(star(3))
+    reasons = Reasons(
+        label="a",
+        baseline=-2,
+        log_odds=1,
+        columns=[
+            Contribution(column=ODD[0], of="node", value=ODD[1], contribution=3.5),
+            Contribution(column="age", of="node", value=None, contribution=-0.5),
+        ],
+        counterfactual=Counterfactual(edges=[("2", "0")], prediction=explanation.prediction),
+        summary=f"It is `{ODD[0]}`.",
+    )
+    explanation = explanation.model_copy(update={"reasons": reasons})
+    text = words(explanation, "html")
+    assert f"{ODD[0]}The node{ODD[1]}+3.50ageThe nodemissing-0.50" in text
+    assert "from -2.00, for a typical node, to +1.00" in text and "without the edge 2 - 0" in text
+    assert text.index("It is") < text.index("Ego-graph")
+    assert "script" not in Page(explanation.render("html")).tags
+    assert all(f"It is {ODD[0]}." in words(explanation, format) for format in ("svg", "graphml"))
