@@ -11,9 +11,11 @@ import pytest
 import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
+from browsing import EDGES, NODES
 from gcensor_service.api.app import create_app
 from gcensor_service.base.settings import Settings
 from live import program
+from own_data import upload
 
 PATIENCE = 60_000  # milliseconds
 WINDOW = {"width": 1300, "height": 1100}
@@ -60,6 +62,20 @@ def page(tab, stack):
     assert errors == [] and 500 not in tab.refused
     ours = {urlsplit(stack.url).netloc, urlsplit(tab.url).netloc, ""}  # blobs and data have none
     assert [address for address in asked if urlsplit(address).netloc not in ours] == []
+
+
+@pytest.fixture(scope="session")
+def drawn_models(stack):
+    """drawn/1 has a scorer, and drawn/2 has none."""
+    assert upload(stack, "drawn", NODES["buffer"].decode(), EDGES["buffer"].decode()).is_success
+    spec = {
+        "dataset": "drawn",
+        "split": {"kind": "random", "train": 0.5, "val": 0.3},
+        "encoder": {"hidden": 8},
+        "train": {"epochs": 3, "lr": 0.03},
+        "grid": {"method.name": ["gcensor", "supervised"]},
+    }
+    stack.ended(stack.submit(spec))
 
 
 @pytest.fixture

@@ -34,6 +34,12 @@ export function chance(probability) {
   return probability >= 0.995 ? ">99%" : probability < 0.005 ? "<1%" : percent(probability);
 }
 
+/** With two decimals, or as many as it takes to be on the same side of `threshold` as it really is. */
+export function besideThreshold(probability, threshold) {
+  const texts = [2, 3, 4, 5, 6, 7, 8].map((digits) => probability.toFixed(digits));
+  return texts.find((text) => Number(text) >= threshold === probability >= threshold) ?? String(probability);
+}
+
 export function figure(value, metric) {
   return value == null ? NOTHING : isShare(metric) ? percent(value, 1) : value.toFixed(3);
 }

@@ -2,8 +2,8 @@
 
 import { h, refill } from "../common/dom.js";
 import { badge, bar } from "../common/parts.js";
-import { NOTHING, number, signed } from "../common/words.js";
-import { swatch } from "./marks.js";
+import { NOTHING, besideThreshold, number } from "../common/words.js";
+import { effectText, pull, shortName, swatch } from "./marks.js";
 import { endsOf, kindsOf, rowList, rowText } from "./rows.js";
 
 const PAGE = 10;
@@ -11,14 +11,16 @@ const byText = new Intl.Collator("en", { numeric: true }).compare;
 const COLUMNS = [ // the title, the order, and the direction of a first click
   ["From", (a, b) => byText(endsOf(a).from, endsOf(b).from), 1],
   ["To", (a, b) => byText(endsOf(a).to, endsOf(b).to), 1],
-  ["Hop", (a, b) => a.hop - b.hop, 1],
+  ["Effect", (a, b) => Math.abs(a.effect) - Math.abs(b.effect), -1],
   ["Probability", (a, b) => a.probability - b.probability, -1],
-  ["Effect", (a, b) => a.effect - b.effect, -1],
+  ["Hop", (a, b) => a.hop - b.hop, 1],
   ["View", (a, b) => byText(a.view, b.view) || a.connected - b.connected, -1],
   ["Rows", (a, b) => a.rows_total - b.rows_total || byText(kindsOf(a), kindsOf(b)), -1], // only if edges have any
 ];
-const MEANING = "Probability: is this the kind of edge that the label depends on? " +
-  "Effect: how far the predicted class's log-odds fall without it; ≈ marks an estimate.";
+const meaning = (label) => [
+  "Effect is how far the log-odds of ", label, " fall without the edge. ≈ marks an estimate. ",
+  "Probability is the model's belief that the edge is causal.",
+];
 
 export class EdgeTable {
   element = h("section.card.stack.edges", { "aria-label": "Edges" });
@@ -26,7 +28,7 @@ export class EdgeTable {
   #given = null;
   #sorted = [];
   #rows = new Map();
-  #order = { column: 3, direction: -1 };
+  #order = { column: 2, direction: -1 };
   #page = 0;
   #all = false;
   #detailed = false;
@@ -36,7 +38,10 @@ export class EdgeTable {
     this.#on = on;
   }
 
-  /** `edges` may be marked `removed`. `drawn` holds keys, and `lookOf(id)` gives a node's look. */
+  /**
+   * `given` has the `edges`, which may be marked `removed`, the keys of those `drawn`, each node's
+   * `looks`, the `threshold`, the `palette`, and the class that the effects are `about`.
+   */
   show(given) {
     if (given.drawn !== this.#given?.drawn) this.#page = 0;
     this.#given = given;
@@ -69,16 +74,20 @@ export class EdgeTable {
     this.element.hidden = !edges.length;
     refill(this.element,
       h("div.heading",
-        h("div", h("h2", "Edges"), h("p.hint", MEANING)),
+        h("div", h("h2", "Edges"), h("p.hint", meaning(this.#about()))),
         h("div.row", drawn.size < edges.length && this.#scope(), paged && this.#pager()),
       ),
-      h(paged ? "div.scroller.paged" : "div.scroller",
+      h(paged ? "div.scroller.paged" : "div.scroller", { "data-key": "scroller" },
         h("table", { "aria-label": "Edges" },
           h("thead", h("tr", COLUMNS.slice(0, this.#detailed ? undefined : -1).map((_, column) => this.#header(column)), h("th", h("span.unseen", "What if")))),
           h("tbody", [...this.#rows.values()]),
         ),
       ),
     );
+  }
+
+  #about() {
+    return shortName(this.#given.about, this.#given.palette);
   }
 
   #header(column) {
@@ -90,28 +99,31 @@ export class EdgeTable {
       this.#sort();
     };
     const sort = direction ? (direction > 0 ? "ascending" : "descending") : null;
-    return h("th", { scope: "col", "aria-sort": sort }, h("button", { type: "button", "data-key": title, onclick }, title));
+    return h("th", { scope: "col", "aria-sort": sort }, h("button", { type: "button", "data-key": title, onclick }, title, title === "Effect" && [" on ", this.#about()]));
   }
 
   #row(edge, largest) {
     const [{ key, probability, effect, removed }, { from, mark, to }] = [edge, endsOf(edge)];
+    const { looks, threshold, palette, about } = this.#given;
     const [point, leave] = [() => this.#on.point({ key }), () => this.#on.point(null)];
     const end = (id, after) => {
-      const look = this.#given.lookOf(id);
-      const attributes = { href: this.#on.addressOf(id), title: `Explain ${id}`, "data-key": `node ${id}` };
-      return h("td", h("a.class", attributes, look ? swatch(look) : h("span.swatch"), h("bdi", id)), after);
+      const look = looks.get(id);
+      const attributes = { href: this.#on.addressOf(id), title: `Explain ${id}`, "data-key": `${key} ${id}` };
+      return h("td.end", h("a.class", attributes, look ? swatch(look) : h("span.swatch"), h("bdi", id)), after);
     };
-    const half = (50 * Math.abs(effect)) / largest;
-    const pull = h("span", { style: { width: `${half}%`, marginLeft: `${effect < 0 ? 50 - half : 50}%` } });
     const verb = removed ? "Restore" : "Remove";
     const button = { type: "button", "data-key": key, "aria-label": `${verb} the edge from ${from} to ${to}` };
     return h(removed ? "tr.removed" : "tr", { onpointerenter: point, onfocusin: point, onpointerleave: leave, onfocusout: leave },
       end(from, edge.direction && h("span.way", { title: edge.direction === "both" ? "Both ways" : "One way" }, mark)),
       end(to),
-      h("td", edge.hop),
-      h("td", probability === null ? NOTHING : h("div.measured", h("span", probability.toFixed(2)), bar(probability))),
-      h("td", h("div.measured", h("span", edge.effect_exact ? "" : "≈ ", signed(effect, largest < 0.1 ? 4 : 3)), h("span.bar.two-sided", pull))),
-      h("td", removed ? badge("removed", "failed") : badge(edge.view), !removed && !edge.connected && cutOff()),
+      h("td.effect", { "data-title": "Effect" },
+        h("div.measured", h("span", effectText(edge, largest < 0.1 ? 4 : 3)), pull(effect, largest, palette(about).colour)),
+      ),
+      h("td.probability", { "data-title": "Probability" },
+        probability === null ? NOTHING : h("div.measured", h("span", besideThreshold(probability, threshold)), bar(probability)),
+      ),
+      h("td.hop", { "data-title": "Hop" }, edge.hop),
+      h("td.view", removed ? badge("removed", "supposed") : badge(edge.view), !removed && !edge.connected && cutOff()),
       this.#detailed && h("td.listed", rowsOf(edge)),
       h("td.number", h("button.small", { ...button, onclick: () => this.#on.edge(key) }, verb)),
     );

@@ -1,6 +1,6 @@
 // One node's explanation: keeps the pictures, the table and the sentences in step with the state.
 
-import { currentRoute, go, remember } from "../common/address.js";
+import { go } from "../common/address.js";
 import { latestOnly, pause } from "../common/api.js";
 import { fill, h, refill } from "../common/dom.js";
 import { action, announce, failure, select, warnings } from "../common/parts.js";
@@ -10,33 +10,37 @@ import { legend } from "./legend.js";
 import { Panels } from "./panels.js";
 import { explain, save } from "./questions.js";
 import { makeScene } from "./scene.js";
-import { BUDGETS, addressOf, keyOf, stateOf } from "./state.js";
+import { BUDGETS, addressOf, currentState, keyOf, rememberThreshold } from "./state.js";
 import { Threshold } from "./threshold.js";
 import { Tooltip } from "./tooltip.js";
-import { verdict, whatIf } from "./verdict.js";
+import { verdict } from "./verdict.js";
 import { divide } from "./views.js";
+import { whatIfBar } from "./what-if.js";
+import { Why } from "./why.js";
 
 const FORMATS = [
   ["svg", "SVG", "A picture"],
-  ["html", "HTML", "One self-contained file, to attach to a case"],
+  ["html", "HTML", "One self-contained file with the reasons, to attach to a case"],
   ["graphml", "GraphML", "For Gephi"],
 ];
 const SETTLE_SECONDS = 0.15; // after the slider moves, before the service is asked
-const HOW_CHOSEN = "Mostly those with the largest effect, hop by hop. Predictions always use every edge.";
-const HOW_TO = "Click an edge to see the prediction without it, or a neighbour to explain that node.";
+const HOW_CHOSEN = "Mostly those with the largest effects. Predictions always use every edge.";
+const HOW_TO = "Click an edge to see the prediction without it, which changes nothing stored. Click a neighbour to explain it.";
 
 export class Explanation {
   element = h("div.stack.explanation", { hidden: true });
-  #verdict = h("div.verdict", { "aria-live": "polite" });
+  #verdict = h("div.verdict", { "aria-live": "polite", tabindex: -1 });
   #whatIf = h("div.what-if", { "aria-live": "polite" });
   #budget = h("div.row.budget");
   #legend = h("div.legends");
+  #warnings = h("div");
   #notes = h("div");
   #report = h("div");
   #tooltip = new Tooltip();
-  #threshold = new Threshold((threshold) => this.#slide(threshold));
+  #threshold = new Threshold({ move: (to) => this.#slide(to), release: (to) => this.#release(to) });
   #panels;
   #table;
+  #why;
   #newSignal;
   #state = null;
   #stored = null; // the answer in the graph as it is, from which the layout is made
@@ -50,22 +54,27 @@ export class Explanation {
     const node = (id) => id !== this.#state.node && go(this.#addressOf(id));
     const point = (target, pointer) => this.#point(target, pointer);
     this.#panels = new Panels({ edge, node, point }, signal);
-    this.#table = new EdgeTable({ edge, point, addressOf: (id) => this.#addressOf(id) });
+    const on = { edge, point, addressOf: (id) => this.#addressOf(id), remove: (removed) => this.#change({ removed }) };
+    this.#table = new EdgeTable(on);
+    this.#why = new Why(on, signal);
     const zoom = (text, label, factor) =>
       h("button.small", { type: "button", "aria-label": label, onclick: () => this.#panels.zoom(factor) }, text);
     fill(this.element,
       h("div.heading", this.#verdict, this.#sharing()),
       this.#report,
+      this.#warnings,
+      this.#why.element,
       h("div.card.stage",
         h("div.controls", this.#threshold.element, this.#budget,
           h("div.joined", zoom("−", "Zoom out", 1 / 1.5), zoom("+", "Zoom in", 1.5), zoom("Fit", "Fit the pictures", 0)),
         ),
         this.#panels.element,
         this.#legend,
-        this.#whatIf,
+        h("p.hint.how-to", HOW_TO),
       ),
       this.#notes,
       this.#table.element,
+      this.#whatIf,
       this.#tooltip.element,
     );
   }
@@ -74,7 +83,6 @@ export class Explanation {
   async show(state) {
     const signal = this.#newSignal();
     const same = state.model === this.#stored?.model && state.node === this.#stored.node;
-    this.element.ariaBusy = "true";
     try {
       const [answer, stored] = await Promise.all([
         explain(state, signal),
@@ -86,20 +94,35 @@ export class Explanation {
       signal.throwIfAborted();
       this.#state = { ...state, model: answer.model };
       [this.#stored, this.#answer, this.#scene] = [stored || answer, answer, scene];
+      const arrives = !same || this.element.hidden;
+      const takesFocus = arrives && this.#holdsFocus();
       this.element.hidden = false;
-      if (!same) this.#verdict.scrollIntoView({ block: "nearest" });
       if (!kept) this.#draw();
       this.#paint();
       this.#tell();
+      if (arrives) scrollTo(0, 0);
+      if (takesFocus) this.#verdict.focus({ preventScroll: true });
     } finally {
       if (!signal.aborted) this.element.ariaBusy = null;
     }
+  }
+
+  /** Drops what is being asked, since another state is about to be shown. */
+  wait() {
+    this.#newSignal();
+    this.element.ariaBusy = "true";
   }
 
   hide() {
     this.#newSignal();
     this.element.hidden = true;
     this.element.ariaBusy = null;
+  }
+
+  /** Whether the focus is on something that a new node replaces, or on nothing at all. */
+  #holdsFocus() {
+    const focused = document.activeElement;
+    return this.element.contains(focused) || focused.contains(this.element) || Boolean(focused.closest(".suggestions"));
   }
 
   #draw() {
@@ -109,15 +132,15 @@ export class Explanation {
     fill(this.#legend, legend(layout.places, classes, palette, edges));
     const useful = BUDGETS.filter((budget, i) => !i || BUDGETS[i - 1] < total || budget === this.#state.draw);
     const choices = useful.map((budget) => [budget, budget < total ? number(budget) : "all"]);
-    const choose = (draw) => go(addressOf({ ...this.#state, draw: Number(draw) }));
+    const choose = (draw) => this.#change({ draw: Number(draw) });
     refill(this.#budget, total > BUDGETS[0] && h("label.row", { title: HOW_CHOSEN },
       "Draw", select(choices, this.#state.draw, choose, { "data-key": "draw" }), `of ${number(total)} edges`,
     ));
   }
 
   #paint() {
-    const { threshold, removed } = this.#state;
-    const gone = new Set(removed.map((pair) => keyOf(...pair)));
+    const [{ threshold }, { keys, looks, palette }] = [this.#state, this.#scene];
+    const gone = new Set(this.#answer.what_if?.remove_edges.map((pair) => keyOf(...pair)));
     const divided = divide(this.#answer, threshold);
     const taken = this.#stored.edges.filter((edge) => gone.has(edge.key)).map((edge) => ({ ...edge, removed: true }));
     const edges = [...this.#answer.edges.map((edge) => divided.get(edge.key)), ...taken];
@@ -125,34 +148,37 @@ export class Explanation {
     this.#tooltip.hide();
     this.#threshold.show(this.#answer.edges, threshold);
     this.#panels.paint(divided, gone, this.#answer.edges_total);
-    this.#table.show({ edges, drawn: this.#scene.keys, lookOf: (id) => this.#scene.looks.get(id) });
+    this.#table.show({ edges, drawn: keys, looks, threshold, palette, about: this.#answer.effect_class });
+    this.#why.show(this.#stored, this.#scene, gone);
   }
 
   #tell() {
-    const [answer, { palette }, { removed }] = [this.#answer, this.#scene, this.#state];
-    const restore = () => go(addressOf({ ...this.#state, removed: [] }));
+    const [answer, real, { palette }] = [this.#answer, this.#stored, this.#scene];
     const trimmed = answer.edges.length < answer.edges_total &&
-      `Only the ${number(answer.edges.length)} highest edges are listed. The GraphML file has them all.`;
+      `Only ${number(answer.edges.length)} of the edges are listed. The GraphML file has them all.`;
+    // Those that a threshold or a removal brings go under the pictures, which must not move.
+    const later = answer.warnings.filter((text) => !real.warnings.includes(text));
     fill(this.#report);
-    fill(this.#verdict, verdict(answer, palette));
-    fill(this.#notes, warnings([...answer.warnings, trimmed].filter(Boolean)));
+    fill(this.#verdict, verdict(answer, real, palette));
+    fill(this.#warnings, warnings(real.warnings));
+    fill(this.#notes, warnings([...later, trimmed].filter(Boolean)));
     this.#panels.tell(answer, palette);
-    this.#whatIf.classList.toggle("active", removed.length > 0);
-    refill(this.#whatIf, !removed.length ? HOW_TO : [
-      whatIf(this.#stored.prediction, answer.prediction, removed.length, palette),
-      h("button.small", { type: "button", "data-key": "restore", onclick: restore }, "Restore all"),
-    ]);
+    this.element.classList.toggle("supposing", Boolean(answer.what_if));
+    const restore = () => {
+      this.#verdict.focus({ preventScroll: true }); // the button is about to go
+      this.#change({ removed: [] });
+    };
+    refill(this.#whatIf, answer.what_if && whatIfBar(answer, real.edgeOf, palette, restore));
   }
 
   async #slide(threshold) {
-    if (this.element.ariaBusy) return; // the state on its way would be lost
+    if (this.element.ariaBusy) return; // the state on its way would be lost, so `#release` asks for both
     const signal = this.#newSignal();
     this.#state = { ...this.#state, threshold };
     this.#paint();
     this.#panels.outdate();
     try {
       await pause(SETTLE_SECONDS, signal);
-      remember(addressOf(this.#state));
       const { positive_view, negative_view, warnings } = await explain(this.#state, signal, 0);
       this.#answer = { ...this.#answer, positive_view, negative_view, warnings };
       this.#tell();
@@ -161,23 +187,34 @@ export class Explanation {
     }
   }
 
-  #toggle(key) {
-    const { source, target, removed: wasRemoved } = this.#listed.get(key);
-    // From the latest wish, so that a second click need not wait for the first one's answer.
-    const others = this.#wished.filter((pair) => keyOf(...pair) !== key);
-    go(addressOf({ ...this.#state, removed: wasRemoved ? others : [...others, [source, target]] }));
+  #release(threshold) {
+    if (this.element.ariaBusy) this.#change({ threshold });
+    else rememberThreshold(threshold);
   }
 
+  #toggle(key) {
+    const { source, target } = this.#stored.edgeOf(JSON.parse(key));
+    const { removed } = this.#wished;
+    const others = removed.filter((pair) => keyOf(...pair) !== key);
+    this.#change({ removed: this.#listed.get(key)?.removed ? others : [...others, [source, target]] });
+  }
+
+  #change(changes) {
+    go(addressOf({ ...this.#wished, ...changes }));
+  }
+
+  /** The latest wish for the node on show, so that a click need not wait for an earlier one's answer. */
   get #wished() {
-    const { model, node, removed } = stateOf(currentRoute().query);
-    return model === this.#state.model && node === this.#state.node ? removed : this.#state.removed;
+    const state = currentState();
+    return state.model === this.#state.model && state.node === this.#state.node ? state : this.#state;
   }
 
   #point(target, pointer) {
+    const about = this.#scene.palette(this.#answer.effect_class).short;
     this.#panels.stress(target);
     this.#table.stress(target, Boolean(pointer));
     if (!pointer) this.#tooltip.hide();
-    else if (target.key) this.#tooltip.edge(this.#listed.get(target.key), pointer);
+    else if (target.key) this.#tooltip.edge(this.#listed.get(target.key), about, this.#state.threshold, pointer);
     else this.#tooltip.node(this.#scene.looks.get(target.node), pointer);
   }
 
@@ -193,7 +230,7 @@ export class Explanation {
     return h("div.row",
       navigator.clipboard && action("button.small", "Copy link", this.#report, copy), // not over plain HTTP
       h("div.joined", FORMATS.map(([format, name, title]) =>
-        action("button.small", name, this.#report, () => save(this.#state, format), { title, "aria-label": `Download ${name}` }),
+        action("button.small", name, this.#report, () => save(currentState(), format), { title, "aria-label": `Download ${name}` }),
       )),
     );
   }

@@ -1,7 +1,7 @@
 // Classes and predictions, in text with their colours.
 
 import { h, svg } from "../common/dom.js";
-import { chance } from "../common/words.js";
+import { chance, signed } from "../common/words.js";
 
 const OUTLINES = {
   ellipse: "M1.5 7a5.5 5.5 0 1 0 11 0a5.5 5.5 0 1 0-11 0",
@@ -19,6 +19,15 @@ export function swatch({ colour, shape = "ellipse", hollow = false }) {
 
 export const shortName = (name, palette) => h("bdi", { title: name }, palette(name).short);
 export const className = (name, palette) => h("span.class", swatch(palette(name)), shortName(name, palette));
+export const labelAndChance = ({ label, probabilities }, palette) => [shortName(label, palette), ` (${chance(probabilities[label])})`];
+export const effectText = ({ effect, effect_exact: exact }, digits) => (exact ? "" : "≈ ") + signed(effect, digits);
+
+/** A bar from the middle: to the right in a class's `colour` if it speaks for it, or else to the left in grey. */
+export function pull(amount, largest, colour) {
+  const half = largest && (50 * Math.abs(amount)) / largest;
+  const style = { width: `${half}%`, marginLeft: `${amount < 0 ? 50 - half : 50}%`, background: amount > 0 ? colour : "" };
+  return h("span.pull", { "aria-hidden": "true" }, h("span", { style }));
+}
 
 /** The predicted class, a bar of all, and the `served` class or else the likeliest of the others. */
 export function predictionBlock({ label, probabilities }, served, palette) {
@@ -31,7 +40,7 @@ export function predictionBlock({ label, probabilities }, served, palette) {
       h("span", { title: `${name}: ${chance(share)}`, style: { flexGrow: 100 * share, background: palette(name).colour } }),
     )),
     other != null && h("p.hint.clipped",
-      label === served ? (probabilities[other] > probabilities[label] ? "Likelier, but weighted less: " : "Next: ") : h("strong.changed", "Another answer. "),
+      label === served ? (probabilities[other] > probabilities[label] ? "More probable, but not chosen: " : "Next: ") : h("strong.changed", "Another answer. "),
       shortName(other, palette), label === served ? ", " : " gets ", chance(probabilities[other]),
     ),
   ];

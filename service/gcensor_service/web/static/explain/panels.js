@@ -10,7 +10,6 @@ const VIEWS = [ // what each holds, and what it holds for a model without a scor
   ["positive", "Positive view", "Only the edges judged causal. They should suffice.", "Only the edges that support the answer."],
   ["negative", "Negative view", "Only the other edges. They should predict worse.", "Only the other edges."],
 ];
-const BARE = "No edge here joins the node.";
 const HOME = { zoom: 1, x: 0, y: 0 };
 const MOST_ZOOM = 12;
 
@@ -23,7 +22,7 @@ export class Panels {
   constructor(on, signal) {
     this.#panels = VIEWS.map(([view, title, ...meanings]) => {
       const picture = h("div.picture", { role: "img", "aria-label": `${title}. The table below lists its edges.` });
-      const [tally, said, bare] = [h("span.hint"), h("div.prediction"), h("p.bare.hint", BARE)];
+      const [tally, said, bare] = [h("span.hint"), h("div.prediction"), h("p.bare.hint")];
       const meaning = h("p.hint");
       const enlarge = h("button.plain.enlarge", { type: "button", "aria-label": `Enlarge the ${title.toLowerCase()}` }, "Enlarge");
       const section = h(`section.panel.${view}`, { "aria-label": title },
@@ -62,13 +61,15 @@ export class Panels {
       const held = edges.filter(holds).length;
       fill(tally, view === "whole" ? count(total, "edge") : least + count(held, "edge"));
       bare.hidden = held > 0;
+      fill(bare, whyBare(view, edges));
     }
   }
 
   tell(answer, palette) {
     for (const { view, said } of this.#panels) {
       const { prediction } = answer[`${view}_view`] ?? answer;
-      fill(said, predictionBlock(prediction, answer.prediction.label, palette));
+      const real = view === "whole" && answer.what_if?.real;
+      fill(said, predictionBlock(prediction, (real || answer.prediction).label, palette));
       said.ariaBusy = null;
     }
   }
@@ -97,4 +98,10 @@ export class Panels {
     this.#camera = camera;
     for (const { drawing } of this.#panels) drawing.camera = camera;
   }
+}
+
+function whyBare(view, edges) {
+  if (!edges.length) return "No edge carries a message to the node.";
+  const other = view === "positive" ? "negative" : "positive";
+  return `All of the node's own edges are in the ${other} view. This is the answer without them.`;
 }

@@ -14,8 +14,15 @@ export async function explain({ model, node, threshold, removed }, signal, top =
   const answer = JSON.parse(text);
   // From the text, because an object would move classes such as "2" ahead of "-1".
   answer.classes = text.match(PROBABILITIES)[1].match(STRING).map((name) => JSON.parse(name));
+  answer.edges.push(...answer.left_out);
   for (const edge of answer.edges) edge.key = keyOf(edge.source, edge.target);
+  const byKey = new Map(answer.edges.map((edge) => [edge.key, edge]));
+  answer.edgeOf = ([source, target]) => byKey.get(keyOf(source, target)) ?? { source, target };
   return answer;
+}
+
+export async function reasonsFor({ model, node }, signal) {
+  return (await call("explain", { json: { model, node, top: 0, reasons: true }, signal })).reasons;
 }
 
 export async function predictedClasses(model, nodes, signal) {
@@ -25,6 +32,6 @@ export async function predictedClasses(model, nodes, signal) {
 }
 
 export function save({ model, node, threshold, removed }, format) {
-  const json = { model, node, threshold, remove_edges: removed };
-  return download(`${model}-node-${node}.${format}`, "explain", { json, query: { format } });
+  const json = { model, node, threshold, remove_edges: removed, reasons: format === "html" };
+  return download(`${model}-node-${node}${removed.length ? "-what-if" : ""}.${format}`, "explain", { json, query: { format } });
 }

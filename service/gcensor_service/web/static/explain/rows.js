@@ -11,6 +11,11 @@ export function endsOf({ source, target, direction }) {
   return { from: direction === "backward" ? target : source, to: direction === "backward" ? source : target, mark: ARROWS[direction] ?? "–" };
 }
 
+export function pairText(edge) {
+  const { from, mark, to } = endsOf(edge);
+  return [h("bdi", from), ` ${mark} `, h("bdi", to)];
+}
+
 /** Its types, and the number of its rows if there are several. */
 export function kindsOf({ types = [], rows_total: total }) {
   return [total > 1 && count(total, "row"), types.map(value).join(", ")].filter(Boolean).join(": ");

@@ -43,7 +43,7 @@ export class Search {
 
   async #look() {
     const signal = this.#newSignal();
-    const search = this.#input.value;
+    const search = this.#input.value.trim();
     this.#activate(-1);
     let nothing = "No id holds this text.";
     try {
@@ -58,7 +58,7 @@ export class Search {
     fill(this.#list, !this.#found.length && h("li.hint", { role: "presentation" }, nothing),
       this.#found.map(({ id, label, degree }) =>
         h("li", { id: newId(), role: "option", onclick: () => this.#take(id) },
-          h("bdi.clipped", id), h("span.hint.clipped", h("bdi", label ?? "no label"), ` · ${count(degree, "edge")}`),
+          h("bdi.clipped", id), h("span.hint.clipped", h("bdi", label ?? "no label"), ` · ${count(degree, "neighbour")}`),
         ),
       ),
     );

@@ -1,12 +1,16 @@
 // What the address says about an explanation.
 
-import { link } from "../common/address.js";
+import { currentRoute, link } from "../common/address.js";
 
 export const DEFAULTS = { threshold: 0.5, draw: 60 };
 export const BUDGETS = [25, 60, 150, 400];
 
-/** Whatever a hand-edited address gets wrong falls back to its default. */
-export function stateOf(query) {
+/**
+ * The latest wish, whose answer may still be on its way. Whatever a hand-edited address gets wrong
+ * falls back to its default.
+ */
+export function currentState() {
+  const { query } = currentRoute();
   const threshold = Number.parseFloat(query.get("threshold"));
   const draw = Number(query.get("draw"));
   return {
@@ -22,6 +26,12 @@ export function addressOf({ model, node, removed = [], ...rest }) {
   const changed = (key) => (rest[key] === DEFAULTS[key] ? null : rest[key]);
   const remove = removed.length ? JSON.stringify(removed) : null;
   return link("explain", { model, node, threshold: changed("threshold"), draw: changed("draw"), remove });
+}
+
+/** Notes a threshold in the address. A run of moves of the slider is one step for the Back button. */
+export function rememberThreshold(threshold) {
+  const write = history.state?.slid ? "replaceState" : "pushState";
+  history[write]({ slid: true }, "", addressOf({ ...currentState(), threshold }));
 }
 
 /** The same for both directions. */

@@ -8,13 +8,13 @@ import { action, announce, card, heading } from "../common/parts.js";
 import { chance, count, number } from "../common/words.js";
 import { className, shortName } from "./marks.js";
 import { primer } from "./primer.js";
-import { addressOf } from "./state.js";
+import { addressOf, currentState } from "./state.js";
 
 const KINDS = [
   ["confident", "Confident", "The model is sure, and right."],
   ["uncertain", "Uncertain", "One edge may tip the answer."],
-  ["misclassified", "Misclassified", "See which edges misled the model."],
-  ["hubs", "Hubs", "The nodes with the most edges."],
+  ["misclassified", "Misclassified", "See what misled the model."],
+  ["hubs", "Hubs", "The nodes with the most neighbours."],
 ];
 
 const suggestions = (model, signal) => call("suggestions", { query: { model }, signal });
@@ -25,13 +25,13 @@ export async function suggestionCards(state, signal) {
   const palette = paletteOf(found.classes);
   const entry = ({ id, label, degree, predicted, probability }) => h("li",
     h("a", { href: addressOf({ ...state, node: id, removed: [] }) },
-      h("span.row", h("bdi.clipped", id), h("span.hint", count(degree, "edge"))),
+      h("span.row", h("bdi.clipped", id), h("span.hint", count(degree, "neighbour"))),
       h("span.row.hint", className(predicted, palette), h("span", chance(probability))),
       label !== null && label !== predicted && h("span.hint.clipped", "but labelled ", shortName(label, palette)),
     ),
   );
   return [
-    heading("Which edges made the prediction?", "Search for a node above, or start with one of these."),
+    heading("Why did the model say that?", "Search for a node above, or start with one of these."),
     h("div.suggestions", KINDS.map(([kind, title, meaning]) => card(title, meaning,
       found[kind].length ? h("ul", { "aria-label": title }, found[kind].map(entry)) : h("p.hint", none(kind, found)),
     ))),
@@ -39,7 +39,7 @@ export async function suggestionCards(state, signal) {
   ];
 }
 
-export function suggestionButtons(currentState, report, signal) {
+export function suggestionButtons(report, signal) {
   const next = async (kind) => {
     const state = currentState();
     const found = await suggestions(state.model, signal);

@@ -14,8 +14,10 @@ export class Threshold {
     this.#value,
   );
 
-  constructor(onchange) {
-    this.#input.addEventListener("input", () => onchange(this.#input.valueAsNumber));
+  /** `move` follows the slider, and `release` is called when it is let go. */
+  constructor({ move, release }) {
+    this.#input.addEventListener("input", () => move(this.#input.valueAsNumber));
+    this.#input.addEventListener("change", () => release(this.#input.valueAsNumber));
   }
 
   /** Without a scorer there are no probabilities, and nothing to slide. */
@@ -27,7 +29,8 @@ export class Threshold {
     const most = Math.max(...counts);
     this.#input.disabled = !most;
     this.#input.value = threshold;
-    fill(this.#value, most ? threshold.toFixed(2) : "–");
+    const rounded = threshold.toFixed(2); // an address may hold more decimals
+    fill(this.#value, !most ? "–" : Number(rounded) === threshold ? rounded : String(threshold));
     fill(this.#histogram, counts.map((found, bin) =>
       h((bin + 0.5) / BINS >= threshold ? "span.kept" : "span", {
         style: { height: found ? `${12 + (88 * found) / most}%` : 0 },

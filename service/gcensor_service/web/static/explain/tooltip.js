@@ -1,8 +1,9 @@
 // What the pointer is over.
 
 import { fill, h } from "../common/dom.js";
-import { signed } from "../common/words.js";
-import { endsOf, kindsOf, rowList } from "./rows.js";
+import { besideThreshold } from "../common/words.js";
+import { effectText } from "./marks.js";
+import { kindsOf, pairText, rowList } from "./rows.js";
 
 const GAP = 14;
 const MOST_ROWS = 4;
@@ -19,12 +20,12 @@ export class Tooltip {
     this.#show(pointer, h("bdi", id), name != null && [known, h("bdi", name), read && ". The model reads this label."], distance > 0 && "Click to explain it");
   }
 
-  edge(edge, pointer) {
-    const [{ probability, effect, effect_exact, removed }, { from, mark, to }] = [edge, endsOf(edge)];
-    const figures = `${probability === null ? "Effect" : `Probability ${probability.toFixed(2)}, effect`} ` +
-      `${effect_exact ? "" : "≈ "}${signed(effect, 3)}`;
+  /** `about` is the class that the effect concerns. */
+  edge(edge, about, threshold, pointer) {
+    const { probability, removed } = edge;
+    const figures = ["Effect on ", h("bdi", about), ` ${effectText(edge, 3)}`, probability !== null && `, probability ${besideThreshold(probability, threshold)}`];
     const facts = [figures, edge.rows_total > 1 && h("div", h("bdi", kindsOf(edge))), rowList(edge, MOST_ROWS)];
-    this.#show(pointer, [h("bdi", from), ` ${mark} `, h("bdi", to)], facts, `Click to ${removed ? "restore" : "remove"} it`);
+    this.#show(pointer, pairText(edge), facts, `Click to ${removed ? "restore" : "remove"} it`);
   }
 
   #show({ clientX, clientY }, title, facts, offer) {

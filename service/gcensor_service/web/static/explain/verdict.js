@@ -2,33 +2,33 @@
 
 import { h } from "../common/dom.js";
 import { badge } from "../common/parts.js";
-import { chance, count, signed } from "../common/words.js";
-import { className, shortName } from "./marks.js";
+import { chance, count, number } from "../common/words.js";
+import { className, labelAndChance, shortName } from "./marks.js";
 
 const PARTS = { train: "A training node", val: "A validation node", test: "A test node" };
 
-export function verdict({ node, split, nodes, prediction, features_only }, palette) {
-  const { label, probabilities } = prediction;
-  const [known, alone] = [nodes[0].label, features_only.prediction];
+/** `real` is the answer in the stored graph. Only that is ever called correct or misclassified. */
+export function verdict(answer, real, palette) {
+  const { node, split, nodes, prediction: { label, probabilities }, what_if: whatIf } = answer;
+  const known = nodes[0].label;
+  const judged = known === label ? badge("Correct", "succeeded") : badge("Misclassified", "failed");
   return [
-    h("h1", "Node ", h("bdi", node), " is predicted ", className(label, palette), " ", h("span.muted", chance(probabilities[label]))),
+    h("h1", whatIf && [badge("What-if", "supposed"), " "],
+      "Node ", h("bdi", node), whatIf ? " would be predicted " : " is predicted ",
+      className(label, palette), " ", h("span.muted", chance(probabilities[label])),
+    ),
     h("p.muted",
-      known !== null && [known === label ? badge("Correct", "succeeded") : badge("Misclassified", "failed"), " "],
+      whatIf ? h("strong.real", "The real prediction is ", labelAndChance(real.prediction, palette), ". ") : known !== null && [judged, " "],
       PARTS[split] ?? "A node",
       known === null ? " without a label. " : [", labelled ", shortName(known, palette), ". "],
-      "Without any edge, the model says ", shortName(alone.label, palette), ` (${chance(alone.probabilities[alone.label])}).`,
+      neighbours(real),
     ),
   ];
 }
 
-/** How removing `removed` edges changed the prediction. */
-export function whatIf(before, after, removed, palette) {
-  const [was, is] = [before.probabilities[before.label], after.probabilities[before.label]];
-  const points = signed(100 * (is - was), 1);
-  return h("span",
-    h("strong", `Without ${count(removed, "edge")}, `, after.label === before.label
-      ? "the answer holds. "
-      : ["the answer changes to ", shortName(after.label, palette), ". "]),
-    shortName(before.label, palette), ` goes from ${chance(was)} to ${chance(is)} (${points} points). Nothing stored has changed.`,
-  );
+function neighbours({ edges, neighbours: total }) {
+  const covered = edges.filter((edge) => edge.hop === 1).length;
+  return covered < total
+    ? `This explanation covers ${number(covered)} of its ${count(total, "neighbour")}.`
+    : `It has ${total ? count(total, "neighbour") : "no neighbours"}.`;
 }
