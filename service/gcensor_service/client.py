@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from os import PathLike
@@ -130,8 +131,7 @@ class Client:
 
     def delete_dataset(self, name: str) -> None:
         """Every version of `name`, or the one that `name/version` is."""
-        with self._request("DELETE", f"/datasets/{_segment(name)}"):
-            pass
+        self._delete(f"/datasets/{_segment(name)}")
 
     def submit(self, spec: Mapping[str, Any] | BaseModel) -> schemas.Job:
         if isinstance(spec, BaseModel):
@@ -182,6 +182,10 @@ class Client:
         """A new job that continues a failed or cancelled one."""
         return self._call(schemas.Job, "POST", f"/jobs/{_segment(job)}/retry")
 
+    def delete_job(self, job: JobOrId) -> None:
+        """An ended job, with its files and its MLflow runs. Its model versions stay."""
+        self._delete(f"/jobs/{_segment(job)}")
+
     def results(
         self, job: JobOrId, baseline: str | int | None = None, metric: str | None = None
     ) -> JobResults:
@@ -213,6 +217,36 @@ class Client:
         path = f"/models/{_segment(name)}/aliases/{_segment(alias)}"
         return self._call(schemas.Model, "PUT", path, json={"version": version})
 
+    def demote(self, name: str, alias: str = "champion") -> None:
+        """Remove an alias. The version that it pointed at stays."""
+        self._delete(f"/models/{_segment(name)}/aliases/{_segment(alias)}")
+
+    def delete_model(self, model: str) -> None:
+        """Every version of `name`, or the one that `name/version` is."""
+        self._delete(f"/models/{_segment(model)}")
+
+    def export(self, model: str, path: str | Path | None = None) -> Path:
+        """Save a version and its dataset as one file, which `gcensor_core.load_model` opens.
+
+        By default the file is `<name>-<version>.gcensor`, in the working folder.
+        """
+        with self._request("GET", f"/models/{_segment(model)}/export") as response:
+            named = re.search(
+                r'"([\w.-]+\.gcensor)"', response.headers.get("Content-Disposition", "")
+            )
+            if named is None:
+                raise self._stranger(response)
+            return _save(response, Path(path or named[1]))
+
+    def storage(self) -> schemas.Usage:
+        """What takes the space, by dataset, model and job, each with the largest first."""
+        pages = self._pages(schemas.Usage, "/storage")
+        whole = {
+            part: [item for page in pages for item in getattr(page, part)]
+            for part in ("datasets", "models", "jobs")
+        }
+        return pages[-1].model_copy(update=whole)
+
     def batch(
         self, model: str, format: str = "parquet", embeddings: bool = True, top_edges: int = 0
     ) -> schemas.Job:
@@ -221,12 +255,8 @@ class Client:
         return self._call(schemas.Job, "POST", f"/models/{_segment(model)}/batch", json=request)
 
     def download(self, job: JobOrId, path: str | Path) -> None:
-        with (
-            self._request("GET", f"/jobs/{_segment(job)}/output") as response,
-            staged(Path(path)) as scratch,
-            scratch.open("wb") as file,
-        ):
-            file.writelines(response.iter_bytes())
+        with self._request("GET", f"/jobs/{_segment(job)}/output") as response:
+            _save(response, Path(path))
 
     def predict(
         self,
@@ -265,6 +295,10 @@ class Client:
                     raise
                 sleep(min(error.retry_after, LONGEST_PAUSE))
         return self._call(reply, "POST", path, json=body)
+
+    def _delete(self, path: str) -> None:
+        with self._request("DELETE", path):
+            pass
 
     def _pages(self, reply: type[Listing], path: str) -> list[Listing]:
         """An item that is added meanwhile pushes another onto two of them."""
@@ -308,6 +342,12 @@ class Client:
     def _stranger(self, response: httpx.Response) -> ServiceError:
         message = f"{self.url} answered {response.status_code}, but not as gcensor does."
         return ServiceError(message, response.status_code)
+
+
+def _save(response: httpx.Response, path: Path) -> Path:
+    with staged(path) as scratch, scratch.open("wb") as file:
+        file.writelines(response.iter_bytes())
+    return path
 
 
 def _opened(role: str, source: TableInput) -> IO[bytes]:

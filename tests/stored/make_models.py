@@ -89,10 +89,12 @@ def log_to_mlflow(bundle, graph, scratch, folder):
     disable_telemetry()  # before MLflow is imported
     import mlflow
 
+    from gcensor_service.tracking.artifacts import DATASETS_TAG
     from gcensor_service.tracking.registry import Card, Registry
 
     uri, storage = f"sqlite:///{scratch}/mlflow.db", Storage(scratch / "storage")
     client = mlflow.MlflowClient(uri, uri)
+    client.create_experiment("datasets", str(scratch / "shared"), {DATASETS_TAG: "true"})
     run = client.create_run(client.create_experiment("table", str(scratch / "artifacts")))
     bundle.save(scratch / "storage/bundles/job/fit")
     about = {"job": "job", "trial": "fit", "dataset": "table", "method": "gcensor", "seed": 0}

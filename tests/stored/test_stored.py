@@ -142,7 +142,9 @@ def test_results_and_cards_of_format_1_lead_with_accuracy(tmp_path):
 
 def test_the_mlflow_model_and_its_card_open(home):
     stored = json.loads((home / "models/table/expected.json").read_text())["answers"]["predictions"]
-    model = mlflow.pyfunc.load_model(str(home / "mlflow-model"))
+    shared = "config" in mlflow.models.Model.load(home / "mlflow-model").flavors["python_function"]
+    config = {"graph": str(home / "graphs/table")} if shared else None  # else it holds its graph
+    model = mlflow.pyfunc.load_model(str(home / "mlflow-model"), model_config=config)
     found = model.predict(pd.DataFrame({"node": [answer["node"] for answer in stored]}))
     assert found["label"].tolist() == [answer["label"] for answer in stored]
     chances = [answer["probabilities"]["low"] for answer in stored]

@@ -20,6 +20,9 @@ QUESTIONS = ("/predict", "/explain")  # POSTs that change nothing
 
 
 def reads(method: str, path: str) -> bool:
+    """An export is a GET, but holds the whole dataset, which no other route gives away."""
+    if re.fullmatch(r"(?s)/models/.*/export\n?", path):
+        return False
     return method in ("GET", "HEAD") or (method == "POST" and path in QUESTIONS)
 
 

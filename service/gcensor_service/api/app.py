@@ -1,5 +1,6 @@
 """The application, made from settings."""
 
+import asyncio
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
@@ -19,6 +20,7 @@ from gcensor_service.api import (
     pages,
     presets,
     problems,
+    usage,
 )
 from gcensor_service.api.body_limit import BodyLimit
 from gcensor_service.api.examples import restore_nulls
@@ -27,6 +29,7 @@ from gcensor_service.api.observer import Observer
 from gcensor_service.api.services import Services
 from gcensor_service.api.strict_input import refuse_ignored_input
 from gcensor_service.base.settings import Settings
+from gcensor_service.storage.caches import CacheTrimmer
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -41,8 +44,11 @@ def create_app(settings: Settings) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        trimmer = CacheTrimmer(services.storage)
+        following = asyncio.create_task(services.serving.follow_deletions(trimmer))
         with closing(services.cluster), closing(services.serving), services.reconciler.running():
             yield
+        following.cancel()
 
     app = FastAPI(
         title="gcensor",
@@ -58,7 +64,8 @@ def create_app(settings: Settings) -> FastAPI:
     app.add_middleware(BodyLimit, settings)  # the innermost first
     app.add_middleware(access.Access, settings)
     app.add_middleware(Observer, services.metrics)
-    routers = [part.router for part in (datasets, presets, jobs, models, answers, nodes, health)]
+    parts = datasets, presets, jobs, models, answers, nodes, usage, health
+    routers = [part.router for part in parts]
     for router in routers:
         app.include_router(router)
     pages.install(app)

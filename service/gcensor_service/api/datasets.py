@@ -16,7 +16,6 @@ from gcensor_service.api.paging import Paged
 from gcensor_service.api.services import Use
 from gcensor_service.base.schemas import Dataset, Datasets, DatasetVersions
 from gcensor_service.jobs.datasets import UploadedFiles
-from gcensor_service.jobs.deleting import delete_dataset
 
 router = APIRouter(prefix="/datasets", tags=["datasets"])
 
@@ -113,4 +112,4 @@ def get_dataset(name: Name, use: Use) -> Dataset:
 @router.delete("/{name:path}", status_code=204)
 def remove_dataset(name: Name, use: Use) -> None:
     """Delete one version, or by default all. Refused while a model or a job needs any of them."""
-    delete_dataset(name, use.datasets, use.database, use.registry, use.storage)
+    use.deleter.delete_dataset(name)

@@ -221,6 +221,31 @@ MODEL = schemas.Model(
     ],
 )
 MODELS = schemas.Models(models=[MODEL])
+USAGE = schemas.Usage(
+    bytes=9_700_000,
+    dataset_bytes=8_000_000,
+    model_bytes=1_200_000,
+    job_bytes=500_000,
+    other_bytes=0,
+    datasets=[
+        schemas.DatasetUsage(
+            datasets=[DATASET.dataset],
+            fingerprint=DATASET.fingerprint,
+            bytes=8_000_000,
+            mlflow_bytes=4_000_000,
+        )
+    ],
+    models=[
+        schemas.ModelUsage(
+            name="accounts",
+            bytes=1_200_000,
+            versions=[schemas.VersionUsage(model="accounts/1", bytes=1_200_000)],
+        )
+    ],
+    jobs=[
+        schemas.JobUsage(id=JOB.id, kind="train", name="accounts", state="succeeded", bytes=500_000)
+    ],
+)
 
 _SURE = Prediction(label="Theory", probabilities={"Theory": 0.93, "Case_Based": 0.07})
 _UNSURE = Prediction(label="Theory", probabilities={"Theory": 0.78, "Case_Based": 0.22})

@@ -87,6 +87,12 @@ def get_job(id: str, use: Use) -> Job:
     return use.jobs.get(id)
 
 
+@router.delete("/{id}", status_code=204)
+def delete_job(id: str, use: Use) -> None:
+    """Delete an ended job with its files and its MLflow runs. Its model versions stay."""
+    use.deleter.delete_job(id)
+
+
 @router.post("/{id}/cancel", responses=shown(examples.JOB))
 def cancel_job(id: str, use: Use) -> Job:
     """A running job stays `running` for the few seconds that Ray needs to stop it."""

@@ -1,8 +1,11 @@
 """The routes under /models."""
 
-from typing import Annotated
+import os
+from collections.abc import Iterator
+from typing import Annotated, BinaryIO
 
 from fastapi import APIRouter, Path, Response
+from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from gcensor_core.base.config import Config
@@ -13,8 +16,14 @@ from gcensor_service.api.paging import Paged
 from gcensor_service.api.services import Use
 from gcensor_service.base.errors import UnavailableError
 from gcensor_service.base.schemas import BatchRequest, Job, Model, Models
+from gcensor_service.serving.exports import open_export
+from gcensor_service.storage.stores.folder import CHUNK_BYTES
+from gcensor_service.tracking.registry import file_stem
 
 router = APIRouter(prefix="/models", tags=["models"])
+
+AnyVersion = Annotated[str, Path(description="`name`, `name@alias` or `name/version`.")]
+EXPORT_TYPE = "application/zip"
 
 
 class AliasTarget(Config):
@@ -42,9 +51,45 @@ def set_alias(name: str, alias: str, target: AliasTarget, use: Use) -> Model:
     return use.registry.describe(name)
 
 
+@router.delete("/{name}/aliases/{alias}", status_code=204)
+def delete_alias(name: str, alias: str, use: Use) -> None:
+    """Remove an alias. The version that it pointed at stays."""
+    use.registry.delete_alias(name, alias)
+    use.registry.versions_of(name)  # so that this replica's next answer goes without it
+
+
+@router.delete("/{name:path}", status_code=204)
+def delete_model(
+    name: Annotated[str, Path(description="`name/version`, or `name` for every version.")], use: Use
+) -> None:
+    """Delete versions with their files. Refused while an alias or an open job needs any of them."""
+    use.deleter.delete_model(name)
+
+
+@router.get(
+    "/{name:path}/export",
+    response_class=StreamingResponse,
+    responses={200: {"content": {EXPORT_TYPE: {}}}},
+)
+def export_model(name: AnyVersion, use: Use) -> StreamingResponse:
+    """One file with the version and its whole dataset, which `gcensor_core.load_model` opens."""
+    version = use.registry.resolve(name)
+    file = open_export(version.card, use.storage)
+    headers = {
+        "Content-Disposition": f'attachment; filename="{file_stem(str(version))}.gcensor"',
+        "Content-Length": str(os.fstat(file.fileno()).st_size),
+    }
+    return StreamingResponse(_chunks(file), 200, headers, EXPORT_TYPE)
+
+
+def _chunks(file: BinaryIO) -> Iterator[bytes]:
+    with file:
+        yield from iter(lambda: file.read(CHUNK_BYTES), b"")
+
+
 @router.post("/{name:path}/batch", status_code=202, responses=shown(examples.BATCH_JOB, 202))
 def score_every_node(
-    name: Annotated[str, Path(description="`name`, `name@alias` or `name/version`.")],
+    name: AnyVersion,
     use: Use,
     response: Response,
     request: BatchRequest | None = None,

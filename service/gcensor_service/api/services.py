@@ -11,14 +11,17 @@ from gcensor_service.base.settings import Settings
 from gcensor_service.jobs.cluster import Cluster
 from gcensor_service.jobs.curves import CurveReader
 from gcensor_service.jobs.datasets import DatasetManager
+from gcensor_service.jobs.deleting import Deleter
 from gcensor_service.jobs.manager import JobManager
 from gcensor_service.jobs.reconciler import Reconciler
+from gcensor_service.jobs.usage import UsageMeter
 from gcensor_service.serving.model_cache import ModelCache
 from gcensor_service.serving.resolver import RememberingRegistry, Resolver
 from gcensor_service.serving.serving import Serving
 from gcensor_service.storage.database import Database
 from gcensor_service.storage.storage import Storage
 from gcensor_service.storage.stores.folder import Folder
+from gcensor_service.tracking.inventory import Inventory
 from gcensor_service.tracking.tracking import Tracking
 
 
@@ -37,6 +40,11 @@ class Services:
         self.registry = RememberingRegistry(settings.mlflow_url)
         cache = ModelCache(self.storage, settings.model_cache_bytes)
         self.serving = Serving(Resolver(self.registry), cache, settings.max_open_answers)
+        inventory = Inventory(settings.mlflow_url, self._datasets_of_job)
+        self.usage = UsageMeter(self.database, self.storage, inventory)
+        self.deleter = Deleter(
+            self.datasets, self.database, self.storage, self.cluster, self.registry, inventory
+        )
         self.metrics = Metrics(self.database, cache)
         self.check_disk = Folder(settings.home).check
         self.readiness = Readiness(
@@ -48,6 +56,9 @@ class Services:
                 "MLflow does not answer.": self._check_mlflow,
             }
         )
+
+    def _datasets_of_job(self, job: str) -> dict[str, str]:
+        return record.datasets if (record := self.database.get(job)) else {}
 
     def _check_mlflow(self) -> None:
         if not self.tracking.is_up():

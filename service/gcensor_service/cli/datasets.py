@@ -17,7 +17,7 @@ from gcensor_service.cli.inspect import (
     tables,
     with_read_options,
 )
-from gcensor_service.cli.options import AsJson, Url
+from gcensor_service.cli.options import AsJson, Url, Yes, confirm
 from gcensor_service.client import Client
 
 COUNTS = ("nodes", "edges", "features", "classes", "labelled")
@@ -50,6 +50,7 @@ def datasets(
     name: Annotated[str | None, typer.Argument(help="name or name/version")] = None,
     delete: Annotated[bool, typer.Option("--delete", help="A bare name: every version.")] = False,
     versions: Annotated[bool, typer.Option("--versions", help="List its versions.")] = False,
+    yes: Yes = False,
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
@@ -60,6 +61,7 @@ def datasets(
     if name is not None and versions:
         _show_versions(client.dataset_versions(name), as_json)
     elif name is not None and delete:
+        confirm(f"Delete {name if '/' in name else f'every version of {name}'} for good?", yes)
         client.delete_dataset(name)
         display.report(as_json, {"deleted": name}, f"Deleted {name}.")
     elif name is not None:

@@ -13,7 +13,15 @@ from rich.table import Table
 
 from gcensor_core.answers.pictures.text import showable
 from gcensor_core.answers.results import NodePrediction, Prediction
-from gcensor_service.base.schemas import ComparedResults, Job, Model, Params, Results, Summary
+from gcensor_service.base.schemas import (
+    CellResult,
+    ComparedResults,
+    Job,
+    Model,
+    Params,
+    Results,
+    Summary,
+)
 from gcensor_service.cli import PIPE_CLOSED
 
 BASELINES = ("trees", "features_only", "majority")
@@ -84,6 +92,10 @@ def progress(job: Job) -> str:
     return f"{trials}{counts.seeds_done}/{counts.seeds_total} final fits{waiting}"
 
 
+def _model_of(cell: CellResult) -> str | None:
+    return f"{cell.deleted_model} (deleted)" if cell.deleted_model else cell.model
+
+
 def figure(metrics: Mapping[str, float], metric: str) -> str:
     if metric not in metrics:
         return "-"
@@ -129,23 +141,23 @@ def show_results(results: Results, metrics: Sequence[str] | None = None) -> None
         place = list(map(_text, cell.params.values()))
         for name in metrics or dict.fromkeys([results.metric, "accuracy"]):
             figures = [_spread(part.get(name)) for part in parts]
-            rows.append([*place, name, *figures, cell.model or wording.outcome(cell)])
+            rows.append([*place, name, *figures, _model_of(cell) or wording.outcome(cell)])
     header = ["metric", "validation", "test", *_titles(BASELINES), "model"]
     table([*results.cells[0].params, *header], rows)
     if all(cell.chosen == results.cells[0].chosen for cell in results.cells):
         show_chosen(results.cells[0].chosen)
     else:
         for number, cell in enumerate(results.cells):
-            show_chosen(cell.chosen, f" in {cell.model or f'cell {number}'}")
+            show_chosen(cell.chosen, f" in {_model_of(cell) or f'cell {number}'}")
     for cell in results.cells:
         for warning in cell.warnings:
-            note(f"Warning for {cell.model}: {warning}")
+            note(f"Warning for {_model_of(cell)}: {warning}")
         if cell.state == "partial":
-            note(f"Warning: the figures of {cell.model} cover only the seeds {cell.seeds}.")
+            note(f"Warning: the figures of {_model_of(cell)} cover only the seeds {cell.seeds}.")
         if cell.error:
             note(f"Warning: {cell.error}")
         if "collapsed" in cell.val and cell.val["collapsed"].mean:
-            note(f"Warning: in the cell of {cell.model}, the scorer collapsed on some seeds.")
+            note(f"Warning: in the cell of {_model_of(cell)}, the scorer collapsed on some seeds.")
 
 
 def show_differences(results: ComparedResults) -> None:

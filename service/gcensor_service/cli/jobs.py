@@ -8,7 +8,7 @@ import typer
 from gcensor_core.base.errors import InputError
 from gcensor_service.base.schemas import Job, Jobs, TableFormat
 from gcensor_service.cli import display
-from gcensor_service.cli.options import AsJson, Sets, SpecFile, Url, read_spec
+from gcensor_service.cli.options import AsJson, Sets, SpecFile, Url, Yes, confirm, read_spec
 from gcensor_service.cli.watching import attend, require_success
 from gcensor_service.client import Client
 
@@ -50,11 +50,24 @@ def _watch(client: Client, job: Job, as_json: bool) -> None:
         display.say(f"Compare the runs: {job.mlflow_url}")
 
 
-def jobs(url: Url = None, as_json: AsJson = False) -> None:
-    """List the jobs, newest first."""
-    found = Client(url).jobs()
+def jobs(
+    job: Annotated[str | None, typer.Argument(help="The id of one job.")] = None,
+    delete: Annotated[bool, typer.Option("--delete", help="Its model versions stay.")] = False,
+    yes: Yes = False,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the jobs, newest first, or show or delete one."""
+    client = Client(url)
+    if delete:
+        if job is None:
+            raise InputError("--delete", "Name the job to delete.")
+        confirm(f"Delete job {job} with its results, files and MLflow runs for good?", yes)
+        client.delete_job(job)
+        return display.report(as_json, {"deleted": job}, f"Deleted job {job}.")
+    found = client.jobs() if job is None else [client.job(job)]
     if as_json:
-        display.show_json(Jobs(jobs=found))
+        display.show_json(Jobs(jobs=found) if job is None else found[0])
     elif found:
         rows = [[j.id, j.name, j.state, j.error or display.progress(j)] for j in found]
         display.table(["job", "name", "state", "progress"], rows)

@@ -13,7 +13,7 @@ from gcensor_service.base.repeats import check_json_keys
 from gcensor_service.base.schemas import Models
 from gcensor_service.cli import display
 from gcensor_service.cli.explanation import show_explanation
-from gcensor_service.cli.options import AsJson, Url, require_writable
+from gcensor_service.cli.options import AsJson, Url, Yes, confirm, require_writable
 from gcensor_service.cli.watching import attend, require_success
 from gcensor_service.client import Client
 
@@ -33,11 +33,24 @@ ROWS = 20
 FORMATS = {".parquet": "parquet", ".csv": "csv"}
 
 
-def models(url: Url = None, as_json: AsJson = False) -> None:
-    """List the model versions."""
-    found = Client(url).models()
+def models(
+    name: Annotated[str | None, typer.Argument(help="name or, to delete, name/version")] = None,
+    delete: Annotated[bool, typer.Option("--delete", help="A bare name: every version.")] = False,
+    yes: Yes = False,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the versions of every model or of one, or delete versions."""
+    client = Client(url)
+    if delete:
+        if name is None:
+            raise InputError("--delete", "Name the model to delete.")
+        confirm(f"Delete {name if '/' in name else f'every version of {name}'} for good?", yes)
+        client.delete_model(name)
+        return display.report(as_json, {"deleted": name}, f"Deleted {name}.")
+    found = client.models() if name is None else [client.model(name.partition("/")[0])]
     if as_json:
-        display.show_json(Models(models=found))
+        display.show_json(Models(models=found) if name is None else found[0])
     elif found:
         display.show_models(found)
     else:
@@ -56,6 +69,33 @@ def promote(
         raise InputError("NAME/VERSION", f"Give the version too, as in {name}/1.")
     found = Client(url).promote(name, int(version), alias)
     display.report(as_json, found, f"{name}@{alias} is now {model}.")
+
+
+def demote(
+    name: Annotated[str, typer.Argument(help="The model's name.")],
+    alias: Annotated[str, typer.Option(help="The alias to remove.")] = "champion",
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Remove an alias. The version that it pointed at stays."""
+    Client(url).demote(name, alias)
+    display.report(as_json, {"deleted": f"{name}@{alias}"}, f"Removed the alias {name}@{alias}.")
+
+
+def export(
+    model: Annotated[str, typer.Argument(help=WHICH)],
+    file: Annotated[
+        Path | None, typer.Argument(dir_okay=False, help="By default NAME-VERSION.gcensor.")
+    ] = None,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Save a version and its dataset as one file, which gcensor_core.load_model opens."""
+    require_writable(file or Path("model.gcensor"), "FILE")
+    with display.err.status("Exporting"):
+        saved = Client(url).export(model, file)
+    done = f"Saved {saved}, which holds the whole dataset. gcensor_core.load_model opens it."
+    display.report(as_json, {"file": str(saved)}, done)
 
 
 def batch(
@@ -140,4 +180,4 @@ def _changes(path: Path | None) -> dict[str, Any]:
     return changes
 
 
-COMMANDS = (models, promote, predict, explain, batch)
+COMMANDS = (models, promote, demote, predict, explain, batch, export)

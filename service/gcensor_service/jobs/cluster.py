@@ -61,6 +61,10 @@ class Cluster:
     def stop(self, job: str, attempt: int) -> None:
         self._call("POST", f"/api/jobs/{_submission(job, attempt)}/stop")
 
+    def delete(self, job: str, attempt: int) -> None:
+        """Ray's record of an attempt that has ended, which quotes the end of its log."""
+        self._call("DELETE", f"/api/jobs/{_submission(job, attempt)}")
+
     def logs(self, job: str, attempt: int) -> str:
         found = self._call("GET", f"/api/jobs/{_submission(job, attempt)}/logs")
         return found["logs"] if found else ""

@@ -41,7 +41,7 @@ from gcensor_service.protocol.capacity import require_capacity
 from gcensor_service.protocol.plan import Plan, make_plan
 from gcensor_service.storage.database import LONGEST_NAME, Database, JobRecord, now
 from gcensor_service.storage.storage import Storage, output_key
-from gcensor_service.tracking.registry import Version
+from gcensor_service.tracking.registry import Version, file_stem
 from gcensor_service.tracking.tracking import Tracking
 
 logger = logging.getLogger(__name__)
@@ -104,12 +104,13 @@ class JobManager:
 
     def retry(self, job: str, idempotency_key: str | None) -> Job:
         """Queue a job that takes over this one's finished fits and checkpoints."""
-        earlier = self._record(job)
 
         def prepare(new: str) -> JobRecord:
             if earlier.state not in ("failed", "cancelled"):
                 cure = "Only a failed or cancelled job can be retried."
                 raise ConflictError("id", f"Job {job} is {earlier.state}. {cure}")
+            if earlier.deleting:
+                raise ConflictError("id", f"Job {job} is being deleted. Submit its spec anew.")
             if later := self._database.retry_of(job):
                 raise ConflictError("id", f"Job {later.id} already continues it. Follow that one.")
             if earlier.kind == "batch":
@@ -122,6 +123,7 @@ class JobManager:
             return JobRecord(retry_of=job, **values)
 
         with self._database.locked("retries"):
+            earlier = self._record(job)
             return self._queue(earlier.spec, idempotency_key, prepare, job)
 
     def get(self, job: str) -> Job:
@@ -183,8 +185,7 @@ class JobManager:
         if record.state != "succeeded":
             reason = record.error or "It was cancelled."
             raise ConflictError("id", f"Job {job} ended without output. {reason}")
-        # In MLflow a model can be given any name, and this one goes into a header.
-        model, format = re.sub(r"[^A-Za-z0-9_.-]", "-", record.spec["model"]), record.spec["format"]
+        model, format = file_stem(record.spec["model"]), record.spec["format"]
         key, name = output_key(job, format), f"{model}-scores.{format}"
         if not self._storage.store.exists(key):
             raise NotFoundError("id", f"The file of job {job} is gone. Score the nodes again.")
@@ -287,6 +288,7 @@ class JobManager:
             retry_of=record.retry_of,
             continued_by=continued_by,
             metric=record.metric,
+            deleting=record.deleting,
             error=record.error and without_passwords(record.error),
             mlflow_url=experiment and self._tracking.job_url(experiment, record.id),
             created_at=record.created_at.replace(tzinfo=UTC),

@@ -11,6 +11,7 @@ import numpy as np
 
 from gcensor_core import Bundle, Graph, Predictor
 from gcensor_service.base.background import in_background
+from gcensor_service.base.errors import StorageError
 from gcensor_service.storage.storage import Storage
 from gcensor_service.tracking.registry import Card
 
@@ -52,8 +53,20 @@ class ModelCache:
             self._loading[key].add_done_callback(lambda done: self._keep(key, done))
         return (await asyncio.shield(self._loading[key])).predictor  # others may wait for it too
 
+    async def drop_deleted(self) -> None:
+        """Unload each model whose bundle is no longer in the storage."""
+        keys, stored = list(self._loaded), self._storage.has_bundle
+        deleted = await in_background(lambda: [key for key in keys if not stored(*key)])
+        for key in deleted:
+            self._loaded.pop(key, None)
+        self.bytes = self._measure()
+
     def _load(self, card: Card) -> Loaded:
         with self._turns:
+            # A replica that cannot reach MLflow goes by the versions that it last saw there.
+            if not self._storage.has_bundle(card.job, card.trial):
+                cure = "If it was not deleted, restore the storage from a backup."
+                raise StorageError(f"This version's files are not in the storage. {cure}")
             bundle = Bundle.load(self._storage.bundle(card.job, card.trial))
             folder = self._storage.dataset(card.fingerprint)
             graph = self._graphs.get(card.fingerprint) or Graph.load(folder)

@@ -1,14 +1,20 @@
 """From a model's name to its answer."""
 
+import asyncio
 from collections.abc import Callable
-from typing import Any
+from contextlib import suppress
+from typing import Any, NoReturn
 
 from gcensor_core import Predictor
 from gcensor_core.answers.results import Answer
-from gcensor_service.base.errors import QueueFullError
+from gcensor_service.base.background import in_background
+from gcensor_service.base.errors import QueueFullError, StorageError
 from gcensor_service.serving.model_cache import ModelCache
 from gcensor_service.serving.resolver import Resolver
 from gcensor_service.serving.scheduler import Scheduler
+from gcensor_service.storage.caches import CacheTrimmer
+
+DELETIONS_POLL_SECONDS = 0.5
 
 
 class Serving:
@@ -32,6 +38,16 @@ class Serving:
         finally:
             self._open -= 1
         return dict(answer, model=str(version))
+
+    async def follow_deletions(self, trimmer: CacheTrimmer) -> NoReturn:
+        """Let go of what any replica deletes, in memory and on this machine's disk."""
+        behind = False
+        while True:
+            await asyncio.sleep(DELETIONS_POLL_SECONDS)
+            with suppress(StorageError):  # /readyz reports it
+                if behind := await in_background(trimmer.trim) or behind:
+                    await self._cache.drop_deleted()
+                    behind = False
 
     def close(self) -> None:
         self.scheduler.close()

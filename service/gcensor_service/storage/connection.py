@@ -30,6 +30,9 @@ def connect(url: str) -> Engine:
     except ModuleNotFoundError as error:
         raise GcensorError("Postgres needs a driver. Install gcensor[postgres].") from error
 
+    if engine.dialect.name == "sqlite":  # or a deleted row would stay readable in the file
+        event.listen(engine, "connect", lambda raw, _: raw.execute("PRAGMA secure_delete = ON"))
+
     @event.listens_for(engine, "handle_error")
     def explain(context: ExceptionContext) -> None:
         if isinstance(context.sqlalchemy_exception, OperationalError) and not context.is_pre_ping:

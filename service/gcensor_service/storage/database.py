@@ -8,7 +8,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import JSON, DateTime, String, Text, func, select, update
+from sqlalchemy import JSON, DateTime, String, Text, delete, false, func, select, true, update
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, sessionmaker
 
@@ -47,6 +47,7 @@ class JobRecord(Base):
     state: Mapped[State] = mapped_column(String(16), default="queued", index=True)
     error: Mapped[str | None] = mapped_column(Text)
     cancel_requested: Mapped[bool] = mapped_column(default=False)
+    deleting: Mapped[bool] = mapped_column(default=False, server_default=false())
     attempt: Mapped[int] = mapped_column(default=1)
     submitted: Mapped[bool] = mapped_column(default=False)  # Ray has accepted this attempt
     crashes: Mapped[int] = mapped_column("mishaps", default=0)  # of drivers, since any progress
@@ -69,7 +70,10 @@ class JobRecord(Base):
 
 
 class DatasetRecord(Base):
-    """A deleted version keeps its row, without a profile, so that its number is never reused."""
+    """A deleted version keeps its row, so that its number is never reused.
+
+    The row loses its profile when the deletion begins, and its fingerprint when the files are gone.
+    """
 
     __tablename__ = "datasets"
 
@@ -122,6 +126,20 @@ class Database:
     def get(self, job: str) -> JobRecord | None:
         with self._sessions() as session:  # Postgres raises on a text that it cannot hold
             return session.get(JobRecord, job) if job.isprintable() else None
+
+    def delete_job(self, record: JobRecord) -> None:
+        """The job that continues it then continues the one before."""
+        with self._sessions.begin() as session:
+            session.execute(delete(JobRecord).filter_by(id=record.id))
+            later = update(JobRecord).filter_by(retry_of=record.id)
+            session.execute(later.values(retry_of=record.retry_of))
+
+    def jobs(self) -> list[JobRecord]:
+        return self._where(true())
+
+    def with_origin(self, origin: str) -> list[JobRecord]:
+        """A job and all its retries."""
+        return self._where(JobRecord.origin == origin)
 
     def retry_of(self, job: str) -> JobRecord | None:
         return next(iter(self._where(JobRecord.retry_of == job)), None)
@@ -192,8 +210,20 @@ class Database:
         return record
 
     def forget_datasets(self, versions: list[DatasetRecord]) -> None:
+        self._change_datasets(versions, profile=None, options=None, kept_options=None)
+
+    def deleted_datasets(self, dataset: str) -> list[DatasetRecord]:
+        """The forgotten versions of `name`, or `name/version`, whose files may still be there."""
+        begun = DatasetRecord.profile.is_(None) & (DatasetRecord.fingerprint != "")
+        with self._sessions() as session:
+            found = session.scalars(select(DatasetRecord).where(begun))
+            return [record for record in found if dataset in (record.name, str(record))]
+
+    def finish_deleting(self, versions: list[DatasetRecord]) -> None:
+        self._change_datasets(versions, fingerprint="")
+
+    def _change_datasets(self, versions: list[DatasetRecord], **values: Any) -> None:
         with self._sessions.begin() as session:
             for record in versions:
                 which = {"name": record.name, "version": record.version}
-                blank = dict.fromkeys(("profile", "options", "kept_options"))
-                session.execute(update(DatasetRecord).filter_by(**which).values(blank))
+                session.execute(update(DatasetRecord).filter_by(**which).values(values))

@@ -1,6 +1,9 @@
 """What the API and the Ray jobs share: datasets, bundles and each job's documents."""
 
 import json
+import re
+import shutil
+import uuid
 from functools import cache
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -15,6 +18,7 @@ from gcensor_service.storage.stores import open_store
 from gcensor_service.storage.upgrades import upgraded
 
 FORMAT = 2
+LAST_DELETION = "last-deletion"
 Document = TypeVar("Document", bound=BaseModel)
 # A job's files. "order" holds a BatchPlan, "launch" an Attempt and "tally" a DriverProgress.
 Kind = Literal["plan", "order", "launch", "tally", "trials", "results"]
@@ -33,7 +37,8 @@ class Storage:
     """The layout. Under `jobs/<job>/scratch` lies what only an unfinished job needs."""
 
     def __init__(self, url: str | Path, cache: Path | None = None) -> None:
-        self.store = open_store(str(url), cache or Folders().cache_dir)
+        self._cache = cache or Folders().cache_dir
+        self.store = open_store(str(url), self._cache)
         self.url = self.store.url
 
     def dataset(self, fingerprint: str) -> Path:
@@ -50,21 +55,56 @@ class Storage:
         return self._has_folder(f"datasets/{fingerprint}")
 
     def delete_dataset(self, fingerprint: str) -> None:
+        if not _is_name(fingerprint):
+            return
         self.store.delete(f"datasets/{fingerprint}")
+        shutil.rmtree(self.exports_folder(fingerprint), ignore_errors=True)
+        self._announce_deletion()
+
+    def exports_folder(self, fingerprint: str) -> Path:
+        """Where exports are put together. What a killed one left goes with the dataset."""
+        return self._cache / "exports" / fingerprint
 
     def bundle(self, job: str, fit: str) -> Path:
         return self.store.folder(f"bundles/{job}/{fit}")
 
+    def has_bundle(self, job: str, fit: str) -> bool:
+        return self._has_folder(f"bundles/{job}/{fit}")
+
+    def bundles_of(self, job: str) -> set[str]:
+        """The fits that have one, or a part of one."""
+        return {key.partition("/")[0] for key in self.store.sizes(f"bundles/{job}")}
+
+    def delete_bundle(self, job: str, fit: str) -> None:
+        if _is_name(job) and _is_name(fit):
+            others = self.bundles_of(job) - {fit}
+            self.store.delete(f"bundles/{job}/{fit}")
+            if not others:
+                self.store.delete(f"bundles/{job}")
+            self._announce_deletion()
+
+    def last_deletion(self) -> bytes | None:
+        """A value that changes whenever a dataset or a bundle is deleted, by any replica."""
+        return self.store.read(LAST_DELETION)
+
+    def _announce_deletion(self) -> None:
+        with self.store.writing(LAST_DELETION) as file:
+            file.write_text(uuid.uuid4().hex)
+
     def keep(self, candidate: str, job: str, fit: str) -> None:
         """Make a bundle in a job's scratch a lasting one."""
-        if not self._has_folder(f"bundles/{job}/{fit}"):
+        if not self.has_bundle(job, fit):
             self.store.copy_folder(candidate, f"bundles/{job}/{fit}")
 
     def _has_folder(self, key: str) -> bool:
         return self.store.exists(f"{key}/{MANIFEST}")
 
-    def delete_job(self, job: str) -> None:
-        self.store.delete(f"jobs/{job}")
+    def delete_job(self, job: str, keep_scratch: bool = False) -> None:
+        if not keep_scratch:
+            return self.store.delete(f"jobs/{job}")
+        for name in {key.partition("/")[0] for key in self.store.sizes(f"jobs/{job}")}:
+            if f"jobs/{job}/{name}" != scratch_key(job):
+                self.store.delete(f"jobs/{job}/{name}")
 
     def write(self, job: str, kind: Kind, document: BaseModel) -> None:
         self.put(f"jobs/{job}/{kind}.json", kind, document)
@@ -101,6 +141,11 @@ class Storage:
         """Of the attempts that have ended."""
         keys = [f"jobs/{job}/logs/{name}" for name in self.store.names(f"jobs/{job}/logs")]
         return b"".join(self.store.read(key) or b"" for key in keys).decode()
+
+
+def _is_name(text: str) -> bool:
+    """Whether it names one folder. It may come from a card, which anyone can edit in MLflow."""
+    return bool(re.fullmatch(r"[\w.-]*\w", text))
 
 
 def scratch_key(job: str) -> str:

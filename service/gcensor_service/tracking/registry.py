@@ -16,7 +16,7 @@ from mlflow.entities.model_registry import ModelVersion as StoredVersion
 from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
 from mlflow.models.model import ModelInfo
-from mlflow.types import ColSpec, Schema
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
 from gcensor_core.base.errors import FormatError, InputError, NotFoundError, suggest
 from gcensor_core.evaluation.metrics import Metrics, overall
@@ -25,14 +25,28 @@ from gcensor_service.base.errors import ConflictError
 from gcensor_service.base.paging import Window
 from gcensor_service.base.schemas import Model, Models, ModelVersion, Scorecard
 from gcensor_service.storage.storage import Storage
+from gcensor_service.tracking.artifacts import Artifacts
 from gcensor_service.tracking.errors import mlflow_errors
 from gcensor_service.tracking.tracking import JOB_TAG
 
 CHAMPION = "champion"
 CARD_TAG, LONGEST_TAG = "gcensor.card", 8000
 WITH_CARD = f"tags.`{CARD_TAG}` LIKE '%'"
-# Not gcensor itself: it is on no package index, where the name could be anyone's.
+DELETING_TAG = "gcensor.deleting"
+SIGNATURE = ModelSignature(
+    Schema([ColSpec("string", "node")]),
+    params=ParamSchema(
+        [
+            ParamSpec("explain", "boolean", False),
+            ParamSpec("reasons", "boolean", False),
+            ParamSpec("threshold", "double", 0.5),
+            ParamSpec("top", "long", None),
+        ]
+    ),
+)
+# gcensor allows a range of versions of the others, and a model answers as it did with these.
 REQUIREMENTS = (
+    "gcensor",
     "numba",
     "pandas",
     "pyarrow",
@@ -64,6 +78,12 @@ class Card(Scorecard):
             cure = "Restore the tag in MLflow, or use another version."
             raise FormatError(f"Its tag {CARD_TAG} is missing or damaged. {cure}") from error
 
+    @classmethod
+    def if_readable(cls, tag: str) -> Self | None:
+        with suppress(FormatError):
+            return cls.from_tag(tag)
+        return None
+
     def to_tag(self) -> str:
         """Where hundreds of classes would not fit, only the job's results have their rates."""
         whole = self.model_dump_json()
@@ -94,6 +114,9 @@ class Version:
             card, fault = Card.from_tag(stored.tags.get(CARD_TAG, "")), None
         except FormatError as error:
             card, fault = None, f"{stored.name}/{stored.version} cannot be read. {error}"
+        if DELETING_TAG in stored.tags:
+            cure = "If that was interrupted, delete it again."
+            card, fault = None, f"{stored.name}/{stored.version} is being deleted. {cure}"
         created_at = datetime.fromtimestamp(stored.creation_timestamp / 1000, UTC)
         return cls(stored.name, int(stored.version), card, fault, sorted(aliases), created_at)
 
@@ -113,7 +136,7 @@ class Registry:
         self._client = MlflowClient(uri, uri)
 
     def register(self, name: str, run: str, card: Card, storage: Storage) -> str:
-        """Make a run's bundle and graph a model version, once; `name/version`."""
+        """Make the card's bundle the one model version of this run; `name/version`."""
         tags = {CARD_TAG: card.to_tag(), JOB_TAG: card.job, "method": card.method}
         with mlflow_errors(self._uri):
             if earlier := _ours(self._search(f"run_id = '{run}'")):  # before a crash or a cancel
@@ -134,17 +157,17 @@ class Registry:
 
     def _log_model(self, name: str, run: str, card: Card, storage: Storage) -> ModelInfo:
         mlflow.set_tracking_uri(self._uri)
+        folder = storage.dataset(card.fingerprint)
+        graph = Artifacts(self._uri).share_dataset(card.fingerprint, folder)
         ended = self._client.get_run(run).info.end_time
         try:
             with mlflow.start_run(run):
                 return mlflow.pyfunc.log_model(
                     name=name.replace(".", "_"),
                     python_model=str(files("gcensor_service") / "pyfunc.py"),
-                    artifacts={
-                        "bundle": str(storage.bundle(card.job, card.trial)),
-                        "graph": str(storage.dataset(card.fingerprint)),
-                    },
-                    signature=ModelSignature(Schema([ColSpec("string", "node")])),
+                    artifacts={"bundle": str(storage.bundle(card.job, card.trial))},
+                    model_config={"graph": graph},
+                    signature=SIGNATURE,
                     pip_requirements=[f"{r}=={installed(r).split('+')[0]}" for r in REQUIREMENTS],
                 )
         finally:  # `start_run` has overwritten how and when the fit ended
@@ -152,29 +175,6 @@ class Registry:
 
     def names(self) -> list[str]:
         return sorted({found.name for found in self._search(WITH_CARD)})
-
-    def datasets_in_use(
-        self, datasets_of_job: Callable[[str], dict[str, str]]
-    ) -> dict[str, dict[str, str]]:
-        """For each version, the fingerprints of the datasets that it needs, by their names.
-
-        Where its card cannot be read, its run tells, or else its job.
-        """
-        needs: dict[str, dict[str, str]] = {}
-        for stored in _ours(self._search(None)):
-            version = Version.read(stored)
-            if card := version.readable:
-                needs[str(version)] = {card.dataset: card.fingerprint}
-            else:
-                job = stored.tags.get(JOB_TAG, "")
-                needs[str(version)] = self._inputs(stored.run_id) or datasets_of_job(job)
-        return needs
-
-    def _inputs(self, run: str | None) -> dict[str, str]:
-        with suppress(NotFoundError), mlflow_errors(self._uri):
-            if run and (inputs := self._client.get_run(run).inputs):
-                return {found.dataset.name: found.dataset.digest for found in inputs.dataset_inputs}
-        return {}
 
     def page(self, window: Window) -> Models:
         names, models, unreadable = self.names(), [], []
@@ -209,6 +209,21 @@ class Registry:
         """`name`, `name@alias` or `name/version`; None for the only name there is."""
         return pick(model, self.names, self.versions_of)
 
+    def named(self, model: str) -> tuple[str, set[str]]:
+        """The name in `name` or `name/version`, and the numbers of all its versions or that one."""
+        name, slash, wanted = model.partition("/")
+        versions = self.versions_of(name)
+        chosen = [_numbered(versions, wanted, "model")] if slash else versions
+        return name, {str(version.number) for version in chosen}
+
+    def delete_alias(self, name: str, alias: str) -> None:
+        aliases = [known for version in self.versions_of(name) for known in version.aliases]
+        if alias not in aliases:
+            known = suggest(alias, aliases) if aliases else "It has none."
+            raise NotFoundError("alias", f"{name} has no alias {alias!r}. {known}")
+        with mlflow_errors(self._uri):
+            self._client.delete_registered_model_alias(name, alias)
+
     def set_alias(self, name: str, alias: str, number: int) -> None:
         _require_card(_numbered(self.versions_of(name), str(number), "version"))
         if not re.fullmatch(r"(?i)(?!latest$|v\d+$)[a-z0-9_-]{1,64}", alias, re.ASCII):
@@ -234,7 +249,7 @@ class Registry:
             for version in sorted(found, key=lambda version: int(version.version))
         ]
 
-    def _search(self, condition: str | None) -> list[StoredVersion]:
+    def _search(self, condition: str) -> list[StoredVersion]:
         with mlflow_errors(self._uri):
             page = self._client.search_model_versions(condition)
             found = list(page)
@@ -270,6 +285,11 @@ def pick(
     return by_alias[wanted]
 
 
+def file_stem(model: str) -> str:
+    """For a download's header and file. In MLflow a model can be given any name."""
+    return re.sub(r"[^A-Za-z0-9_.-]", "-", model)
+
+
 def _default(versions: list[Version]) -> Version:
     """The champion, else the latest job's best cell, else the latest version.
 
@@ -289,8 +309,12 @@ def _require_card(version: Version) -> Version:
     return version
 
 
+def is_ours(version: StoredVersion) -> bool:
+    return CARD_TAG in version.tags or JOB_TAG in version.tags
+
+
 def _ours(versions: list[StoredVersion]) -> list[StoredVersion]:
-    return [version for version in versions if {CARD_TAG, JOB_TAG} & version.tags.keys()]
+    return list(filter(is_ours, versions))
 
 
 def _numbered(versions: list[Version], wanted: str, field: str) -> Version:

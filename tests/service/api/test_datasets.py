@@ -74,7 +74,8 @@ def test_a_job_pins_its_version_and_neither_it_nor_a_model_loses_its_data(stack)
     assert "no node 'late'" in refusal(stack.http.get("/predict/late?model=pinned"), 404)
     assert "needed by model pinned/1" in refusal(stack.http.delete("/datasets/pinned"), 409)
     assert stack.http.delete("/datasets/pinned/2").status_code == 204
-    stack.mlflow.delete_model_version("pinned", "1")
+    assert stack.http.delete("/models/pinned/1").status_code == 204
+    assert "\x1b" not in stack.http.get(f"/jobs/{job}/logs").text
     assert stack.http.delete("/datasets/pinned").status_code == 204
 
 

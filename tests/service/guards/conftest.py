@@ -63,6 +63,7 @@ class Shelf:
     def __init__(self, folder, port):
         self.port, self.url = port, f"http://127.0.0.1:{port}"
         self.client = mlflow.MlflowClient(self.url, self.url)
+        self.artifacts = folder / "mlartifacts"
         self.storage, self.graph = Storage(folder / "storage"), small_graph()
         bundle = fit(small_spec(method__name="supervised", train__epochs=1), self.graph)
         for number in (1, 2, 3):

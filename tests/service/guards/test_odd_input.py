@@ -82,6 +82,8 @@ def test_schemathesis_finds_no_500(api, shelf):
 def variants(case, job):
     """Random names are unknown, and one bad field hides the others. So it is also changed."""
     yield case
+    if case.method == "DELETE":  # the other routes need the job and the model
+        return
     case.headers.pop("Idempotency-Key", None)
     real = {"id": job, "name": "tiny", "model": "tiny", "node": "1"}
     case.path_parameters, case.query = (

@@ -44,6 +44,13 @@ from gcensor_service.base.schemas.served import (
     ServedPredictions,
     ServedSuggestions,
 )
+from gcensor_service.base.schemas.usage import (
+    DatasetUsage,
+    JobUsage,
+    ModelUsage,
+    Usage,
+    VersionUsage,
+)
 
 __all__ = [
     "OPEN_STATES",
@@ -53,6 +60,7 @@ __all__ = [
     "Comparison",
     "Curve",
     "Dataset",
+    "DatasetUsage",
     "DatasetVersions",
     "Datasets",
     "Difference",
@@ -60,8 +68,10 @@ __all__ = [
     "Job",
     "JobCurves",
     "JobKind",
+    "JobUsage",
     "Jobs",
     "Model",
+    "ModelUsage",
     "ModelVersion",
     "Models",
     "Page",
@@ -85,6 +95,8 @@ __all__ = [
     "Trial",
     "Trials",
     "TrialsPage",
+    "Usage",
+    "VersionUsage",
     "means",
     "summarise",
     "summarise_each",

@@ -52,6 +52,8 @@ class Job(Answer):
     """The job that continues it."""
     metric: str | None = None
     """What picks its winners, on validation nodes. Null for a batch job."""
+    deleting: bool = False
+    """Its deletion has begun. If that was interrupted, delete it again."""
     error: str | None
     mlflow_url: str | None
     """The job's runs in the MLflow UI. Null until it starts, and for a batch job."""

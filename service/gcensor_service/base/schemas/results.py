@@ -80,6 +80,8 @@ class CellResult(Answer):
     """The distinct splits of its final fits."""
     model: str | None
     """The best seed by validation, as `name/version`."""
+    deleted_model: str | None = None
+    """What `model` was, once that version is deleted. Its number may have been used again."""
 
 
 class Results(Answer):

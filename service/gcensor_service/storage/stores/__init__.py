@@ -30,6 +30,9 @@ class Store(Protocol):
     def names(self, key: str) -> list[str]:
         """The files directly under a key, sorted."""
 
+    def sizes(self, key: str = "") -> dict[str, int]:
+        """The bytes of every file under a key, by its path from there."""
+
     def folder(self, key: str) -> Path:
         """A sealed folder on this machine's disk, which is fetched only once."""
 
@@ -41,8 +44,18 @@ class Store(Protocol):
     def delete_unfinished(self, key: str) -> None:
         """What a writer that was killed left on disk, of the things directly under a key."""
 
+    def trim_cache(self) -> None:
+        """Delete this machine's copies of the folders that are no longer stored."""
+
     def check(self) -> None:
         """Raise if it cannot be written."""
+
+
+def cached_urls(cache: Path, url: str) -> set[str]:
+    """The buckets of which a cache may hold copies, if `url` is the storage by its settings."""
+    folders = list(cache.glob("s3/*"))
+    noted = {file.read_text() for folder in folders for file in folder.glob("url")}
+    return {found for found in (*noted, url) if folders and found.startswith("s3://")}
 
 
 def open_store(url: str, cache: Path) -> Store:

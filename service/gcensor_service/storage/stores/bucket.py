@@ -1,6 +1,7 @@
 """A store in S3. boto3 finds the endpoint and the keys in its usual variables."""
 
 import hashlib
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +17,12 @@ from filelock import FileLock
 
 from gcensor_core.base.files import MANIFEST, staged
 from gcensor_service.base.errors import StorageError
-from gcensor_service.storage.stores.folder import CHUNK_BYTES, delete_unfinished, disk_errors
+from gcensor_service.storage.stores.folder import (
+    CHUNK_BYTES,
+    delete_unfinished,
+    disk_errors,
+    remove,
+)
 
 TIMEOUTS = Config(
     connect_timeout=5,
@@ -68,13 +74,23 @@ class Bucket:
         return False
 
     def names(self, key: str) -> list[str]:
-        return [name for name in self._under(key) if "/" not in name]
+        return sorted(name for name in self.sizes(key) if "/" not in name)
+
+    def sizes(self, key: str = "") -> dict[str, int]:
+        start = f"{self._prefix}{key}/" if key else self._prefix
+        with self._s3_errors():
+            pages = self._s3.get_paginator("list_objects_v2").paginate(
+                Bucket=self._bucket, Prefix=start
+            )
+            found = {i["Key"]: i["Size"] for page in pages for i in page.get("Contents", [])}
+        return {name.removeprefix(start): n for name, n in found.items() if not name.endswith("/")}
 
     def folder(self, key: str) -> Path:
         path = self._cache / key
         if not path.exists():
             with disk_errors(self._cache):
                 path.parent.mkdir(parents=True, exist_ok=True)
+                (self._cache / "url").write_text(self.url)  # for `cached_urls`
                 with FileLock(path.with_name(f".{path.name}.lock")):
                     if not path.exists():
                         with staged(path) as scratch:
@@ -86,11 +102,21 @@ class Bucket:
             self._fetch(key, scratch)
 
     def delete(self, key: str) -> None:
-        names = sorted(self._under(key), key=lambda name: not name.endswith(MANIFEST))
+        names = sorted(self.sizes(key), key=lambda name: not name.endswith(MANIFEST))
         with self._s3_errors():
             for name in [f"{key}/{name}" for name in names] or [key]:
                 self._s3.delete_object(**self._at(name))
-        shutil.rmtree(self._cache / key, ignore_errors=True)
+        with disk_errors(self._cache):
+            remove(self._cache / key)
+
+    def trim_cache(self) -> None:
+        """Also of a download that was cut short, which lies in a hidden folder beside its place."""
+        with disk_errors(self._cache):
+            for path in [*self._cache.glob("datasets/*/"), *self._cache.glob("bundles/*/*/")]:
+                name = re.sub(r"^\.(.+)\.\w+\.(partial|deleted)$", r"\1", path.name)
+                key = path.with_name(name).relative_to(self._cache).as_posix()
+                if not self.exists(f"{key}/{MANIFEST}"):
+                    shutil.rmtree(path, ignore_errors=True)
 
     def delete_unfinished(self, key: str) -> None:
         delete_unfinished(self._cache)
@@ -107,15 +133,6 @@ class Bucket:
         with self._s3_errors():
             for name in names:
                 self._s3.download_file(**self._at(f"{key}/{name}"), Filename=str(folder / name))
-
-    def _under(self, key: str) -> list[str]:
-        start = f"{self._prefix}{key}/"
-        with self._s3_errors():
-            pages = self._s3.get_paginator("list_objects_v2").paginate(
-                Bucket=self._bucket, Prefix=start
-            )
-            found = [item["Key"] for page in pages for item in page.get("Contents", [])]
-        return sorted(name.removeprefix(start) for name in found if not name.endswith("/"))
 
     def _at(self, key: str) -> dict[str, Any]:
         return {"Bucket": self._bucket, "Key": self._prefix + key}

@@ -1,5 +1,6 @@
 """A store in a folder, which several machines may share."""
 
+import glob
 import os
 import shutil
 import time
@@ -33,6 +34,18 @@ def delete_unfinished(folder: Path) -> None:
         with suppress(OSError):
             if time.time() - path.stat().st_mtime > LONGEST_WRITE_SECONDS:
                 shutil.rmtree(path)
+
+
+def remove(path: Path) -> None:
+    """A file or a folder, and what an interrupted removal has left of it."""
+    with suppress(FileNotFoundError):
+        if path.is_dir():  # out of sight first, so that no half of it is ever found
+            path.replace(path.with_name(f".{path.name}.{uuid.uuid4().hex}.deleted"))
+        else:
+            return path.unlink()
+    for hidden in path.parent.glob(f".{glob.escape(path.name)}.*.deleted"):
+        with suppress(FileNotFoundError):
+            shutil.rmtree(hidden)
 
 
 class Folder:
@@ -74,6 +87,15 @@ class Folder:
         with disk_errors(self._root):
             return sorted(path.name for path in (self._root / key).glob("[!.]*") if path.is_file())
 
+    def sizes(self, key: str = "") -> dict[str, int]:
+        found, top = {}, self._root / key
+        with disk_errors(self._root):
+            for folder, _, names in os.walk(top):
+                for file in (Path(folder, name) for name in names):
+                    with suppress(FileNotFoundError):  # a running job's
+                        found[file.relative_to(top).as_posix()] = file.stat().st_size
+        return found
+
     def folder(self, key: str) -> Path:
         return self._root / key
 
@@ -82,12 +104,11 @@ class Folder:
             shutil.copytree(self._root / key, scratch)
 
     def delete(self, key: str) -> None:
-        path = self._root / key
-        with disk_errors(self._root), suppress(FileNotFoundError):
-            if path.is_dir():  # out of sight first, so that no half of it is ever found
-                shutil.rmtree(path.replace(path.with_name(f".{uuid.uuid4().hex}.deleted")))
-            else:
-                path.unlink()
+        with disk_errors(self._root):
+            remove(self._root / key)
+
+    def trim_cache(self) -> None:
+        """It has none, as its folders are read in place."""
 
     def delete_unfinished(self, key: str) -> None:
         delete_unfinished(self._root / key)

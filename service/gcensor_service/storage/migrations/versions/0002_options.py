@@ -1,4 +1,4 @@
-"""Record each dataset version's reading options, and each training job's metric."""
+"""Record each dataset version's reading options, each job's metric, and begun deletions."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -11,6 +11,8 @@ def upgrade() -> None:
     op.add_column("datasets", sa.Column("options", sa.JSON(none_as_null=True)))
     op.add_column("datasets", sa.Column("kept_options", sa.JSON(none_as_null=True)))
     op.add_column("jobs", sa.Column("metric", sa.Text))
+    deleting = sa.Column("deleting", sa.Boolean, nullable=False, server_default=sa.false())
+    op.add_column("jobs", deleting)
     columns = sa.column("id"), sa.column("kind"), sa.column("spec", sa.JSON), sa.column("metric")
     jobs, connection = sa.table("jobs", *columns), op.get_bind()
     trained = sa.select(jobs.c.id, jobs.c.spec).where(jobs.c.kind == "train")
