@@ -149,24 +149,32 @@ def test_each_search_has_its_winner_marked(page, study):
         assert won["val"]["accuracy"] == max(rivals)
 
 
-def test_a_scoring_job_says_what_it_is_and_offers_its_file(stack, page):
-    job = stack.http.post(f"/models/{MODEL}/batch", json={"format": "csv"}).json()["id"]
+def test_a_scoring_job_is_submitted_offers_its_file_and_is_deleted(stack, page):
     page.goto("/#/jobs")
-    row = page.get_by_role("row").filter(has=page.get_by_role("link", name=job))
-    expect(row).to_contain_text(f"Scoring clicked/1 with {MODEL}")
-    row.get_by_role("link", name=job).click()
+    link(page, "Score all nodes").click()
+    page.get_by_label("Model").select_option(MODEL)
+    button(page, "Score").click()
     expect(page.get_by_text("0 of 171 nodes", exact=True)).to_be_visible()
+    job = page.url.rpartition("/")[2]
+    link(page, "Jobs").click()
+    row = page.get_by_role("row").filter(has=page.get_by_role("link", name=job))
+    expect(row).to_contain_text(f"Scoring the nodes of clicked/1 with the model {MODEL}")
+    row.get_by_role("link", name=job).click()
     with page.expect_download() as saved:
         button(page, "Download the scores").click()
     assert saved.value.suggested_filename == "clicked_1-scores.csv"
     assert saved.value.path().read_bytes() == stack.http.get(f"/jobs/{job}/output").content
     expect(page.get_by_text("Curves").or_(link(page, "Edit the spec"))).to_have_count(0)
 
+    page.once("dialog", lambda question: question.accept())
+    button(page, "Delete job").click()
+    expect(page.get_by_role("table", name="Jobs")).not_to_contain_text(job)
+
 
 def test_a_dataset_that_a_model_needs_is_not_deleted(stack, page):
     page.goto("/#/datasets/clicked")
     page.once("dialog", lambda question: question.accept())
-    button(page, "Delete clicked").click()
+    button(page, "Delete the dataset").click()
     expect(page.get_by_role("alert")).to_contain_text(MODEL)
     assert page.refused == [409] and stack.get("/datasets/clicked")["version"] == 1
 
@@ -239,6 +247,7 @@ def test_no_screen_is_wider_than_a_phone(page, job):
         "jobs": "table",
         "datasets/clicked": ".figures",
         "train": "textarea",
+        "score": "select",
         "upload": "summary",
     }
     page.set_viewport_size({"width": 360, "height": 700})

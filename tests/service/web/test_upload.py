@@ -90,7 +90,7 @@ def test_a_dataset_is_corrected_keeps_its_options_and_is_deleted(stack, page):
         button(page, f"Delete {gone}").click()
         expect(versions).to_have_text([f"weekly/{number}" for number in left])
     page.once("dialog", lambda question: question.accept())
-    button(page, "Delete weekly").click()
+    button(page, "Delete the dataset").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Datasets")
     assert stack.http.get("/datasets/weekly").status_code == 404
     assert page.refused == [422]

@@ -13,6 +13,7 @@ const SCREENS = {
   upload: { section: "datasets", list: "./datasets/upload.js" },
   jobs: { section: "jobs", list: "./jobs/list.js", one: "./jobs/job.js" },
   train: { section: "jobs", list: "./jobs/train.js" },
+  score: { section: "jobs", list: "./jobs/score.js" },
   models: { section: "models", list: "./models/list.js", one: "./models/model.js" },
 };
 

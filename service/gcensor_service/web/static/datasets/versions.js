@@ -8,7 +8,7 @@ import { count, moment, number } from "../common/words.js";
 
 export function deleteButton(name, versions, report) {
   const what = versions.length > 1 ? `${name}, with its ${count(versions.length, "version")}` : name;
-  return action("button.danger", "Delete", report, () => remove(name, what, link("datasets")), { "aria-label": `Delete ${name}` });
+  return action("button.danger", "Delete the dataset", report, () => remove(name, what, link("datasets")));
 }
 
 export function versionsCard({ name, dataset: shown }, versions) {

@@ -3,7 +3,7 @@
 import { go, link, setTitle } from "../common/address.js";
 import { call, poll, request } from "../common/api.js";
 import { fill, h, refill } from "../common/dom.js";
-import { action, badge, failure, heading, outside, prose } from "../common/parts.js";
+import { action, announce, badge, failure, heading, outside, prose } from "../common/parts.js";
 import { NOTHING, moment } from "../common/words.js";
 import { kindOf } from "./kinds.js";
 import { elapsed, fitsOf, isOpen, shareOf } from "./progress.js";
@@ -23,6 +23,12 @@ export async function show(root, route, signal) {
     tell();
   };
   const retry = async () => go(link(`jobs/${(await call(`${path}/retry`, { method: "POST" })).id}`));
+  const remove = async () => {
+    if (!confirm(`Delete job ${job.id}, with its files and its runs in MLflow? Its models stay. This cannot be undone.`)) return;
+    await request(path, { method: "DELETE" });
+    announce(`Job ${job.id} is deleted.`);
+    if (!signal.aborted) go(link("jobs"));
+  };
 
   let told = null;
   function tell() {
@@ -36,6 +42,7 @@ export async function show(root, route, signal) {
       kind.actions?.(job, report),
       isOpen(job) && action("button.danger", "Cancel job", report, cancel),
       ["failed", "cancelled"].includes(job.state) && !job.continued_by && action("button", kind.retry, report, retry),
+      !isOpen(job) && action("button.danger", "Delete job", report, remove),
     ));
   }
 

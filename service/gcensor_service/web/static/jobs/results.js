@@ -11,7 +11,7 @@ const FORMATS = [["markdown", "Markdown", "md"], ["csv", "CSV", "csv"], ["latex"
 export function results(job, signal) {
   // The results of a job from an earlier release do not name their metric, but the job does.
   const [query, newSignal] = [{ metric: job.state === "succeeded" ? job.metric : "", baseline: "" }, latestOnly(signal)];
-  const [body, report] = [h("div.stack"), h("div")];
+  const [body, report] = [h("div.stack.stacking"), h("div")];
   const path = `jobs/${job.id}/results`;
   const element = card("Results", "On test nodes: the mean and the standard deviation over seeds.", report, body);
 
@@ -67,7 +67,7 @@ function resultTable({ cells, comparison: { metric, baseline, standings } }) {
     baseline && ["Difference (95% interval)", (standing) => difference(standing, metric), "number"],
     ["On validation", ofCell(({ val }) => spread(val[metric])), "number"],
     ...BASELINES.map(([name, title]) => [title, ofCell(({ baselines }) => spread(baselines[name]?.[metric])), "number"]),
-    ["Model", ofCell(({ model }) => model && h("div.row.end",
+    ["Model", ofCell(({ model }) => model && h("div.row.end.model",
       h("a", { href: link(`models/${model}`) }, model),
       h("a.button.small", { href: link("explain", { model }), "aria-label": `Explain with ${model}` }, "Explain"),
     )), "number"],

@@ -6,12 +6,12 @@ import { fill, h } from "../common/dom.js";
 import { action, card } from "../common/parts.js";
 import { count, number } from "../common/words.js";
 
-const FORMATS = { parquet: "Parquet", csv: "CSV" };
+export const FORMATS = { parquet: "Parquet", csv: "CSV" };
 
 export const scoring = {
   title: "Scoring",
   retry: "Score again",
-  subject: ({ spec, datasets }) => [`${datasets.join(", ")} with `, h("a", { href: link(`models/${spec.model}`) }, spec.model)],
+  subject: ({ spec, datasets }) => [`the nodes of ${datasets.join(", ")} with the model `, h("a", { href: link(`models/${spec.model}`) }, spec.model)],
   counts: ({ progress }) => `${number(progress.nodes_done)} of ${count(progress.nodes_total, "node")}`,
   body() {
     const outcome = h("div");
@@ -21,10 +21,10 @@ export const scoring = {
 
 function scores({ id, spec: { model, format, embeddings, top_edges }, progress }) {
   const report = h("div");
-  const held = ["its label and each class's probability", embeddings && "its embedding", top_edges > 0 && `its top ${count(top_edges, "edge")}`];
+  const held = ["its label", "each class's probability", embeddings && "its embedding", top_edges > 0 && `its top ${count(top_edges, "edge")}`];
   const save = () => download(`${model}-scores.${format}`, `jobs/${id}/output`);
   return card("Scores",
-    `A ${FORMATS[format]} file of ${count(progress.nodes_total, "row")}. Each row is a node, with ${held.filter(Boolean).join(", and ")}.`,
+    `A ${FORMATS[format]} file of ${count(progress.nodes_total, "row")}. Each row is a node, with ${new Intl.ListFormat("en-GB").format(held.filter(Boolean))}.`,
     report,
     h("div.row", action("button.primary", "Download the scores", report, save)),
   );

@@ -61,7 +61,7 @@ function fitsCard(metric, { trials, seeds }, started) {
     trials.length ? `The search's trials, which compete by ${metricName(metric)}, and then a final fit of the winner for each seed.` : "A final fit for each seed.",
     started.length > MOST_FITS && ` These are the latest ${MOST_FITS}, and MLflow has them all.`,
   ];
-  return card("Fits", subtitle, h("div.tall.stacking", table("Fits", columns, started.slice(-MOST_FITS).reverse())));
+  return card("Fits", subtitle, h("div.tall.stacking.fits", table("Fits", columns, started.slice(-MOST_FITS).reverse())));
 }
 
 function nameOf(id, fits) {
