@@ -43,7 +43,7 @@ def scripted():
 
 def test_a_question_is_repeated_a_few_times_when_the_service_says_when(scripted, monkeypatch):
     client, pauses = Client(scripted.url), []
-    monkeypatch.setattr("gcensor_service.client.sleep", pauses.append)
+    monkeypatch.setattr("gcensor_service.client.connection.sleep", pauses.append)
     scripted.replies = [(429, "2"), (503, "9999"), (200, None)]
     assert client.predict(["1"]).model == "m/1" and pauses == [2, 30]
     for replies, ask in (

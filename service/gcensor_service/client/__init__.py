@@ -1,98 +1,35 @@
 """The REST API from Python. It imports neither torch nor Ray."""
 
-import io
-import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from os import PathLike
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from time import monotonic, sleep
-from typing import IO, TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import Any
 from urllib.parse import quote
 
-import httpx
 from pydantic import BaseModel
-from pydantic_core import PydanticSerializationError, to_json
 
-from gcensor_core.base.errors import GcensorError, InputError
-from gcensor_core.base.files import staged
-from gcensor_core.sources.folders import zip_folder
 from gcensor_core.sources.typed_tables import by_field
 from gcensor_service.base import schemas
-from gcensor_service.base.paging import MAX_LIMIT
-from gcensor_service.base.settings import HOST, load_settings
+from gcensor_service.client.connection import Connection, ServiceError, save
+from gcensor_service.client.results import JobResults
+from gcensor_service.client.tables import TableInput, open_table
 
-if TYPE_CHECKING:
-    import pandas as pd
+__all__ = ["Client", "JobResults", "ServiceError"]
 
-Reply = TypeVar("Reply", bound=BaseModel)
-Listing = TypeVar("Listing", bound=schemas.Page)
 Pairs = Sequence[tuple[str | int, str | int]]
 NewEdges = Sequence[tuple[str | int, str | int] | Mapping[str, Any]]
-TableInput: TypeAlias = "str | Path | pd.DataFrame"
 JobOrId = schemas.Job | str
 
-RETRIES, LONGEST_PAUSE = 3, 30  # for a busy service; the pause is in seconds
 POLL_SECONDS = 0.5
 
 
-class ServiceError(GcensorError):
-    """The API refused a request, or did not answer, in which case `status` is None."""
-
-    def __init__(
-        self, message: str, status: int | None = None, retry_after: int | None = None
-    ) -> None:
-        super().__init__(message)
-        self.status, self.retry_after = status, retry_after
-
-
-class JobResults(schemas.ComparedResults):
-    def to_frame(self) -> "pd.DataFrame":
-        """A row for each cell: its grid values, and each test metric's mean and `_std`.
-
-        The job's metric comes first, followed by each baseline's mean of it, as `trees_<metric>`.
-        """
-        import pandas as pd
-
-        rows = []
-        for cell in self.cells:
-            row: dict[str, object] = {
-                key: json.dumps(value) if isinstance(value, dict | list) else value
-                for key, value in cell.params.items()  # as text, so that it can be grouped by
-            }
-            row |= {"model": cell.model, "state": cell.state, "seeds": len(cell.seeds)}
-            if lead := cell.test.get(self.metric):
-                row |= {self.metric: lead.mean, f"{self.metric}_std": lead.std}
-            for baseline, found in cell.baselines.items():
-                if self.metric in found:
-                    row[f"{baseline}_{self.metric}"] = found[self.metric].mean
-            for name, summary in cell.test.items():
-                row |= {name: summary.mean, f"{name}_std": summary.std}
-            rows.append(row | {name: summary.mean for name, summary in cell.cost.items()})
-        return pd.DataFrame(rows)
-
-
-class Client:
+class Client(Connection):
     """Talks to `url`: by default `GCENSOR_URL`, or else `gcensor up` on this machine.
 
     It sends `token`, by default `GCENSOR_TOKEN`.
     """
-
-    def __init__(self, url: str | None = None, token: str | None = None) -> None:
-        settings = load_settings(url=url, token=token)
-        self.url, secret = settings.api_url, settings.token
-        try:
-            host = httpx.URL(self.url).host
-        except (httpx.InvalidURL, ValueError) as error:
-            cure = "Give an address such as http://localhost:8000."
-            raise InputError("--url" if url else "GCENSOR_URL", f"{error}. {cure}") from None
-        self._http = httpx.Client(
-            headers={"Authorization": f"Bearer {secret.get_secret_value()}"} if secret else {},
-            timeout=httpx.Timeout(900, connect=10),  # a dataset may be downloaded or imported
-            trust_env=host not in (HOST, "localhost"),  # no proxy for those
-            limits=httpx.Limits(max_keepalive_connections=0),  # so there is nothing to close
-        )
 
     def upload(
         self,
@@ -112,7 +49,8 @@ class Client:
         form = {key: value for key, value in options.items() if value is not None} | {"name": name}
         with ExitStack() as stack:
             files = {
-                role: stack.enter_context(_opened(role, source)) for role, source in given.items()
+                role: stack.enter_context(open_table(role, source))
+                for role, source in given.items()
             }
             return self._call(schemas.Dataset, "POST", "/datasets", data=form, files=files)
 
@@ -236,7 +174,7 @@ class Client:
             )
             if named is None:
                 raise self._stranger(response)
-            return _save(response, Path(path or named[1]))
+            return save(response, Path(path or named[1]))
 
     def storage(self) -> schemas.Usage:
         """What takes the space, by dataset, model and job, each with the largest first."""
@@ -256,7 +194,7 @@ class Client:
 
     def download(self, job: JobOrId, path: str | Path) -> None:
         with self._request("GET", f"/jobs/{_segment(job)}/output") as response:
-            _save(response, Path(path))
+            save(response, Path(path))
 
     def predict(
         self,
@@ -283,119 +221,6 @@ class Client:
         request = {"model": model, "node": node, "threshold": threshold, "top": top}
         changes = {"remove_edges": remove_edges, "add_edges": add_edges, "new_nodes": new_nodes}
         return self._ask(schemas.ServedExplanation, "/explain", request | changes)
-
-    def _ask(self, reply: type[Reply], path: str, request: Mapping[str, Any]) -> Reply:
-        """A question changes nothing, so a busy service is asked again when it says to."""
-        body = _plain(request)
-        for _ in range(RETRIES):
-            try:
-                return self._call(reply, "POST", path, json=body)
-            except ServiceError as error:
-                if error.status not in (429, 503) or error.retry_after is None:
-                    raise
-                sleep(min(error.retry_after, LONGEST_PAUSE))
-        return self._call(reply, "POST", path, json=body)
-
-    def _delete(self, path: str) -> None:
-        with self._request("DELETE", path):
-            pass
-
-    def _pages(self, reply: type[Listing], path: str) -> list[Listing]:
-        """An item that is added meanwhile pushes another onto two of them."""
-        pages = [self._call(reply, "GET", path, params={"limit": MAX_LIMIT})]
-        while (offset := pages[-1].next_offset) is not None:
-            query = {"limit": MAX_LIMIT, "offset": offset}
-            pages.append(self._call(reply, "GET", path, params=query))
-        return pages
-
-    def _call(self, reply: type[Reply], method: str, path: str, **options: Any) -> Reply:
-        with self._request(method, path, **options) as response:
-            try:
-                return reply.model_validate_json(response.read())
-            except ValueError:
-                raise self._stranger(response) from None
-
-    @contextmanager
-    def _request(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
-        """A successful response, not yet read."""
-        try:
-            with self._http.stream(method, self.url + path, **options) as response:
-                if not response.is_success:
-                    raise self._refusal(response)
-                yield response
-        except UnicodeEncodeError as error:
-            raise InputError("", f"{error.object[:200]!r} is not valid Unicode.") from None
-        except httpx.HTTPError as error:
-            raise ServiceError(
-                f"No gcensor answers at {self.url} ({error}). Start one with `gcensor up`, or "
-                "point --url or GCENSOR_URL at it."
-            ) from error
-
-    def _refusal(self, response: httpx.Response) -> ServiceError:
-        try:
-            detail = str(json.loads(response.read())["detail"])
-        except (ValueError, LookupError, TypeError):
-            detail = str(self._stranger(response))  # such as a proxy
-        pause = response.headers.get("Retry-After", "")
-        return ServiceError(detail, response.status_code, int(pause) if pause.isdecimal() else None)
-
-    def _stranger(self, response: httpx.Response) -> ServiceError:
-        message = f"{self.url} answered {response.status_code}, but not as gcensor does."
-        return ServiceError(message, response.status_code)
-
-
-def _save(response: httpx.Response, path: Path) -> Path:
-    with staged(path) as scratch, scratch.open("wb") as file:
-        file.writelines(response.iter_bytes())
-    return path
-
-
-def _opened(role: str, source: TableInput) -> IO[bytes]:
-    """A DataFrame goes as Parquet, which keeps its types and ids such as 007."""
-    if isinstance(source, str | PathLike):
-        if not Path(source).is_dir():
-            return Path(source).open("rb")
-        parts = io.BytesIO()
-        zip_folder(role, Path(source), parts)
-        parts.name = Path(source).resolve().name
-        return parts
-    import pandas as pd
-
-    if role == "graph" or not isinstance(source, pd.DataFrame):
-        raise InputError(role, "Give a file's path, or for nodes and edges a pandas DataFrame.")
-    # An index of unnamed numbers only counts rows, however they were filtered or sorted since.
-    counts_rows = source.index.name is None and pd.api.types.is_integer_dtype(source.index)
-    frame = source.rename(columns=str)
-    if not counts_rows:
-        frame = frame.reset_index(drop=set(frame.index.names) <= set(frame.columns))
-    if not frame.columns.is_unique:
-        twice = frame.columns[frame.columns.duplicated()][0]
-        raise InputError(role, f"Two columns are called {twice!r}. Rename one.")
-    for name, column in frame.items():
-        if pd.api.types.infer_dtype(column) in ("mixed", "mixed-integer") and any(
-            isinstance(value, str) for value in column
-        ):  # a column of Parquet has one type
-            frame[name] = column.map(str, na_action="ignore")
-    file = io.BytesIO()
-    try:
-        # A plain range of row numbers is only noted, and serves as ids if no column can.
-        frame.to_parquet(file, index=None if isinstance(frame.index, pd.RangeIndex) else False)
-    except (ValueError, TypeError, NotImplementedError, OverflowError) as error:
-        raise InputError(role, f"{error}. Convert that column to numbers or text.") from None
-    file.name = f"the DataFrame of {role}"  # for the service's messages
-    return file
-
-
-def _plain(request: Mapping[str, Any]) -> Any:
-    """As JSON can carry it: a date as text, a NumPy value as a plain one, and NaN as null."""
-
-    def plain(value: Any) -> Any:
-        return None if type(value).__name__ == "NAType" else value.tolist()
-
-    try:
-        return json.loads(to_json(request, inf_nan_mode="null", fallback=plain))
-    except (PydanticSerializationError, AttributeError) as error:
-        raise InputError("", f"JSON cannot carry a value of this request: {error}") from None
 
 
 def _segment(text: JobOrId) -> str:
