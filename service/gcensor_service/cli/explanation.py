@@ -3,6 +3,7 @@
 from gcensor_core.answers.explanation import Explanation
 from gcensor_core.answers.pictures import details
 from gcensor_core.answers.pictures.text import short_names, shortened
+from gcensor_core.answers.reasons import Reasons
 from gcensor_core.answers.results import Edge
 from gcensor_service.cli.display import note, say, table, verdict
 
@@ -34,6 +35,8 @@ def show_explanation(
     labels = {node.id: node.label for node in answer.nodes}
     if labels[answer.node] is not None:
         say(f"Its label in the data: {labels[answer.node]}")
+    if answer.reasons is not None:
+        _show_reasons(answer.reasons)
     inputs = {node.id for node in answer.nodes if node.label_is_input}
     names = short_names(answer.prediction.probabilities)
     header = ["edge", "label", "hop", "probability", "effect", "view"]
@@ -67,6 +70,20 @@ def show_explanation(
     say(f"Without any edge:    {verdict(answer.features_only.prediction)}")
     for warning in answer.warnings:
         note(f"Warning: {warning}")
+
+
+def _show_reasons(reasons: Reasons) -> None:
+    say(reasons.summary)
+    rows = [
+        [
+            shortened(entry.column, LABEL_LENGTH),
+            entry.of,
+            "-" if entry.value is None else shortened(details.value_text(entry.value), ROW_LENGTH),
+            f"{entry.contribution:+z.3f}",
+        ]
+        for entry in reasons.columns
+    ]
+    table(["column", "of", "value", "contribution"], rows)
 
 
 def _about_rows(edge: Edge) -> str:

@@ -147,6 +147,9 @@ def explain(
         Path | None,
         typer.Option(metavar="FILE", dir_okay=False, help="Save it as .svg, .html or .graphml."),
     ] = None,
+    reasons: Annotated[
+        bool, typer.Option("--reasons", help="Add a summary, and what each column contributes.")
+    ] = False,
     what_if: WhatIf = None,
     url: Url = None,
     as_json: AsJson = False,
@@ -155,7 +158,7 @@ def explain(
     if out is not None:
         picture_format(out, "--out")
         require_writable(out, "--out")
-    answer = Client(url).explain(node, model, threshold, top, **_changes(what_if))
+    answer = Client(url).explain(node, model, threshold, top, reasons=reasons, **_changes(what_if))
     if out is not None:
         answer.save(out)
     if as_json:

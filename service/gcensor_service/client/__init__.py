@@ -217,8 +217,11 @@ class Client(Connection):
         remove_edges: Pairs = (),
         add_edges: NewEdges = (),
         new_nodes: Sequence[Mapping[str, Any]] = (),
+        reasons: bool = False,
     ) -> schemas.ServedExplanation:
+        """`reasons` adds what each column contributes, a counterfactual and a summary."""
         request = {"model": model, "node": node, "threshold": threshold, "top": top}
+        request["reasons"] = reasons
         changes = {"remove_edges": remove_edges, "add_edges": add_edges, "new_nodes": new_nodes}
         return self._ask(schemas.ServedExplanation, "/explain", request | changes)
 

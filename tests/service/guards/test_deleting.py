@@ -256,6 +256,8 @@ def test_the_commands_ask_a_person_before_they_delete(life, capsys, monkeypatch,
     assert all(name in run("storage") for name in ("secret/1", "life", job, "In all"))
     saved = json.loads(run("export", model, str(tmp_path / "a.gcensor"), "--json"))
     assert Path(saved["file"]).stat().st_size
+    summary = life.client.explain(SECRET, model, reasons=True).reasons.summary
+    assert summary in run("explain", SECRET, f"--model={model}", "--reasons")
     run("promote", model)
     run("demote", "life")
     monkeypatch.setattr("sys.stdin", answers := io.StringIO("n\n" * 3))
