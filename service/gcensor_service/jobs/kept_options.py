@@ -42,7 +42,7 @@ class Reading:
 
         They stay in `options`, so that a column which returns a version later is still left out.
         """
-        options, warnings = self.options, []
+        options, warnings = self.options, list[str]()
         while True:
             try:
                 graph, profile = reader(options)

@@ -59,7 +59,7 @@ class Inventory:
     def _entry(self, stored: StoredVersion) -> Entry:
         """Where its card cannot be read, its run tells what it needs, or else its job."""
         entry = partial(
-            Entry, stored.name, str(stored.version), stored.source, stored.run_id or None
+            Entry, stored.name, str(stored.version), str(stored.source), stored.run_id or None
         )
         if not is_ours(stored):
             return entry(False)

@@ -12,6 +12,7 @@ from live import refusal, until
 
 KILLED_UPLOAD = """
 import io, os, signal
+from types import SimpleNamespace
 from gcensor_core.sources import reading
 from gcensor_core.sources.options import ReadOptions
 from gcensor_service.base.settings import Settings
@@ -23,7 +24,7 @@ def die(edges, **_):
 
 reading.read_graph = die
 files = {"edges": ("e.csv", io.BytesIO(b"a,b"))}
-DatasetManager(Settings(), None, None).add("a", files, ReadOptions())
+DatasetManager(Settings(), SimpleNamespace(datasets=list), None).add("a", files, ReadOptions())
 """
 
 

@@ -10,6 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import text
 
 from gcensor_service import Client, client
+from gcensor_core.answers.profile import Profile
 from gcensor_service.api import examples, readiness
 from gcensor_service.base.schemas import Trials
 from gcensor_service.storage.database import DatasetRecord
@@ -19,9 +20,7 @@ from live import QUICK, refusal, until
 def test_lists_come_in_pages_and_the_client_joins_them(serve, shelf, monkeypatch, request):
     api = serve()
     jobs = [api.submit(QUICK) for _ in range(3)][::-1]
-    profile = examples.DATASET.model_dump(
-        exclude={"name", "version", "dataset", "fingerprint", "created_at"}
-    )
+    profile = examples.DATASET.model_dump(include=set(Profile.model_fields))
     for name in ("a", "b"):
         shelf.client.create_registered_model(name)
         request.addfinalizer(lambda name=name: shelf.client.delete_registered_model(name))

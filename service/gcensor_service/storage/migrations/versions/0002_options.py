@@ -13,8 +13,8 @@ def upgrade() -> None:
     op.add_column("jobs", sa.Column("metric", sa.Text))
     deleting = sa.Column("deleting", sa.Boolean, nullable=False, server_default=sa.false())
     op.add_column("jobs", deleting)
-    columns = sa.column("id"), sa.column("kind"), sa.column("spec", sa.JSON), sa.column("metric")
-    jobs, connection = sa.table("jobs", *columns), op.get_bind()
+    jobs = sa.table("jobs", *map(sa.column, ("id", "kind", "metric")), sa.column("spec", sa.JSON))
+    connection = op.get_bind()
     trained = sa.select(jobs.c.id, jobs.c.spec).where(jobs.c.kind == "train")
     for job, spec in connection.execute(trained).all():
         metric = (spec.get("search") or {}).get("metric", "accuracy")  # the rule at revision 0001
