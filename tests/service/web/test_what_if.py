@@ -38,6 +38,7 @@ def test_a_click_removes_an_edge_or_moves_to_a_neighbour(stack, page):
     now = chance(without["prediction"]["probabilities"][label])
     expect(page.locator(".what-if")).to_have_text(re.compile(f"^What-ifWithout 1 edge.* to {now} "))
     says(page, without)
+    expect(page.locator(".edges tbody tr").first).to_contain_text("removed")
 
     page.reload()
     expect(page.locator(".what-if")).to_contain_text("Without 1 edge")

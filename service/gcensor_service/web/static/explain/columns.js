@@ -37,7 +37,7 @@ function row(entry, largest, colour) {
   const owned = kind === "column" || kind === "labels" || (kind === "count" && of === "neighbours"); // the others' names say whose
   return h("li", { "data-of": of },
     h("span.named",
-      h("span", h("bdi.name", column), owned && of in OWNERS && h("span.hint", ` ${OWNERS[of]}`)),
+      h("span", kind === "edges" && h("span.hint", "neighbours: "), h("bdi.name", column), owned && of in OWNERS && h("span.hint", ` ${OWNERS[of]}`)),
       value !== null && h("bdi.value.clipped", { title: value }, value),
       typeof typical === "number" && h("span.hint", `typically ${ROUGH.format(typical)}`),
     ),

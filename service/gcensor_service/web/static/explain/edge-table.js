@@ -59,8 +59,9 @@ export class EdgeTable {
   #sort() {
     const { edges, drawn } = this.#given;
     const { column, direction } = this.#order;
-    const listed = edges.filter((edge) => this.#all || drawn.has(edge.key));
-    this.#sorted = listed.sort((a, b) => direction * COLUMNS[column][1](a, b));
+    const listed = edges.filter((edge) => this.#all || edge.removed || drawn.has(edge.key));
+    // Removed edges come first, as the others' new effects could push them off the page.
+    this.#sorted = listed.sort((a, b) => Boolean(b.removed) - Boolean(a.removed) || direction * COLUMNS[column][1](a, b));
     this.#turnTo(Math.min(this.#page, Math.max(0, Math.ceil(listed.length / PAGE) - 1)));
   }
 

@@ -157,7 +157,8 @@ export class Explanation {
     const trimmed = answer.edges.length < answer.edges_total &&
       `Only ${number(answer.edges.length)} of the edges are listed. The GraphML file has them all.`;
     // Those that a threshold or a removal brings go under the pictures, which must not move.
-    const later = answer.warnings.filter((text) => !real.warnings.includes(text));
+    const later = answer.warnings.filter((text) => !real.warnings.includes(text))
+      .map((text) => (answer.what_if ? `In this what-if: ${text}` : text));
     fill(this.#report);
     fill(this.#verdict, verdict(answer, real, palette));
     fill(this.#warnings, warnings(real.warnings));
