@@ -13,8 +13,10 @@ from gcensor_core.serving.predictor import Predictor
 
 def find_nodes(predictor: Predictor, text: str, limit: int) -> FoundNodes:
     graph, exact = predictor.graph, []
-    with suppress(NotFoundError):
-        exact.append(graph.row_of(text))
+    for spelling in (text, text.strip()):  # a pasted id often brings a space along
+        with suppress(NotFoundError):
+            exact.append(graph.row_of(spelling))
+    text = text.strip() or text
     if graph.ids is None:
         rows = list(islice(_numbers_from(text, graph.num_nodes), limit))
     else:

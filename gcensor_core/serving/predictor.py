@@ -110,7 +110,7 @@ class Predictor(LoadedModel):
 
     def importance(self) -> list[Importance]:
         """The mean size of each column's contribution over a fixed sample of validation nodes."""
-        return self._reasoner.importance(*self._inference_for("val"))
+        return self._reasoner.importance(*self._sample_for("val"))
 
     def explain_pyg(self, node: Node) -> "pyg.Explanation":
         """`explain` as PyG's type, over the edges of `graph.pairs_only().to_pyg()`."""
@@ -133,8 +133,9 @@ class Predictor(LoadedModel):
     @cached_property
     def _reasoner(self) -> Reasoner:
         unchanged, train = Edits(self._stored, self._reader), rows_in(self.bundle.split, "train")
-        nodes = train if len(train) else np.arange(self.graph.num_nodes)
-        return Reasoner(self._method, self._inference, unchanged, self.bundle.transform, nodes)
+        nodes = train if len(train) else self.candidates
+        transform, types = self.bundle.transform, self._node_types
+        return Reasoner(self._method, self._inference, unchanged, transform, types, nodes)
 
     @cached_property
     def _traits(self) -> Traits:

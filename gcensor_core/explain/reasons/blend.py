@@ -16,6 +16,7 @@ from gcensor_core.ego.rows import Rows
 from gcensor_core.explain.reasons.typical import Places, Typical
 from gcensor_core.nn.block import Views
 from gcensor_core.nn.classifier import Classifier
+from gcensor_core.nn.edge_layer import PRIOR
 
 
 class Slopes(NamedTuple):
@@ -161,8 +162,8 @@ class Blend:
         counts = torch.lerp(typical[place, relation], values[:, :kinds].log1p(), moved).expm1()
         if values.shape[1] == kinds:
             return counts
-        means = usual = self._typical.edge_means[place, relation]
-        rows = values[:, kinds - 1, None].clamp(min=1)
+        rows, one_edge = values[:, kinds - 1, None].clamp(min=1), self._typical.edge_means
+        usual, means = (_usual(one_edge[place, relation], n) for n in (rows, counts[:, -1:]))
         for part, nudge in ((values - far, on_own), (far, on_far)):
             gap = (part[:, kinds:] - part[:, kinds - 1, None] * usual) / rows
             means = means + (share + nudge.repeat(2)) * gap
@@ -181,6 +182,15 @@ class _BlendedViews(Views):
     @property
     def label_totals(self) -> Tensor:
         return self._blend.label_totals()
+
+
+def _usual(one_edge: Tensor, rows: Tensor) -> Tensor:
+    """The means of values and of squares that show the spread to be expected of so many rows.
+
+    A few rows spread less than all do, so the plain means would make any real node look unusual.
+    """
+    mean, square = one_edge.chunk(2, 1)
+    return torch.cat([mean, torch.lerp(square, mean * mean, 1 / (rows + PRIOR).clamp(min=1))], 1)
 
 
 def _sums(values: Tensor, index: Tensor) -> Tensor:

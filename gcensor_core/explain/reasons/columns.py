@@ -101,7 +101,7 @@ def edge_counts(transform: EdgeTransform | None, repeats: bool) -> Iterator[Sour
 
 def _positions(graph: Graph) -> Iterator[tuple[int, str]]:
     """Features without names go by their positions, within their type's if there are several."""
-    if len(types := graph.node_types) < 2:
+    if len(types := graph.feature_types or graph.node_types) < 2:
         return enumerate(map(str, range(graph.num_features)))
     names = [f"{id_prefix(kind.name)}{at}" for kind in types for at in range(kind.features or 0)]
     return enumerate(names + [f"{TYPE_COLUMN} {kind.name}" for kind in types])

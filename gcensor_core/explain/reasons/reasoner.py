@@ -1,5 +1,6 @@
 """Puts the reasons for one answer together, and weighs a model's columns over many."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from gcensor_core.answers.reasons import Contribution, Counterfactual, Importanc
 from gcensor_core.answers.results import Prediction, WhatIf
 from gcensor_core.answers.rounding import rounded, verdicts
 from gcensor_core.data.features import FeatureTransform
+from gcensor_core.data.node_types import NodeType
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.explain.effects import Effects
 from gcensor_core.explain.reasons import columns as named
@@ -48,12 +50,13 @@ class Reasoner:
         inference: Inference,
         unchanged: Edits,
         transform: FeatureTransform | None,
+        types: Sequence[NodeType],
         train: np.ndarray,
     ) -> None:
         """`unchanged` are no edits of the stored graph, and `train` is the training nodes."""
         stored, loader = unchanged.graph, inference.loader
-        self._inference, self._transform = inference, transform
-        sizes = [kind.nodes for kind in stored.node_types] or [stored.num_nodes]
+        self._inference, self._transform, self._types = inference, transform, types
+        sizes = [kind.nodes for kind in types] or [stored.num_nodes]
         self._places = Places(loader.hops, np.cumsum(sizes))
 
         nodes = _affordable(inference, _shuffled(train)[:TYPICAL_NODES], TYPICAL_EDGES)
@@ -72,7 +75,7 @@ class Reasoner:
             *named.edge_columns(edges, own=True),
             *named.edge_columns(edges, own=False),
             *named.edge_counts(edges, cells.has_repeats),
-            Source("number of edges", "neighbours", "count"),
+            Source("number of neighbours", "neighbours", "count", position=0),
             Source("known labels", "neighbours", "labels"),
             _the_rest(method),
         ]
@@ -89,12 +92,11 @@ class Reasoner:
         what_if: WhatIf | None,
     ) -> Reasoned:
         """`effects` are those on the served label."""
-        encoder, graph = inference.method.encoder, edits.graph
+        encoder = inference.method.encoder
         label, ego = encoder.labels(effects.served), edges.batch.egos
         [prediction] = _predictions(inference, effects.served)
         new = [
-            type_place(n.id, graph.node_types) if len(self._places.ends) > 1 else 0
-            for n in edits.new_nodes
+            type_place(n.id, self._types) if len(self._types) > 1 else 0 for n in edits.new_nodes
         ]
         path = Path(
             inference, edges, served, self._typical, self._places._replace(new=tuple(new)), label

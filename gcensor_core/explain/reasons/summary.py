@@ -90,7 +90,8 @@ def _phrase(entry: Contribution) -> str:
     if entry.kind == "column":
         name = f"feature {name}" if name.isdecimal() else _quoted(entry.column)
     subject = f"{name} on its edges" if (entry.kind, entry.of) == ("column", "edges") else None
-    subject, own = subject or f"{owner} {name}", entry.kind != "column" or entry.of == "node"
+    own = entry.of == "node" or (entry.of, entry.kind) == ("edges", "count")
+    subject = subject or f"{owner} {name}"
     if value is None:
         return subject + " (missing)" * (entry.kind == "column" and own)
     if isinstance(value, str | bool):
@@ -100,11 +101,13 @@ def _phrase(entry: Contribution) -> str:
 
 
 def _edges(node: str, pairs: Sequence[tuple[str, str]]) -> str:
-    named, more = pairs[:NAMED_EDGES], len(pairs) - NAMED_EDGES
+    named = sorted(pairs, key=lambda pair: pair[1] != node)[:NAMED_EDGES]
     own = [_quoted(far) for far, near in named if near == node]
     parts = [f"its edge{'s' * (len(own) > 1)} with {_listed(own)}"] if own else []
     parts += [f"the edge between {_quoted(b)} and {_quoted(a)}" for a, b in named if b != node]
-    return _listed(parts + [_counted(more, "further edge")] * (more > 0))
+    if len(pairs) > len(named):
+        return f"{len(pairs)} edges, including {_listed(parts)}"
+    return _listed(parts)
 
 
 def _shown(value: Value) -> str:

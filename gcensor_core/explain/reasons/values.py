@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 MOST_READ = 1000  # the neighbours, or the pairs of nodes, behind one mean
+OWN_COUNT = ("edges", "count")
 AVERAGED = ("number", "boolean")
 
 
@@ -49,6 +50,10 @@ class Cells:
             "neighbours": at_most(np.concatenate(near), MOST_READ),
         }
         self._totals = np.vstack([_totals(batch) for batch in batches])
+        degrees = [
+            b.host.degree[b.host.row[b.slots_within[0] : b.slots_within[1]]] for b in batches
+        ]
+        self._degrees = np.concatenate(degrees)  # of the neighbours
         self._matrices: dict[str, Any] = {}
 
     @property
@@ -73,7 +78,7 @@ class Cells:
         if not len(numbers := numbers[np.isfinite(numbers)]):
             return None
         flags = source.encoding is not None and source.encoding.format.kind == "boolean"
-        one_each = (source.of == "node" or source.kind == "count") and not flags
+        one_each = (source.of == "node" and not flags) or (source.of, source.kind) == OWN_COUNT
         average = float(f"{np.median(numbers) if one_each else numbers.mean():.7g}")
         return int(average) if average.is_integer() and abs(average) < 2**53 else average
 
@@ -82,6 +87,8 @@ class Cells:
             return np.array(self._cells(source, source.encoding), np.float64)
         if source.position is None:
             return np.zeros(0)
+        if source.kind == "count" and source.of == "neighbours":
+            return self._degrees
         if source.kind == "count":
             return self._totals.reshape(len(self._totals), -1)[:, source.position]
         if source.of not in self._matrices:

@@ -36,6 +36,20 @@ def test_an_explanation_has_both_views_and_repeats(stack, study):
     assert stack.get("/predict/1", **MODEL)["probabilities"] == whole["prediction"]["probabilities"]
 
 
+def test_reasons_come_on_request_by_either_method(stack, study):
+    plain, full = (stack.get("/explain/1", **MODEL, **more) for more in ({}, {"reasons": True}))
+    reasons = full["reasons"]
+    assert full | {"reasons": None} == plain
+    total = reasons["baseline"] + sum(column["contribution"] for column in reasons["columns"])
+    assert total == pytest.approx(reasons["log_odds"], abs=1e-4)
+
+    def post(query, **body):
+        return stack.http.post("/explain", params=query, json=MODEL | {"node": "1"} | body)
+
+    assert post({}, reasons=True).json() == post({"reasons": True}).json() == full
+    assert refusal(post({"reasons": True}, reasons=False), 422).startswith("reasons: The query")
+
+
 @pytest.mark.parametrize(
     ("path", "query", "status", "start"),
     [

@@ -33,7 +33,7 @@ def test_row_numbers_are_found_by_their_start(numbered):
 def test_an_exact_id_comes_first_and_then_those_that_start_with_the_text():
     named = trained(ids=["Joanna", "ANNE", "annex", *map(str, range(146)), "ann"])
     assert ids(named, "ann") == ["ann", "ANNE", "annex", "Joanna"]
-    assert ids(named, "ann", 2) == ["ann", "ANNE"]
+    assert ids(named, " ann\t", 2) == ids(named, "ann", 2) == ["ann", "ANNE"]
     [hub] = find_nodes(named, "joanna", 4).nodes
     assert (hub.label, hub.degree) == ("a", np.diff(named.graph.indptr)[0])
 
