@@ -45,7 +45,7 @@ class Reasons(Answer):
     label: str
     """The served label, which every figure here concerns."""
     baseline: float
-    """Its log-odds for a typical training node."""
+    """Its mean log-odds over a fixed sample of training nodes."""
     log_odds: float
     """Its log-odds for this node: `baseline` plus every contribution."""
     columns: list[Contribution]

@@ -47,23 +47,23 @@ class _BlendedRows:
         real = self.real.dense(int(self.row[:rows].max()) + 1)
         return self._blended(real, self.typical, None, rows)
 
-    def slopes(self, gradients: list[Tensor]) -> tuple[Tensor, Tensor]:
-        """For the features of row 0 and of the rest, from the gradients for what was read."""
-        own, everyone = self.typical.new_zeros(2, self.typical.shape[1])
-        for (weight, _), gradient in zip(self.read, gradients, strict=True):
-            row, place = self.row[: len(gradient)], self.place[: len(gradient)]
-            by_row, by_place = _sums(gradient, row), _sums(gradient, place)
-            typical, ego = self.typical[: len(by_place)], by_row[0]
+    def slopes(self, gradients: list[Tensor], slots: int | None = None) -> Tensor:
+        """For the features of the first `slots`, or of all, from the gradients for `read`."""
+        total = self.typical.new_zeros(self.typical.shape[1])
+        for (weight, _), whole in zip(self.read, gradients, strict=True):
+            gradient = whole[:slots]
+            by_row, by_place = (
+                _sums(gradient, at[: len(gradient)]) for at in (self.row, self.place)
+            )
             if weight is None:
-                everyone += (self.real.dense(len(by_row)) * by_row).sum(0)
+                total += (self.real.dense(len(by_row)) * by_row).sum(0)
             else:  # the product's own backward pass keeps sparse rows sparse
                 leaf = weight.detach().requires_grad_()
                 (crossed,) = torch.autograd.grad(self.real.project(leaf, len(by_row)), leaf, by_row)
-                everyone += (crossed * weight).sum(1)
-                by_place, ego = by_place @ weight.T, weight @ ego
-            everyone -= (typical * by_place).sum(0)
-            own += (self.real.dense(1)[0] - typical[place[0]]) * ego
-        return own, everyone - own
+                total += (crossed * weight).sum(1)
+                by_place = by_place @ weight.T
+            total -= (self.typical[: len(by_place)] * by_place).sum(0)
+        return total
 
     def _blended(
         self, real: Tensor, typical: Tensor, weight: Tensor | None, rows: int | None
@@ -113,13 +113,15 @@ class Blend:
         return encoder(batch, _BlendedViews(batch, self))
 
     def slopes(self, result: Tensor) -> Slopes:
-        """For a scalar that came from `predict`. All the egos must be one node."""
+        """For a scalar that came from `predict`."""
         leaves = [*self._nudges, *(blended for _, blended in self._rows.read)]
         found = [torch.zeros_like(leaf) for leaf in leaves]
         if result.requires_grad:
             found = list(torch.autograd.grad(result, leaves, materialize_grads=True))
         edges, features = found[: len(self._nudges)], found[len(self._nudges) :]
-        return Slopes(*(part.numpy().ravel() for part in (*self._rows.slopes(features), *edges)))
+        own = self._rows.slopes(features, self._served.batch.slots_within[0])
+        others = self._rows.slopes(features) - own
+        return Slopes(*(part.numpy().ravel() for part in (own, others, *edges)))
 
     @property
     def mask(self) -> Tensor:

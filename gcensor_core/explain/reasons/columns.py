@@ -42,10 +42,16 @@ class Columns:
         owner = np.array([source.of for source in sources])
         self._owned = {of: owner == of for of in POOLS}
         self._is_column = np.array([source.kind in ("column", "edges") for source in sources])
+        far_counts = [(source.of, source.kind) == ("neighbours", "count") for source in sources]
+        self._may_lack = self._is_column | np.array(far_counts)
 
     def total(self, inputs: np.ndarray) -> np.ndarray:
         """[sources] from one number for each input."""
         return np.bincount(self._of_input, inputs, len(self.sources))
+
+    def lacking(self, inputs: np.ndarray) -> np.ndarray:
+        """Flags on the inputs of what an ego-graph lacks altogether, which are all 0."""
+        return (self._may_lack & (self.total(np.abs(inputs)) == 0))[self._of_input]
 
     def pooled(self, size: np.ndarray) -> tuple[list[int], dict[Of, np.ndarray]]:
         """The sources to list, largest first, and flags on those in each pool. None has size 0."""
@@ -81,8 +87,8 @@ def edge_columns(transform: EdgeTransform | None, own: bool) -> Iterator[Source]
             yield Source(name + FAR_EDGES, "neighbours", "edges", width, encoding)
 
 
-def edge_counts(transform: EdgeTransform | None, repeats: bool) -> Iterator[Source]:
-    """The counts in a node's totals. Only if edges repeat do those of neighbours differ."""
+def edge_counts(transform: EdgeTransform | None) -> Iterator[Source]:
+    """The counts in a node's totals. Those of one relation go together, so they are one entry."""
     if transform is None:
         yield Source("number of edges", "edges", "count", position=0)
         return
@@ -90,13 +96,8 @@ def edge_counts(transform: EdgeTransform | None, repeats: bool) -> Iterator[Sour
     ways = ["incoming ", "outgoing "] if transform.directed else [""]
     names = [f"{way}{type}edges" for type in (types if len(types) > 1 else [""]) for way in ways]
     for relation, name in enumerate(names):
-        first = relation * (COUNTS + 2 * transform.width)
-        if repeats:
-            yield Source(
-                f"number of neighbours by {name}", "edges", "count", COUNTS - 1, None, first
-            )
-        width = 1 if repeats else COUNTS
-        yield Source(f"number of {name}", "edges", "count", width, None, first + COUNTS - 1)
+        rows = relation * (COUNTS + 2 * transform.width) + COUNTS - 1
+        yield Source(f"number of {name}", "edges", "count", COUNTS, position=rows)
 
 
 def _positions(graph: Graph) -> Iterator[tuple[int, str]]:

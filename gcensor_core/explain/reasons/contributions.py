@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from gcensor_core.data.labels import UNLABELLED
+from gcensor_core.ego.batch import EgoBatch
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.explain.effects import EXACT_BUDGET, views_at_once
 from gcensor_core.explain.reasons.blend import Blend
@@ -26,13 +27,16 @@ NOISE = 1e-6  # in log-odds; an input that is typical up to rounding contributes
 
 
 class Integral(NamedTuple):
-    start: float  # the log-odds with typical values, on the node's own edges
+    start: float  # the log-odds with typical values, on the same edges
     inputs: np.ndarray  # the fields of `Slopes` in a row, and then the known labels
     error: float  # the share of their sizes by which they were corrected, in order to add up
 
 
 class Path:
-    """The way from typical values to those of one ego-graph, whose `served` edges are fixed."""
+    """The way from typical values to those of ego-graphs whose `served` edges are fixed.
+
+    Where there are several, each figure is the mean over them.
+    """
 
     def __init__(
         self,
@@ -43,7 +47,8 @@ class Path:
         places: Places,
         label: Tensor,
     ) -> None:
-        self._inference, self._edges, self._mask = inference, edges, edges.mask(served)
+        self._inference, self._edges = inference, edges
+        self._mask = edges.mask(served)[_by_ego(edges.batch)]
         self._typical, self._places, self._label = typical, places, label
         inputs = Views(edges.batch).edge_inputs
         self._has_labels = inputs.slot_labels is not None and bool(
@@ -84,13 +89,19 @@ class Path:
     def _pass(
         self, progress: np.ndarray, labelled: np.ndarray, weights: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each point gets a copy of the ego-graph, and all the copies share one batch."""
-        batch = self._inference.loader.batch(self._edges.batch.egos.repeat(len(progress)))
+        """Each point gets a copy of the ego-graphs, and all the copies share one batch."""
+        egos = self._edges.batch.egos
+        batch = self._inference.loader.batch(np.tile(egos, len(progress)))
         mask = self._mask.new_empty(len(batch.target))
-        by_copy = np.argsort(batch.host.owner[batch.host.target], kind="stable")
-        mask[by_copy] = self._mask.repeat(len(progress))
-        blend = Blend(Views(batch, mask), self._typical, self._places, progress, labelled)
+        mask[_by_ego(batch)] = self._mask.repeat(len(progress))
+        points = progress.repeat(len(egos)), labelled.repeat(len(egos))
+        blend = Blend(Views(batch, mask), self._typical, self._places, *points)
         scores = blend.predict(self._inference.method.encoder)
-        values = log_odds(scores, self._label.expand(len(progress)))[0]
+        values = log_odds(scores, self._label.expand(scores.shape[1])).view(-1, len(egos)).mean(1)
         slopes = blend.slopes(values @ torch.from_numpy(weights))
         return np.concatenate(slopes), values.detach().numpy()
+
+
+def _by_ego(batch: EgoBatch) -> np.ndarray:
+    """The directed edges, one ego-graph after another."""
+    return np.argsort(batch.host.owner[batch.host.target], kind="stable")

@@ -15,7 +15,6 @@ from gcensor_core.data.node_types import NodeType
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.explain.effects import Effects
 from gcensor_core.explain.reasons import columns as named
-from gcensor_core.explain.reasons.blend import Blend
 from gcensor_core.explain.reasons.columns import POOLS, Columns, Source
 from gcensor_core.explain.reasons.contributions import LEAST_STEPS, MOST_STEPS, NOISE, Path
 from gcensor_core.explain.reasons.counterfactual import find_counterfactual
@@ -29,9 +28,10 @@ from gcensor_core.methods.base import Method
 from gcensor_core.nn.block import Views
 from gcensor_core.nn.classifier import log_odds
 
-# The two samples: the most nodes, and the directed edges after which no further node is added.
+# The samples: the most nodes, and the directed edges after which no further node is added.
 TYPICAL_NODES, TYPICAL_EDGES = 512, 2**18
-IMPORTANCE_NODES, IMPORTANCE_EDGES = 64, 2**16
+PEER_NODES, PEER_EDGES = 128, 2**14
+IMPORTANCE_NODES, IMPORTANCE_EDGES = 48, 2**16
 ROUGH = 0.1  # an error in the integral beyond this share earns a warning
 
 
@@ -41,7 +41,7 @@ class Reasoned(NamedTuple):
 
 
 class Reasoner:
-    """For one model on one graph. Nothing changes it once it is made, so threads can share one."""
+    """For one model on one graph. Threads can share one: at worst two fill a cache alike."""
 
     @torch.no_grad()
     def __init__(
@@ -63,7 +63,9 @@ class Reasoner:
         sample = list(inference.ego_graphs(nodes))
         served = [Views(edges.batch, edges.mask(_served(inference, edges))) for edges in sample]
         self._typical = Typical.of(served, self._places, loader)
-        self._baseline = torch.cat(list(map(self._with_typical_values, served)), 1)
+        peers = _affordable(inference, nodes[:PEER_NODES], PEER_EDGES)
+        self._peers = UndirectedEdges(loader.batch(peers))
+        self._of_peers: dict[int, tuple[float, np.ndarray]] = {}  # by class, once asked for
         pairs = np.hstack([edges.nodes[:, edges.hop == 1] for edges in sample])
         cells = Cells(unchanged, transform, [edges.batch for edges in sample], pairs)
         self._cells, self._usual = cells, dict[int, Value]()
@@ -74,7 +76,7 @@ class Reasoner:
             *named.node_columns(stored, transform, "neighbours"),
             *named.edge_columns(edges, own=True),
             *named.edge_columns(edges, own=False),
-            *named.edge_counts(edges, cells.has_repeats),
+            *named.edge_counts(edges),
             Source("number of neighbours", "neighbours", "count", position=0),
             Source("known labels", "neighbours", "labels"),
             _the_rest(method),
@@ -158,19 +160,32 @@ class Reasoner:
             for source, importance in sources
         ]
 
-    def _with_typical_values(self, served: Views) -> Tensor:
-        egos = served.batch.slots_within[0]
-        blend = Blend(served, self._typical, self._places, np.zeros(egos), np.zeros(egos, bool))
-        return blend.predict(self._inference.method.encoder)
-
     def _contributions(
         self, path: Path, label: Tensor, steps: int
     ) -> tuple[float, np.ndarray, float]:
-        """The baseline, each input's contribution, and the integral's error."""
-        baseline = float(log_odds(self._baseline, label.expand(self._baseline.shape[1])).mean())
+        """The baseline, each input's contribution, and the integral's error.
+
+        A node whose every value is typical may itself be unusual, and get an answer that few real
+        nodes get. So the way starts at real training nodes, and only passes through those values.
+        """
+        baseline, of_peers = self._from_peers(label)
         start, inputs, error = path.integrate(steps)
-        rest = start - baseline if abs(start - baseline) > NOISE else 0
-        return baseline, np.append(inputs, rest), error
+        own = np.append(inputs, start)
+        found, lacking = own - of_peers, self._columns.lacking(own)
+        found[-1] += found[lacking].sum()  # having no such edge or node is part of the pattern
+        found[lacking | (np.abs(found) < NOISE)] = 0
+        return baseline, found, error
+
+    def _from_peers(self, label: Tensor) -> tuple[float, np.ndarray]:
+        """Training nodes' mean log-odds, and its parts: the inputs' and then the pattern's."""
+        if int(label) not in self._of_peers:
+            inference, peers = self._inference, self._peers
+            path = Path(
+                inference, peers, _served(inference, peers), self._typical, self._places, label
+            )
+            start, inputs, _ = path.integrate(2 * LEAST_STEPS)
+            self._of_peers[int(label)] = start + inputs.sum(), np.append(inputs, start)
+        return self._of_peers[int(label)]
 
     def _entries(
         self,

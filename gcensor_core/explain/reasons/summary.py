@@ -84,7 +84,7 @@ def _phrase(entry: Contribution) -> str:
     name, value = showable(shortened(entry.column, 2 * LONGEST)), entry.value
     owner = "its neighbours'" if entry.of == "neighbours" else "its"
     if entry.kind == "labels":
-        return f"{owner} known labels" + (f" ({showable(shortened(str(value)))})" if value else "")
+        return f"{owner} known labels ({showable(shortened(str(value)))})"
     if entry.kind == "edges":
         return f"{_quoted(entry.column.removesuffix(FAR_EDGES))} on its neighbours' edges"
     if entry.kind == "column":

@@ -16,7 +16,6 @@ from gcensor_core.base.interrupts import interruptible
 from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.features.schema import Encoding, fold
 from gcensor_core.ego.batch import EgoBatch
-from gcensor_core.ego.summaries import COUNTS
 from gcensor_core.explain.quality import at_most
 from gcensor_core.explain.reasons.columns import Source
 from gcensor_core.inference.edits import Edits
@@ -55,11 +54,6 @@ class Cells:
         ]
         self._degrees = np.concatenate(degrees)  # of the neighbours
         self._matrices: dict[str, Any] = {}
-
-    @property
-    def has_repeats(self) -> bool:
-        """Whether some pair has several edges of one relation."""
-        return bool((self._totals[..., 0] != self._totals[..., :COUNTS][..., -1]).any())
 
     def value(self, source: Source, leaning: np.ndarray) -> Value:
         """For one ego. `leaning` says how far each of the source's inputs drives it."""
@@ -134,15 +128,15 @@ class Cells:
         return found
 
 
-def known_labels(batch: EgoBatch, classes: Sequence[str], label: int, favours: bool) -> str | None:
+def known_labels(batch: EgoBatch, classes: Sequence[str], label: int, favours: bool) -> str:
     """Of an ego's labelled neighbours, how many have its label, or else the commonest other."""
     known = Views(batch).edge_inputs.labelled_neighbours()[2]
     if not len(known):
-        return None
+        return "none known"
     counts = np.bincount(known, minlength=len(classes))
     telling = counts * ((np.arange(len(classes)) == label) == favours)
     best = int((telling if telling.any() else counts).argmax())
-    return f"{counts[best]:,} of {len(known):,} {classes[best]}"
+    return f"{counts[best]:,} of {len(known):,} labelled '{classes[best]}'"
 
 
 def _totals(batch: EgoBatch) -> np.ndarray:

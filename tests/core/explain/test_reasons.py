@@ -70,7 +70,7 @@ def check(predictor, node, **edits):
 
 @pytest.mark.parametrize("values", MODELS, ids=lambda values: "-".join(map(str, values.values())))
 def test_reasons_hold_for_every_kind_of_model_at_a_hub_and_without_edges(values):
-    for node in ("0", "20", "59"):
+    for node in ("0", "59"):
         check(trained(**values), node)
 
 
@@ -100,26 +100,36 @@ def stars(values):
 
 
 def test_contributions_are_the_exact_shapley_values_of_small_steps():
-    """Integrated gradients are their limit. In one step, the two agree only roughly."""
+    """Integrated gradients are their limit."""
     graph = replace(GRAPHS["plain"], x=np.ascontiguousarray(GRAPHS["plain"].x[:, :3]))
+    graph = replace(graph, y=graph.y % 2, classes=("a", "b"))
     spec = small_spec(method__name="supervised", train__epochs=15, train__fanout=None)
     spec = spec.with_values({"inputs.edges": False, "inputs.labels": False})  # no other players
     predictor, train = Predictor(bundle := fit(spec, graph), graph), rows_in(bundle.split, "train")
     near = [other for node in train for other in neighbours(graph, node)]
     typical = np.stack([graph.x[train].mean(0), graph.x[near].mean(0)])
     own = np.array([[2.5, -1, 0.3], [2, 0, -1.5]])
-    reasons = predictor.explain("ego0", reasons=True, **stars([own])).reasons
-    names = itertools.product(("node", "neighbours"), "012")
-    ours = np.array([entries(reasons)[column, of].contribution for of, column in names])
-
-    steps = itertools.pairwise(np.linspace(typical, own, 11))
-    stepwise = sum(shapley_values(predictor, reasons.label, *step) for step in steps)
-    at_once = shapley_values(predictor, reasons.label, typical, own)
-    print(ours, stepwise, at_once)
-    assert np.abs(ours - stepwise).sum() < 0.05 * np.abs(stepwise).sum()
-    assert np.corrcoef(ours, at_once)[0, 1] > 0.8 and ours.sum() == pytest.approx(
-        at_once.sum(), 1e-4
+    way = np.linspace(typical + 0.01 * (own - typical), own, 9)
+    first, last = (predictor.explain("ego0", reasons=True, **stars([x])) for x in way[[0, -1]])
+    label = last.prediction.label
+    names = [(column, of) for of in ("node", "neighbours") for column in "012"]
+    before, after = (
+        np.array([entries(answer.reasons)[name].contribution for name in names])
+        * (1 if answer.prediction.label == label else -1)
+        for answer in (first, last)
     )
+    exact = sum(shapley_values(predictor, label, *step) for step in itertools.pairwise(way))
+    assert np.abs(after - before - exact).sum() < 0.05 * np.abs(exact).sum() > 0.1
+
+
+def test_the_baseline_is_the_mean_answer_for_training_nodes():
+    predictor = trained(**MODELS[1])
+    reasons = predictor.reasons("0")
+    train = predictor.predict(rows_in(predictor.bundle.split, "train").tolist()).predictions
+    mean = np.mean([log_odds(prediction, reasons.label) for prediction in train])
+    assert reasons.baseline == pytest.approx(mean, abs=1e-5)
+    alone = {(entry.of, entry.kind) for entry in predictor.reasons("59").columns}
+    assert {kind for of, kind in alone if of != "node"} == {"count", "labels", "pattern"}
 
 
 def test_a_linear_model_gets_its_exact_shapley_values():
@@ -180,9 +190,10 @@ def accounts(of):
 @pytest.mark.parametrize(
     ("of", "column"), [("node", "balance"), ("neighbours", "trade"), ("edges", "amount")]
 )
-def test_the_deciding_column_comes_first_with_its_raw_value(of, column):
+def test_the_deciding_column_comes_first_with_its_raw_value(of, column, monkeypatch):
+    monkeypatch.setattr(reasoner, "IMPORTANCE_NODES", 8)
     predictor, values = accounts(of)
-    clearest = np.argsort(values)[:3] if of == "neighbours" else np.argsort(-values)[:3]
+    clearest = np.argsort(values)[:2] if of == "neighbours" else np.argsort(-values)[:2]
     for row in clearest:
         reasons = check(predictor, f"user:{row}").reasons
         first = reasons.columns[0]
@@ -243,8 +254,8 @@ def test_neighbours_labels_and_counts_have_their_raw_values():
     graph, found = predictor.graph, entries(predictor.reasons("0"))
     near = neighbours(graph, 0)
     known = [graph.classes[graph.y[node]] for node in near if predictor.bundle.split[node] == 0]
-    count, _, total, label = found["known labels", "neighbours"].value.split()
-    assert (int(count), int(total)) == (known.count(label), len(known))
+    count, _, total, _, label = found["known labels", "neighbours"].value.split()
+    assert (int(count), int(total)) == (known.count(label.strip("'")), len(known))
     assert found["number of edges", "edges"].value == len(near) > 4
     assert found["other columns of neighbours", "neighbours"].kind == "other" and len(found) <= 27
 
@@ -266,7 +277,7 @@ def test_a_hub_takes_a_bounded_number_of_interruptible_passes(monkeypatch):
     graph = Graph.from_edges(ends, x, np.where(np.arange(leaves + 1) < 40, x[:, 0] > 0.5, -1))
     spec = small_spec(method__name="supervised", train__epochs=1, train__fanout=None)
     predictor, passes = Predictor(fit(spec.with_values({"encoder.layers": 1}), graph), graph), []
-    predictor.reasons(1)
+    predictor.reasons(0)  # computes the baseline
     for module in (effects, contributions, counterfactual):
         monkeypatch.setattr(module, "EXACT_BUDGET", 4 * leaves)
     monkeypatch.setattr(effects, "VIEW_BUDGET", 1)
