@@ -127,8 +127,11 @@ async def explain_what_if(
             raise InputError(name, "The query and the body give different values. Give it once.")
     threshold = threshold if request.threshold is None else request.threshold
     top = top if request.top is None else request.top
-    asked = request.changes | {"reasons": reasons if request.reasons is None else request.reasons}
-    answer = await ask(request.model, lambda p: p.explain(request.node, threshold, top, **asked))
+    reasons = reasons if request.reasons is None else request.reasons
+    answer = await ask(
+        request.model,
+        lambda p: p.explain(request.node, threshold, top, reasons=reasons, **request.changes),
+    )
     return await _deliver(ServedExplanation(**answer), format, http, use)
 
 
