@@ -52,8 +52,6 @@ def node(
     as_json: AsJson = False,
 ) -> None:
     """Run one node of a Ray cluster. All nodes need the same GCENSOR_RAY_TOKEN."""
-    from gcensor_service.storage.caches import keep_trimming  # slow to import
-
     if head == (address is not None):
         raise InputError("", "Give either --head, to start a cluster, or --address, to join one.")
     if not head and (port or ray_port):
@@ -95,6 +93,8 @@ def node(
         children.wait_for("Ray", started.exists)
         addresses = {"host": own, "head": head_address, "jobs_api": jobs_api}
         display.report(as_json, addresses, f"Ready. {message}")
+        from gcensor_service.storage.caches import keep_trimming  # slow to import
+
         keep_trimming(settings.cache_dir, settings.storage)
         _watch(children)
     display.note("Stopped.")

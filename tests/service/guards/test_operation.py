@@ -9,8 +9,8 @@ import time
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import text
 
-from gcensor_service import Client, client
 from gcensor_core.answers.profile import Profile
+from gcensor_service import Client, client
 from gcensor_service.api import examples, readiness
 from gcensor_service.base.schemas import Trials
 from gcensor_service.storage.database import DatasetRecord
