@@ -10,7 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import text
 
 from gcensor_core.answers.profile import Profile
-from gcensor_service import Client, client
+from gcensor_service import Client
 from gcensor_service.api import examples, readiness
 from gcensor_service.base.schemas import Trials
 from gcensor_service.storage.database import DatasetRecord
@@ -46,7 +46,7 @@ def test_lists_come_in_pages_and_the_client_joins_them(serve, shelf, monkeypatch
         for name, value in [("limit", 0), ("limit", 1001), ("offset", -1), ("offset", 2**31)]:
             assert refusal(api.http.get(path, params={name: value}), 422).startswith(name)
 
-    monkeypatch.setattr(client, "MAX_LIMIT", 2)
+    monkeypatch.setattr(connection, "MAX_LIMIT", 2)
     ours = Client(api.url)
     assert [job.id for job in ours.jobs()] == jobs
     assert [d.name for d in ours.datasets().datasets] == [m.name for m in ours.models()] == names
