@@ -13,6 +13,7 @@ from gcensor_core.answers.profile import Profile
 from gcensor_service import Client
 from gcensor_service.api import examples, readiness
 from gcensor_service.base.schemas import Trials
+from gcensor_service.client import connection
 from gcensor_service.storage.database import DatasetRecord
 from live import QUICK, refusal, until
 
