@@ -13,7 +13,8 @@ def blocks(page, language):
 
 def test_the_python_examples_run(capsys):
     names = {}
-    for block in blocks("docs/interfaces.md", "python") + blocks("docs/explanations.md", "python"):
+    pages = "docs/interfaces.md", "docs/explanations.md", "docs/reasons.md"
+    for block in (block for page in pages for block in blocks(page, "python")):
         exec(block, names)
     assert capsys.readouterr().out.count("probability=") == 3
     assert names["explanation"].edge_mask.any()

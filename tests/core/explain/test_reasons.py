@@ -1,4 +1,5 @@
 import itertools
+import json
 import math
 from dataclasses import replace
 from functools import cache
@@ -8,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from gcensor_core import Graph, Predictor, fit
+from gcensor_core import Bundle, Graph, Predictor, fit
 from gcensor_core.answers.reasons import Contribution, Counterfactual
 from gcensor_core.answers.results import Prediction, WhatIf
 from gcensor_core.base.interrupts import between_passes
@@ -18,7 +19,7 @@ from gcensor_core.explain import effects
 from gcensor_core.explain.reasons import contributions, counterfactual, reasoner
 from gcensor_core.explain.reasons.summary import summarise
 from gcensor_core.nn.encoder_config import LAYERS
-from support import neighbours, payments_graph, small_graph, small_spec
+from support import ROOT, neighbours, payments_graph, small_graph, small_spec
 
 GRAPHS = {"plain": small_graph(), "sparse": small_graph(sparse=True), "payments": payments_graph()}
 MODELS = [
@@ -313,3 +314,12 @@ def test_the_summary_reads_as_a_case_note_and_keeps_users_text_as_text():
         "(probability 70%), while its real answer is 'fraud' (probability over 99%). Nothing sets "
         "it apart from a typical training node."
     )
+
+
+@pytest.mark.parametrize("name", ["featureless", "table", "time", "deepwalk"])
+def test_a_model_of_the_first_release_has_reasons(name):
+    model = ROOT / "tests/stored/v1/models" / name
+    graph = json.loads((model / "expected.json").read_text())["graph"]
+    predictor = Predictor(Bundle.load(model / "bundle"), Graph.load(model / "../../graphs" / graph))
+    answer = check(predictor, predictor.graph.id_of(7))
+    assert answer.reasons.columns and type(answer).model_validate_json(answer.model_dump_json())
