@@ -88,6 +88,7 @@ class Settings(Folders):
     max_upload_bytes: int = Field(2**30, ge=1)  # of one request
     max_unpacked_bytes: int = Field(Limits().unpacked_bytes, ge=1)  # of each of its files
     model_cache_bytes: int = Field(4 * 2**30, ge=0)
+    s3_cache_bytes: int = Field(20 * 2**30, ge=0)  # of a machine's copies from a bucket
     log_format: Literal["json", "text"] | None = None  # by default text only in a terminal
     log_level: Literal["debug", "info", "warning", "error"] | None = None
 
