@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from gcensor_core.sources.reading import read_graph
     from gcensor_core.spec.spec import Spec
     from gcensor_core.training.checkpoint import Checkpoint
-    from gcensor_core.training.loop import fit
+    from gcensor_core.training.fitting import fit
 
 __all__ = [
     "Bundle",
@@ -62,7 +62,7 @@ _HOMES = {
     "compare_models": "serving.comparing",
     "decide": "serving.deciding",
     "export_model": "serving.export",
-    "fit": "training.loop",
+    "fit": "training.fitting",
     "load_dataset": "sources.catalog",
     "load_model": "serving.export",
     "read_graph": "sources.reading",

@@ -10,10 +10,9 @@ from gcensor_core.answers.rounding import rounded
 from gcensor_core.base.interrupts import interruption_point
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.inference.inference import Inference
+from gcensor_core.inference.masks import masked, views_at_once
 from gcensor_core.nn.classifier import Classifier, log_odds
 
-VIEW_BUDGET = 2**23  # numbers in one pass's largest tensor, which bounds memory at hubs
-VIEW_EDGES = 2**19  # edges in all the views of one pass, so that it can soon be interrupted
 # Each exact effect takes a pass over the ego-graph. These limits keep the cost linear in its size.
 MAX_EXACT = 128  # exact effects for one node
 EXACT_BUDGET = 2**24  # directed edges that all those passes may read together
@@ -42,14 +41,6 @@ def first_order_effects(
 
 
 @torch.no_grad()
-def under_masks(encoder: Classifier, edges: UndirectedEdges, kept: np.ndarray) -> Tensor:
-    """[views, egos, classes] for flags [views, edges], a few views at a time."""
-    step = views_at_once(encoder, edges)
-    parts = np.split(kept, range(step, len(kept), step))
-    return torch.cat([_masked(encoder, edges, part) for part in parts])
-
-
-@torch.no_grad()
 def edge_effects(
     inference: Inference, edges: UndirectedEdges, served: np.ndarray, label: Tensor | None = None
 ) -> Effects:
@@ -75,7 +66,7 @@ def edge_effects(
     turn[own] = np.arange(len(own)) - np.searchsorted(edges.ego[own], edges.ego[own])
     step, turns = views_at_once(encoder, edges), np.arange(turn.max(initial=-1) + 1)
     for start in range(0, len(turns), step):
-        without = _masked(encoder, edges, turn != turns[start : start + step, None])
+        without = masked(encoder, edges, turn != turns[start : start + step, None])
         removed = np.flatnonzero((start <= turn) & (turn < start + step))
         ego, after = edges.ego[removed], log_odds(without, label).numpy()
         effect[removed] = before[ego] - after[turn[removed] - start, ego]
@@ -107,18 +98,6 @@ def pass_costs(inference: Inference, edges: UndirectedEdges) -> np.ndarray:
     return size * inference.edge_cost
 
 
-def _masked(encoder: Classifier, edges: UndirectedEdges, kept: np.ndarray) -> Tensor:
-    interruption_point()
-    return encoder(edges.batch, edges.mask(kept))
-
-
 def _predict_without(inference: Inference, ends: np.ndarray) -> Tensor:
     """The near end's prediction in a graph that lacks this edge."""
     return Inference(inference.method, inference.loader.without(ends[:, None])).predict(ends[1:])
-
-
-def views_at_once(encoder: Classifier, edges: UndirectedEdges, every_slot: bool = False) -> int:
-    """With `every_slot`, views differ in their features too, so even the last hop is not shared."""
-    slots = edges.batch.slots_within[-2 if encoder.exact_masks and not every_slot else -1]
-    by_memory = VIEW_BUDGET // (slots * encoder.classify.in_features)
-    return max(1, min(by_memory, VIEW_EDGES // max(1, len(edges))))

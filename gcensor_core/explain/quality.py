@@ -9,8 +9,9 @@ from gcensor_core.answers.rounding import rounded
 from gcensor_core.data.graph import Graph
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.evaluation.metrics import roc_auc
-from gcensor_core.explain.effects import edge_effects, first_order_effects, under_masks
+from gcensor_core.explain.effects import edge_effects, first_order_effects
 from gcensor_core.inference.inference import THRESHOLD, Inference
+from gcensor_core.inference.masks import under_masks
 
 MIN_EDGES = 4
 SOUND_SHARE = (0.05, 0.95)  # of nodes' own edges in the positive view

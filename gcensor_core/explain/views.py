@@ -10,12 +10,13 @@ from gcensor_core.base.interrupts import interruptible
 from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.ego.batch import Loader
 from gcensor_core.ego.edges import UndirectedEdges
-from gcensor_core.explain.effects import edge_effects, under_masks
+from gcensor_core.explain.effects import edge_effects
 from gcensor_core.explain.reasons.reasoner import Reasoner
 from gcensor_core.explain.rows import pair_details
 from gcensor_core.explain.warnings import Traits, explanation_warnings
 from gcensor_core.inference.edits import Edits
 from gcensor_core.inference.inference import Inference
+from gcensor_core.inference.masks import under_masks
 from gcensor_core.methods.base import Method
 
 LARGEST = 10  # so many of the largest effects are given, whatever `top` trims

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from gcensor_core.answers.rounding import rounded
 from gcensor_core.data.labels import UNLABELLED
-from gcensor_core.ego.batch import EgoBatch, Loader
+from gcensor_core.ego.batch import Loader
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.inference import layerwise
 from gcensor_core.kernels.devices import send
@@ -27,7 +27,11 @@ class Servable(Protocol):
     encoder: Classifier
     predicts_on_positive: bool
 
-    def served_scores(self, batch: EgoBatch, inference: "Inference") -> Tensor | None: ...
+    def edge_probabilities(
+        self, edges: UndirectedEdges, inference: "Inference"
+    ) -> np.ndarray | None: ...
+
+    def served_view(self, edges: UndirectedEdges, inference: "Inference") -> np.ndarray: ...
 
     def state_dict(self) -> dict[str, Tensor]: ...
 
@@ -77,12 +81,12 @@ class Inference:
 
     @torch.no_grad()
     def edge_probabilities(self, edges: UndirectedEdges) -> np.ndarray | None:
-        """The scorer's probability averaged over each edge's directions, or None without a scorer.
+        """[edges] the causal probabilities, or None without a scorer.
 
-        It is rounded here, so that an edge on the threshold is served as it is shown.
+        They are rounded here, so that an edge on the threshold is served as it is shown.
         """
-        scores = self.method.served_scores(edges.batch, self)
-        return None if scores is None else rounded(edges.mean(scores.sigmoid()))
+        found = self.method.edge_probabilities(edges, self)
+        return None if found is None else rounded(found)
 
     def served_edges(self, edges: UndirectedEdges, probability: np.ndarray | None) -> np.ndarray:
         """Flags on the edges that the served prediction uses."""
@@ -116,7 +120,7 @@ class Inference:
             yield from self._raw(self.loader, nodes)
             return
         for edges in self.ego_graphs(nodes):
-            served = self.served_edges(edges, self.edge_probabilities(edges))
+            served = self.method.served_view(edges, self)
             yield self.method.encoder.embed(edges.batch, edges.mask(served))[0]
 
     def _raw(self, loader: Loader, nodes: np.ndarray) -> Iterator[Tensor]:

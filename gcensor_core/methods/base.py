@@ -15,6 +15,7 @@ from gcensor_core.base.errors import InputError
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.ego.batch import EgoBatch, Loader
+from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.inference.inference import Inference
 from gcensor_core.kernels.devices import send
 from gcensor_core.nn.classifier import Classifier
@@ -106,6 +107,11 @@ class Method(nn.Module):
         self.encoder = self.make_encoder(encoder, sizes)
         self.encoder.unit_length = config.probing and self.learns
 
+    @classmethod
+    def build(cls, config: MethodConfig, encoder: EncoderConfig, sizes: Sizes) -> "Method":
+        """Override it where the settings decide the class."""
+        return cls(config, encoder, sizes)
+
     @property
     def learns(self) -> bool:
         """Whether it has any parameter besides its linear classifier."""
@@ -131,6 +137,9 @@ class Method(nn.Module):
         Called before the first epoch and before each validation. It must depend on the parameters
         alone, or a resumed fit would differ.
         """
+
+    def finish(self, inference: Inference, nodes: np.ndarray, edges_matter: bool) -> None:
+        """Once the weights are final, set what else serving needs, from these validation nodes."""
 
     def step(self, loader: Loader, egos: np.ndarray, rng: np.random.Generator) -> Loss:
         """Sample around `egos`, and give the loss. Override it to choose the nodes as well."""
@@ -161,3 +170,12 @@ class Method(nn.Module):
     def served_scores(self, batch: EgoBatch, inference: Inference) -> Tensor | None:
         """The logit of theta for each directed edge of a disjoint batch; None without a scorer."""
         return None
+
+    def edge_probabilities(self, edges: UndirectedEdges, inference: Inference) -> np.ndarray | None:
+        """[edges] by default theta, averaged over each edge's directions."""
+        scores = self.served_scores(edges.batch, inference)
+        return None if scores is None else edges.mean(scores.sigmoid())
+
+    def served_view(self, edges: UndirectedEdges, inference: Inference) -> np.ndarray:
+        """Flags on the positive view. Override it where they cost less than the probabilities."""
+        return inference.served_edges(edges, inference.edge_probabilities(edges))

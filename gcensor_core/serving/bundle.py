@@ -9,6 +9,7 @@ from safetensors.torch import load, save
 from torch import Tensor
 
 from gcensor_core.answers.decision import Cut
+from gcensor_core.answers.verdict import Verdict
 from gcensor_core.base.files import read_sealed, write_sealed
 from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.features.edges import EdgeTransform
@@ -48,6 +49,7 @@ class Bundle:
     label_weights: tuple[float, ...] = ()
     chosen: dict[str, Any] = field(default_factory=dict)  # the settings that were left to gcensor
     edge_transform: EdgeTransform | None = field(default=None, repr=False)
+    verdict: Verdict | None = None  # on its explanations; format 1 has none
     cut: Cut | None = None  # the operating point, which overrules the above for its class
     unmet_goal: str | None = None  # why there is no cut, although the spec has a decision
     origin: "Origin | None" = field(default=None, repr=False)  # once it is on another graph
@@ -63,6 +65,7 @@ class Bundle:
             "label_weights": self.label_weights,
             "chosen": self.chosen,
             "cut": self.cut and self.cut.model_dump(mode="json"),
+            "verdict": self.verdict and self.verdict.model_dump(mode="json"),
             "unmet_goal": self.unmet_goal,
             "applied": self.origin is not None,
             "edges": self.edge_transform and self.edge_transform.model_dump(mode="json"),
@@ -105,6 +108,7 @@ class Bundle:
             manifest["chosen"],
             manifest["edges"] and EdgeTransform.model_validate(manifest["edges"]),
             cut=Cut.model_validate(manifest["cut"]) if manifest.get("cut") else None,
+            verdict=Verdict(**manifest["verdict"]) if manifest.get("verdict") else None,
             unmet_goal=manifest.get("unmet_goal"),
             origin=origin,
         )

@@ -38,7 +38,7 @@ def edge_sizes(spec: Spec, classes: int, edges: EdgeTransform | None) -> EdgeSiz
 def make_method(spec: Spec, graph: Graph, edges: EdgeTransform | None = None) -> Method:
     classes = len(graph.classes)
     sizes = Sizes(graph.num_nodes, graph.num_features, classes, edge_sizes(spec, classes, edges))
-    return METHODS[spec.method.name](spec.method, spec.encoder, sizes)
+    return METHODS[spec.method.name].build(spec.method, spec.encoder, sizes)
 
 
 def make_loader(

@@ -12,7 +12,7 @@ from gcensor_core.data.splits import rows_in
 from gcensor_core.evaluation.metrics import Metrics, score
 from gcensor_core.serving.bundle import Bundle
 from gcensor_core.serving.predictor import Predictor
-from gcensor_core.training.loop import fit
+from gcensor_core.training.fitting import fit
 from gcensor_core.training.trees import tree_scores
 
 

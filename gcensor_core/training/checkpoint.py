@@ -17,7 +17,7 @@ from gcensor_core.base.files import check_format, staged
 from gcensor_core.data.graph import Graph
 from gcensor_core.serving.bundle import FitState, Weights
 from gcensor_core.spec.spec import Spec
-from gcensor_core.spec.stored import FORMAT_1
+from gcensor_core.spec.stored import lacking_in_format_1
 
 FORMAT = 2
 
@@ -93,7 +93,9 @@ class Checkpoint:
             index = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
             header = json.loads(index["__metadata__"]["gcensor"])
             check_format(header, "checkpoint", FORMAT, Path(path))
-            settings = (FORMAT_1 if header["format"] == 1 else {}) | header["settings"]
+            settings = header["settings"]
+            if header["format"] == 1:
+                settings = lacking_in_format_1(settings["method.name"]) | settings
             return cls(settings, FitState(**header["progress"]), load(content))
         except (SafetensorError, ValueError, KeyError, TypeError) as error:
             raise FormatError(f"{path} is not a whole checkpoint. Start without it.") from error

@@ -11,8 +11,9 @@ from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.data.splits import SplitConfig
 from gcensor_core.explain.quality import at_most
 from gcensor_core.methods import METHODS
-from gcensor_core.methods.gcensor import GcensorConfig
+from gcensor_core.methods.gcensor.config import SELF_TRAINING, GcensorConfig, Scorer
 from gcensor_core.spec.spec import Spec
+from gcensor_core.training.shapes import shape_gives_labels
 
 WIDE = 100  # features, from which a model can learn its training nodes by heart
 NODES_PER_FEATURE = 10  # training nodes, from which it no longer can
@@ -20,6 +21,13 @@ FEW_LABELS = 0.15  # of all nodes
 NORM_FROM = 500  # training nodes; with fewer, a norm only makes a model overfit sooner
 SAMPLE = 5000  # training nodes, on which a table's features are counted
 MOST_VISITS = 400_000  # to training nodes, over all epochs
+GATE_STEPS, SMALL_BATCH = 200, 64
+SMALL_AND_EXACT = {
+    "encoder.dropout": 0.0,
+    "train.step_fanout": None,
+    "train.batch_size": SMALL_BATCH,
+    "train.lr": 0.01,
+}
 
 
 class Facts(NamedTuple):
@@ -29,6 +37,11 @@ class Facts(NamedTuple):
     training_nodes: int
     features: int
     monitor: str
+    shaped: bool = False  # whether the pattern of edges around a node all but gives its label
+
+
+def is_wide(features: int, training_nodes: int) -> bool:
+    return features >= max(WIDE, training_nodes / NODES_PER_FEATURE)
 
 
 def describe(graph: Graph, train: np.ndarray | None, split: SplitConfig) -> Facts:
@@ -41,7 +54,8 @@ def describe(graph: Graph, train: np.ndarray | None, split: SplitConfig) -> Fact
     features = graph.num_features
     if graph.table is not None:
         features = FeatureTransform.fit(graph, at_most(rows, SAMPLE)).width
-    return Facts(graph.num_nodes, len(rows), features, _monitor(graph, train))
+    shaped = train is not None and features < WIDE and shape_gives_labels(graph, train)
+    return Facts(graph.num_nodes, len(rows), features, _monitor(graph, train), shaped)
 
 
 def choose(spec: Spec, facts: Facts) -> dict[str, Any]:
@@ -51,26 +65,44 @@ def choose(spec: Spec, facts: Facts) -> dict[str, Any]:
         return chosen | {
             "inputs.edges": not facts.features and METHODS[spec.method.name].uses_edges
         }
+    if (scorer := _scorer(spec, facts)) is not None:
+        chosen["method.scorer"] = scorer
     if not (spec.inputs.edges or spec.inputs.labels):  # likewise: this is the papers' model
         return chosen
 
     count = facts.training_nodes
-    wide = facts.features >= max(WIDE, count / NODES_PER_FEATURE)
+    wide = is_wide(facts.features, count)
     # As in a citation graph. The spec's own defaults are made for that case.
     semi_supervised = wide and count < FEW_LABELS * facts.nodes
-    chosen |= {"inputs.edges": True, "inputs.labels": not semi_supervised}
+    # Where shape gives the labels, a neighbour's label is only a sign of the shape.
+    labels = not (semi_supervised or facts.shaped or scorer in ("learned", "agreement"))
+    chosen |= {"inputs.edges": True, "inputs.labels": labels}
     # Sums change with the number of neighbours, so they must be learnt as they are served.
     if spec.encoder.name in ("sage", "gat"):
         chosen["train.step_fanout"] = 16 if semi_supervised else 12
     if semi_supervised:
         return chosen | {"encoder.layer_norm": _can_norm(spec) and count >= NORM_FROM}
-    return chosen | _supervised(spec, count, wide)
+    chosen |= _supervised(spec, count, wide)
+    if scorer == "gate":
+        return chosen | _gated(spec, count)
+    # A view changes the counts that such labels follow from.
+    if scorer is not None and not spec.method.model_fields_set & SELF_TRAINING:
+        chosen["method.unlabelled"] = 0.0
+    return chosen | (_shaped(spec, count) if facts.shaped else {})
+
+
+def _scorer(spec: Spec, facts: Facts) -> Scorer | None:
+    """A race may yet put `gate` in the place of `effect`."""
+    if not isinstance(method := spec.method, GcensorConfig):
+        return None
+    reads_labels = "labels" in spec.inputs.model_fields_set and spec.inputs.labels
+    return method.implied_scorer or ("agreement" if facts.shaped and not reads_labels else "effect")
 
 
 def _supervised(spec: Spec, count: int, wide: bool) -> dict[str, Any]:
     """For labels that follow from a few columns, the edges or other labels."""
     batch_size = int(np.clip(2 ** round(math.log2(count / 40)), 32, 256))
-    chosen = {
+    return {
         "encoder.layer_norm": _can_norm(spec),
         "encoder.residual": spec.encoder.first_hidden is None,
         "encoder.dropout": 0.5 if wide else 0.2 if count < 2000 else 0.0,
@@ -78,18 +110,35 @@ def _supervised(spec: Spec, count: int, wide: bool) -> dict[str, Any]:
         "train.average": True,
         "train.batch_size": batch_size,
         "train.lr": 0.003 if wide else 0.005,
-        "train.epochs": max(int(np.clip(MOST_VISITS // count, 10, 100)), spec.train.min_epochs),
+        "train.epochs": _epochs(spec, count, 100),
         "train.patience": int(np.clip(300 * batch_size // count, 5, 20)),
     }
-    if isinstance(method := spec.method, GcensorConfig):
-        tuned = method.model_fields_set  # a term whose own settings are stated is wanted
-        if not tuned & {"pseudo", "confidence"}:
-            chosen |= {"method.unlabelled": 0.0}
-        # A view changes the counts that such labels follow from, so only the scorer learns from it.
-        others_remain = method.prediction and method.rank and method.evidence
-        if method.predict_on == "raw" and others_remain and "tau" not in tuned:
-            chosen |= {"method.sufficiency": 0.0, "method.beta": 0.0}
-    return chosen
+
+
+def _gated(spec: Spec, count: int) -> dict[str, Any]:
+    """A gate must meet every edge that it will be asked about, and takes some steps to settle."""
+    settling = min(math.ceil(GATE_STEPS * SMALL_BATCH / count), spec.train.epochs)
+    return SMALL_AND_EXACT | {
+        "encoder.layers": spec.encoder.layers,
+        "train.min_epochs": settling,
+        "train.epochs": max(settling, _epochs(spec, count, 100)),
+        "train.patience": int(np.clip(300 * SMALL_BATCH // count, 5, 20)),
+    }
+
+
+def _shaped(spec: Spec, count: int) -> dict[str, Any]:
+    """Patterns span several hops, and are learnt only after a long time without progress."""
+    epochs = _epochs(spec, count, 200)
+    patience = max(5, epochs // 4)
+    return SMALL_AND_EXACT | {
+        "encoder.layers": 3,
+        "train.epochs": epochs,
+        "train.patience": patience,
+    }
+
+
+def _epochs(spec: Spec, count: int, most: int) -> int:
+    return max(int(np.clip(MOST_VISITS // count, 10, most)), spec.train.min_epochs)
 
 
 def _can_norm(spec: Spec) -> bool:

@@ -14,8 +14,9 @@ from gcensor_core.spec.spec import Spec
 from gcensor_core.training.allocator import release_memory, reusing_memory
 from gcensor_core.training.checkpoint import Checkpoint
 from gcensor_core.training.distributed import SINGLE_WORKER, WorkerGroup
+from gcensor_core.training.fitting import fit
 from gcensor_core.training.limits import GB, Watch
-from gcensor_core.training.loop import Epoch, fit
+from gcensor_core.training.loop import Epoch
 
 
 def measured_fit(

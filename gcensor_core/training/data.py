@@ -38,6 +38,15 @@ class TrainingData:
     def val_y(self) -> np.ndarray:
         return self.val_loader.graph.y[self.val]
 
+    def under(self, spec: Spec) -> "TrainingData":
+        """For a settled spec that differs only in its method, its encoder and its training."""
+        sections = {name: getattr(spec, name) for name in ("method", "encoder", "train")}
+        loader = val_loader = replace(self.loader, hops=spec.encoder.layers)
+        if self.val_loader is not self.loader:
+            val_loader = replace(self.val_loader, hops=spec.encoder.layers)
+        spec = self.spec.model_copy(update=sections)
+        return replace(self, spec=spec, loader=loader, val_loader=val_loader)
+
     def validate(self, log_probabilities: Tensor) -> Metrics:
         """An epoch's metrics on the validation nodes, as served but for the calibration."""
         scores, weights = log_probabilities.cpu().numpy(), self.class_weights

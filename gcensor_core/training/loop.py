@@ -1,4 +1,4 @@
-"""One fit: the training loop that every method shares."""
+"""The training loop that every method shares."""
 
 import math
 import time
@@ -22,16 +22,14 @@ from gcensor_core.inference.inference import Inference
 from gcensor_core.kernels.devices import ahead, is_cpu
 from gcensor_core.methods.base import Loss, Method
 from gcensor_core.nn.edge_layer import EdgeLayer
-from gcensor_core.serving.bundle import Bundle, FitState, Weights
+from gcensor_core.serving.bundle import FitState, Weights
 from gcensor_core.spec.model import make_method
 from gcensor_core.spec.spec import Spec
 from gcensor_core.training.averaging import WeightAverage
-from gcensor_core.training.calibration import calibrate
 from gcensor_core.training.checkpoint import Checkpoint
-from gcensor_core.training.data import TrainingData, prepare_data
+from gcensor_core.training.data import TrainingData
 from gcensor_core.training.distributed import SINGLE_WORKER, Step, WorkerGroup
 from gcensor_core.training.probe import fit_probe
-from gcensor_core.training.settling import settle
 
 TYPICAL_NODES = 1024
 
@@ -44,28 +42,19 @@ class Epoch:
     curves: Metrics  # loss/<term>, val/<metric>, the method's own figures, and seconds
     best: Metrics  # on validation nodes, for the weights that would be kept; empty before a probe
     checkpoint: Callable[[], Checkpoint]  # valid only during the call
+    spec: Spec  # with every setting that gcensor chose
 
 
-def fit(
-    spec: Spec,
+def train(
+    data: TrainingData,
     graph: Graph,
     on_epoch: Callable[[Epoch], object] | None = None,
     resume: Checkpoint | None = None,
-    *,
-    device: torch.device | str = "cpu",
     workers: WorkerGroup = SINGLE_WORKER,
-) -> Bundle:
-    """Train with the spec's first seed, and keep the epoch that validates best.
-
-    Under `linear_probe` no label may choose the encoder, so every epoch runs and the last is kept.
-    `grid` and `search` are left to the service. No test label is trained on. To stop early, raise
-    from `on_epoch`. On a CPU, the same spec, graph and thread count give the same weights, resumed
-    or not.
-    """
-    spec, chosen = settle(spec, graph, earlier=resume.settings if resume else None)
-    seed, config, device = spec.seeds[0], spec.train, torch.device(device)
-    data = prepare_data(spec, graph, device)
-    spec, (loader, egos), probing = data.spec, data.training_set, spec.method.probing
+) -> tuple[Method, FitState]:
+    """The method with the weights of the epoch that is kept, in evaluation mode."""
+    spec, (loader, egos), device = data.spec, data.training_set, torch.device(data.loader.device)
+    seed, config, probing = spec.seeds[0], spec.train, spec.method.probing
 
     with torch.random.fork_rng([device] if device.type == "cuda" else []):
         torch.manual_seed(seed)
@@ -114,25 +103,10 @@ def fit(
             if on_epoch is not None:
                 curves |= {f"val/{name}": value for name, value in metrics.items()}
                 curves["seconds"] = time.perf_counter() - started
-                on_epoch(Epoch(epoch, curves, progress.best, checkpoint))
+                on_epoch(Epoch(epoch, curves, progress.best, checkpoint, spec))
 
     method.load_state_dict(best_weights)
-    kept = Inference(method.eval(), data.val_loader).predict(data.val).cpu().numpy()
-    temperature, offsets = calibrate(kept, data.val_y, data.class_weights)
-    return Bundle(
-        spec=spec,
-        fingerprint=graph.fingerprint,
-        classes=graph.classes,
-        progress=progress,
-        temperature=temperature,
-        transform=data.transform,
-        weights=best_weights,
-        split=data.split,
-        offsets=offsets,
-        label_weights=() if data.class_weights is None else tuple(data.class_weights.tolist()),
-        chosen=chosen,
-        edge_transform=data.edge_transform,
-    )
+    return method.eval(), progress
 
 
 def _standardise(method: Method, loader: Loader, egos: np.ndarray) -> None:

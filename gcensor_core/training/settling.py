@@ -17,6 +17,8 @@ from gcensor_core.spec.spec import Spec
 from gcensor_core.spec.stored import FORMAT_1
 from gcensor_core.training.choosing import choose, describe
 
+# The choice of other settings depends on these, which a race chose or whose defaults have changed.
+CARRIED = {*FORMAT_1, "split.kind", "encoder.layers"}
 OWN_DATA_SHARES = {"train": 0.6, "val": 0.2}  # the papers' 10/10/80 would waste a user's labels
 
 
@@ -28,12 +30,11 @@ def settle(
 ) -> tuple[Spec, dict[str, Any]]:
     """The spec with its split and its open settings filled in, and those settings.
 
-    A setting is open unless it is stated or `searched`. A fit that resumes passes its `earlier`
-    settings, which it keeps in place of a new choice.
+    A setting is open unless it is stated or `searched`. `earlier` settings, from a checkpoint or
+    a race, are kept in place of a new choice.
     """
     earlier, stated = earlier or {}, flatten(spec.model_dump(exclude_unset=True))
-    # The defaults of these have changed, and the choice of the others depends on them.
-    carried = earlier.keys() & {*FORMAT_1, "split.kind"} - stated.keys()
+    carried = earlier.keys() & CARRIED - stated.keys()
     spec = spec.with_values({key: earlier[key] for key in carried})
     split = checked_split(spec, graph)
     spec = spec.model_copy(update={"split": split})

@@ -14,10 +14,10 @@ from gcensor_core.answers.results import Part
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.past import as_of
 from gcensor_core.data.splits import rows_in
+from gcensor_core.evaluation.calibration import calibrate
 from gcensor_core.inference.inputs import featurised
 from gcensor_core.serving.bundle import Bundle
 from gcensor_core.training.aggregates import Aggregates, Encoders
-from gcensor_core.training.calibration import calibrate
 
 MOST_TRAINING_ROWS, MOST_VALIDATION_ROWS = 20_000, 50_000
 MOST_CLASSES = 100  # the commonest; the trees never predict another

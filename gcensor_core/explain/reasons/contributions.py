@@ -14,10 +14,11 @@ from torch import Tensor
 from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.ego.batch import EgoBatch
 from gcensor_core.ego.edges import UndirectedEdges
-from gcensor_core.explain.effects import EXACT_BUDGET, views_at_once
+from gcensor_core.explain.effects import EXACT_BUDGET
 from gcensor_core.explain.reasons.blend import Blend
 from gcensor_core.explain.reasons.typical import Places, Typical
 from gcensor_core.inference.inference import Inference
+from gcensor_core.inference.masks import views_at_once
 from gcensor_core.nn.block import Views
 from gcensor_core.nn.classifier import log_odds
 

@@ -11,13 +11,9 @@ from torch import Tensor
 
 from gcensor_core.answers.rounding import rounded
 from gcensor_core.ego.edges import UndirectedEdges
-from gcensor_core.explain.effects import (
-    EXACT_BUDGET,
-    first_order_effects,
-    pass_costs,
-    under_masks,
-)
+from gcensor_core.explain.effects import EXACT_BUDGET, first_order_effects, pass_costs
 from gcensor_core.inference.inference import Inference
+from gcensor_core.inference.masks import under_masks
 from gcensor_core.nn.classifier import Classifier, log_odds
 
 MOST_EDGES = 32  # in a counterfactual

@@ -87,5 +87,5 @@ def _count(name: str, method: str, encoder: str, sizes: Sizes) -> int:
     kind = METHODS[name]
     configs = kind.Config.model_validate_json(method), EncoderConfig.model_validate_json(encoder)
     with torch.device("meta"):
-        parameters = kind(*configs, sizes).parameters()
+        parameters = kind.build(*configs, sizes).parameters()
     return sum(p.numel() for p in parameters if not torch.nn.parameter.is_lazy(p))

@@ -6,7 +6,7 @@ import torch
 from scipy.special import softmax
 
 from gcensor_core import Bundle, Graph, Predictor, fit
-from gcensor_core.training.calibration import calibrate
+from gcensor_core.evaluation.calibration import calibrate
 from support import small_graph, small_spec
 
 

@@ -1,0 +1,79 @@
+"""The one judgement of a model's explanations, which is made on validation nodes."""
+
+import numpy as np
+from scipy.special import entr, log_softmax
+
+from gcensor_core.answers.quality import FLIP_AT
+from gcensor_core.answers.verdict import Verdict
+from gcensor_core.evaluation.calibration import calibrate
+from gcensor_core.explain.effects import first_order_effects
+from gcensor_core.explain.quality import at_most, sample_nodes, top_masks
+from gcensor_core.inference.inference import THRESHOLD, Inference
+from gcensor_core.inference.masks import under_masks
+
+MOST_PREDICTED, MOST_EXPLAINED, LEAST_NODES = 4000, 200, 20
+NEGLIGIBLE = 0.03  # of the labels' entropy
+CLEAR = 3  # standard errors
+LEAST_OF_GRADIENT = 0.3  # of its lead over a random ranking
+FULL, ALL_NEEDED = 0.95, 0.2  # a view's share; and a random half's effect, if no edge is spare
+
+
+def edges_matter(inference: Inference, nodes: np.ndarray) -> bool:
+    """False only if these nodes' labels are clearly predicted as well without any edge."""
+    nodes = at_most(nodes, MOST_PREDICTED)
+    y = inference.loader.graph.y[nodes]
+    if len(nodes) < LEAST_NODES:
+        return True
+    alone, served = (
+        calibrated_losses(predict(nodes).cpu().numpy(), y)
+        for predict in (inference.predict_without_edges, inference.predict)
+    )
+    gain, entropy = alone - served, entr(np.bincount(y) / len(y)).sum()
+    return bool(gain.mean() + 2 * standard_error(gain) >= NEGLIGIBLE * entropy)
+
+
+def judge(inference: Inference, nodes: np.ndarray, matter: bool) -> Verdict:
+    """Remove the top half of each node's own edges, and see what the label's probability loses.
+
+    `matter` is what `edges_matter` found.
+    """
+    if not matter:
+        return Verdict(finding="edges_do_not_matter", nodes=min(len(nodes), MOST_PREDICTED))
+    several = nodes[np.diff(inference.loader.graph.indptr)[nodes] > 1]
+    nodes = sample_nodes(inference, several, MOST_EXPLAINED)
+    if len(nodes) < LEAST_NODES:
+        return Verdict(finding="unchecked", nodes=len(nodes))
+
+    encoder, rng, falls, kept = inference.method.encoder, np.random.default_rng(0), [], []
+    for edges in inference.ego_graphs(nodes):
+        theta = inference.edge_probabilities(edges)
+        served = inference.served_edges(edges, theta)
+        gradient, whole = first_order_effects(encoder, edges, served)
+        listed = gradient if theta is None else theta
+        rankings = listed, gradient, rng.random(len(edges))
+        masks = [np.split(top_masks(edges, score, rng), 2)[1][FLIP_AT] for score in rankings]
+        fall = whole.exp() - under_masks(encoder, edges, served & np.stack(masks)).exp()
+        label = encoder.labels(whole[0]).cpu().numpy()
+        falls.append(fall.cpu().numpy()[:, np.arange(len(label)), label])
+        kept.append(listed[edges.hop == 1] >= THRESHOLD)
+
+    ours, by_gradient, by_chance = np.hstack(falls)
+    lead, possible = ours - by_chance, by_gradient - by_chance
+    figures = {"nodes": len(nodes), "fall": ours.mean(), "fall_random": by_chance.mean()}
+    rightly_full = np.hstack(kept).mean() >= FULL and by_chance.mean() >= ALL_NEEDED
+    enough = lead.mean() >= LEAST_OF_GRADIENT * possible.mean()
+    if rightly_full or (enough and lead.mean() > 2 * standard_error(lead)):
+        return Verdict(finding="sound", **figures)
+    if not enough and possible.mean() > CLEAR * standard_error(possible):
+        return Verdict(finding="collapsed", **figures)
+    return Verdict(finding="unchecked", **figures)
+
+
+def calibrated_losses(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """[nodes] each label's NLL, once the class scores have been calibrated on these very nodes."""
+    temperature, offsets = calibrate(scores, y)
+    return -log_softmax(scores / temperature + offsets, 1)[np.arange(len(y)), y]
+
+
+def standard_error(values: np.ndarray) -> float:
+    return float(values.std() / np.sqrt(len(values)))

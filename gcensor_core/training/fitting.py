@@ -1,0 +1,82 @@
+"""One fit, from a spec and a graph to a bundle."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+
+from gcensor_core.answers.verdict import Verdict
+from gcensor_core.data.graph import Graph
+from gcensor_core.evaluation.calibration import calibrate
+from gcensor_core.explain.quality import sample_nodes
+from gcensor_core.explain.verdict import MOST_EXPLAINED, edges_matter, judge
+from gcensor_core.inference.inference import Inference
+from gcensor_core.methods.base import Method
+from gcensor_core.serving.bundle import Bundle
+from gcensor_core.serving.deciding import check_decision, decide_after_fit
+from gcensor_core.spec.spec import Spec
+from gcensor_core.training.checkpoint import Checkpoint
+from gcensor_core.training.data import prepare_data
+from gcensor_core.training.distributed import SINGLE_WORKER, WorkerGroup
+from gcensor_core.training.loop import Epoch, train
+from gcensor_core.training.race import race
+from gcensor_core.training.settling import settle
+
+
+def fit(
+    spec: Spec,
+    graph: Graph,
+    on_epoch: Callable[[Epoch], object] | None = None,
+    resume: Checkpoint | None = None,
+    *,
+    device: torch.device | str = "cpu",
+    workers: WorkerGroup = SINGLE_WORKER,
+) -> Bundle:
+    """Train with the spec's first seed, and keep the epoch that validates best.
+
+    Under `linear_probe` no label may choose the encoder, so every epoch runs and the last is kept.
+    `grid` and `search` are left to the service. No test label is trained on. To stop early, raise
+    from `on_epoch`. On a CPU, the same spec, graph and thread count give the same weights, resumed
+    or not.
+    """
+    check_decision(spec.decision, graph)
+    settled, chosen = settle(spec, graph, earlier=resume.settings if resume else None)
+    data = prepare_data(settled, graph, torch.device(device))
+    if resume is None and (winner := workers.broadcast(race(spec, graph, data))):
+        settled, chosen = settle(spec, graph, earlier=winner)
+        data = data.under(settled)
+    method, progress = train(data, graph, on_epoch, resume, workers)
+
+    inference = Inference(method, data.val_loader)
+    scores = inference.predict(data.val).cpu().numpy()
+    temperature, offsets = calibrate(scores, data.val_y, data.class_weights)
+    label_weights = () if data.class_weights is None else tuple(data.class_weights.tolist())
+    encoder = method.encoder
+    encoder.temperature, encoder.label_weights = temperature, label_weights or None
+    encoder.offsets = torch.tensor(offsets, device=device)
+    verdict = _finish(method, inference, data.val)
+    bundle = Bundle(
+        spec=data.spec,
+        fingerprint=graph.fingerprint,
+        classes=graph.classes,
+        progress=progress,
+        temperature=temperature,
+        transform=data.transform,
+        weights={k: v.to("cpu", copy=True) for k, v in method.state_dict().items()},
+        split=data.split,
+        offsets=offsets,
+        label_weights=label_weights,
+        chosen=chosen,
+        edge_transform=data.edge_transform,
+        verdict=verdict,
+    )
+    return decide_after_fit(bundle, graph)
+
+
+def _finish(method: Method, inference: Inference, val: np.ndarray) -> Verdict | None:
+    """Let the method place its positive view, and then judge the explanations."""
+    if not method.uses_edges:
+        return None
+    matter = edges_matter(inference, val)
+    method.finish(inference, sample_nodes(inference, val, MOST_EXPLAINED), matter)
+    return judge(inference, val, matter)
