@@ -1,6 +1,7 @@
 """A model's quality report: its own evidence that its explanations mean something."""
 
 from gcensor_core.answers.results import Answer, Part
+from gcensor_core.answers.verdict import Verdict
 
 SHARES = (0.1, 0.25, 0.5, 0.75)  # of a node's own edges, rounded down but at least one
 HOLD_AT, FLIP_AT = SHARES.index(0.25), SHARES.index(0.5)
@@ -12,6 +13,7 @@ class ScorerHealth(Answer):
     spread: float
     """The standard deviation of the probabilities of nodes' own edges."""
     collapsed: bool
+    """Whether that is the finding of the report's `verdict`."""
 
 
 class HoldAndFlip(Answer):
@@ -44,6 +46,8 @@ class EdgeAuc(Answer):
 
 class Quality(Answer):
     part: Part
+    verdict: Verdict | None = None
+    """From validation nodes, whatever the part. Null for a model that uses no edges."""
     scorer: ScorerHealth | None
     """Null for a model without a scorer."""
     faithfulness: Faithfulness | None

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field
 from gcensor_core.answers.prediction import Answer as Answer
 from gcensor_core.answers.prediction import Prediction as Prediction
 from gcensor_core.answers.reasons import Reasons
+from gcensor_core.answers.verdict import Verdict
 from gcensor_core.base.config import Config
 from gcensor_core.base.errors import InputError
 
@@ -168,6 +169,8 @@ class ExplanationData(Answer):
     positive_view: View
     negative_view: View
     features_only: FeaturesOnly
+    verdict: Verdict | None = None
+    """On the model's explanations. Unless it is `sound`, it leads `warnings` too."""
     truncated: bool
     """Whether some neighbourhood was sampled. The sample is fixed by node and model."""
     warnings: list[str]

@@ -43,7 +43,7 @@ class Verdict(BaseModel):
             "sound": f"The ranking of edges passed its check: {test}",
             "unchecked": f"The ranking of edges is unchecked, as the test was too close: {test}",
             "collapsed": "The scorer has collapsed, and its probabilities rank edges little or no "
-            f"better than chance: {test} Go by each edge's `effect`.",
+            f"better than chance: {test} Go by each edge's effect.",
         }[self.finding]
 
     @property

@@ -14,8 +14,6 @@ from gcensor_core.inference.inference import THRESHOLD, Inference
 from gcensor_core.inference.masks import under_masks
 
 MIN_EDGES = 4
-SOUND_SHARE = (0.05, 0.95)  # of nodes' own edges in the positive view
-SOUND_SPREAD = 0.02
 SAMPLE_EDGES = 2**25  # a sample stops growing once its ego-graphs hold this many directed edges
 SAMPLE_STEP = 100  # nodes by which it grows
 
@@ -37,7 +35,7 @@ def sample_nodes(inference: Inference, nodes: np.ndarray, count: int | None) -> 
     return at_most(nodes, count)
 
 
-def scorer_health(inference: Inference, nodes: np.ndarray) -> ScorerHealth | None:
+def scorer_health(inference: Inference, nodes: np.ndarray, collapsed: bool) -> ScorerHealth | None:
     hops, own = inference.loader.hops, []
     positive, total = np.zeros((2, hops))
     for edges in inference.ego_graphs(nodes):
@@ -47,11 +45,8 @@ def scorer_health(inference: Inference, nodes: np.ndarray) -> ScorerHealth | Non
         total += np.bincount(edges.hop - 1, minlength=hops)
         own.append(theta[edges.hop == 1])
     kept = [float(positive[hop] / total[hop]) if total[hop] else None for hop in range(hops)]
-    if kept[0] is None:
-        return ScorerHealth(kept=kept, spread=0, collapsed=False)
-    spread = float(np.concatenate(own).std())
-    sound = SOUND_SHARE[0] <= kept[0] <= SOUND_SHARE[1] and spread >= SOUND_SPREAD
-    return ScorerHealth(kept=kept, spread=spread, collapsed=not sound)
+    spread = 0 if kept[0] is None else float(np.concatenate(own).std())
+    return ScorerHealth(kept=kept, spread=spread, collapsed=collapsed)
 
 
 def with_enough_edges(inference: Inference, nodes: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """The one judgement of a model's explanations, which is made on validation nodes."""
 
+from warnings import catch_warnings
+
 import numpy as np
 from scipy.special import entr, log_softmax
 
@@ -11,25 +13,37 @@ from gcensor_core.explain.quality import at_most, sample_nodes, top_masks
 from gcensor_core.inference.inference import THRESHOLD, Inference
 from gcensor_core.inference.masks import under_masks
 
-MOST_PREDICTED, MOST_EXPLAINED, LEAST_NODES = 4000, 200, 20
-NEGLIGIBLE = 0.03  # of the labels' entropy
+MOST_FITTED, MOST_PREDICTED, MOST_EXPLAINED, LEAST_NODES = 2000, 4000, 200, 20
+NEGLIGIBLE = 0.1  # of all that the model knows of the labels
 CLEAR = 3  # standard errors
 LEAST_OF_GRADIENT = 0.3  # of its lead over a random ranking
 FULL, ALL_NEEDED = 0.95, 0.2  # a view's share; and a random half's effect, if no edge is spare
 
 
-def edges_matter(inference: Inference, nodes: np.ndarray) -> bool:
-    """False only if these nodes' labels are clearly predicted as well without any edge."""
-    nodes = at_most(nodes, MOST_PREDICTED)
-    y = inference.loader.graph.y[nodes]
-    if len(nodes) < LEAST_NODES:
-        return True
-    alone, served = (
-        calibrated_losses(predict(nodes).cpu().numpy(), y)
-        for predict in (inference.predict_without_edges, inference.predict)
+def edges_matter(inference: Inference, train: np.ndarray, val: np.ndarray) -> bool:
+    """False only if the validation labels are clearly predicted as well without any edge.
+
+    A model may never have met a node without edges, so for that case its last layer is fitted anew.
+    """
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+
+    train, val, y = (
+        at_most(train, MOST_FITTED),
+        at_most(val, MOST_PREDICTED),
+        inference.loader.graph.y,
     )
-    gain, entropy = alone - served, entr(np.bincount(y) / len(y)).sum()
-    return bool(gain.mean() + 2 * standard_error(gain) >= NEGLIGIBLE * entropy)
+    if len(val) < LEAST_NODES or len(np.unique(y[train])) < 2:
+        return True
+    alone = Inference(inference.method, inference.loader.without_edges())
+    with catch_warnings(action="ignore", category=ConvergenceWarning):
+        head = LogisticRegression().fit(alone.embed(train).cpu().numpy(), y[train])
+    scores = np.full((len(val), len(inference.loader.graph.classes)), 1e-9)
+    scores[:, head.classes_] += head.predict_proba(alone.embed(val).cpu().numpy())
+    served = calibrated_losses(inference.predict(val).cpu().numpy(), y[val])
+    gain = calibrated_losses(np.log(scores), y[val]) - served
+    known, error = entr(np.bincount(y[val]) / len(val)).sum() - served.mean(), standard_error(gain)
+    return bool(gain.mean() > CLEAR * error or gain.mean() + 2 * error >= NEGLIGIBLE * known)
 
 
 def judge(inference: Inference, nodes: np.ndarray, matter: bool) -> Verdict:

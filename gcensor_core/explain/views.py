@@ -6,6 +6,7 @@ import torch
 from gcensor_core.answers.explanation import Explanation
 from gcensor_core.answers.results import Edge, FeaturesOnly, Node, Part, Prediction, View
 from gcensor_core.answers.rounding import rounded, verdicts
+from gcensor_core.answers.verdict import Verdict
 from gcensor_core.base.interrupts import interruptible
 from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.ego.batch import Loader
@@ -30,7 +31,7 @@ def explain_node(
     split: Part | None,
     threshold: float,
     top: int | None,
-    collapsed: bool,
+    judged: Verdict | None,
     traits: Traits,
     real: Prediction | None = None,
     reasoner: Reasoner | None = None,
@@ -82,9 +83,7 @@ def explain_node(
 
     listed = described[: len(order)]
     compared, scored = (served, alone, on_views[1]), probability is not None
-    warnings = explanation_warnings(
-        method, traits, edges, compared, scored, collapsed, loader.fanout
-    )
+    warnings = explanation_warnings(method, traits, edges, compared, scored, judged, loader.fanout)
     what_if, reasons = edits.what_if(real), None
     if reasoner is not None:
         if real is not None and real.label != served.label:  # reasons concern the served label
@@ -102,6 +101,7 @@ def explain_node(
         negative_view=_view(node, listed, "negative", on_views[1]),
         features_only=FeaturesOnly(prediction=alone),
         truncated=method.uses_edges and edges.batch.truncated,
+        verdict=judged,
         warnings=warnings,
         threshold=threshold,
         effect_class=(real or served).label,

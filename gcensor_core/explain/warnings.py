@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from gcensor_core.answers.results import Prediction
+from gcensor_core.answers.verdict import Verdict
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.methods.base import Method
 
@@ -34,11 +35,12 @@ def explanation_warnings(
     edges: UndirectedEdges,
     predictions: tuple[Prediction, Prediction, Prediction],
     scored: bool,
-    collapsed: bool,
+    verdict: Verdict | None,
     fanout: int | None,
 ) -> list[str]:
     """`predictions` are the served one, the one without edges and that of the negative view."""
     served, warnings = predictions[0], _little_explained(method, traits, edges, *predictions)
+    warnings = (verdict.warnings if verdict and len(edges) else []) + warnings
     likeliest = max(served.probabilities, key=served.probabilities.__getitem__)
     if served.probabilities[likeliest] > served.probabilities[served.label]:
         warnings.append(
@@ -47,13 +49,8 @@ def explanation_warnings(
         )
     if len(edges) and not scored:
         warnings.append(
-            "This model has no edge scorer: `probability` is null, and edges are ordered and "
-            "divided into views by `effect`."
-        )
-    if len(edges) and collapsed:
-        warnings.append(
-            "This model's scorer has collapsed: it treats nearly all of a node's own edges alike, "
-            "so `probability` and the views say little about them. Go by `effect`."
+            "This model has no edge scorer, so its edges have no probability. They are ordered "
+            "and divided into views by their effect."
         )
     if method.uses_edges and edges.batch.truncated:
         rest = "the model sees no others."

@@ -8,6 +8,7 @@ import torch
 
 from gcensor_core.answers.quality import Quality
 from gcensor_core.answers.results import Part
+from gcensor_core.answers.verdict import Verdict
 from gcensor_core.base.errors import InputError, suggest
 from gcensor_core.data.features.schema import places_by_name
 from gcensor_core.data.graph import Graph
@@ -22,6 +23,7 @@ from gcensor_core.evaluation.diagnostics import Diagnostics, diagnose
 from gcensor_core.evaluation.labelling import Threshold, served_labels, sureness
 from gcensor_core.evaluation.metrics import Metrics, score
 from gcensor_core.explain import quality
+from gcensor_core.explain.verdict import edges_matter, judge
 from gcensor_core.inference.inference import Inference
 from gcensor_core.inference.inputs import featurised
 from gcensor_core.methods.base import Method
@@ -29,7 +31,7 @@ from gcensor_core.serving.bundle import Bundle, Weights
 from gcensor_core.serving.learnt import Learnt
 from gcensor_core.spec.model import make_loader, make_method
 
-VALIDATION_NODES = 400  # the sample that decides whether a scorer has collapsed
+VALIDATION_NODES = 400  # the sample on which a search compares explanations
 KEPT_NUMBERS = 2**24  # of projected features: enough for the default model on 50,000 nodes
 TYPICAL_NODES, TYPICAL_NUMBERS = 4000, 2**19  # in the sample that stands for all nodes
 # On an applied model, the parts whose labels are inputs while a part is judged.
@@ -77,10 +79,6 @@ class LoadedModel:
         self._labelling = bundle.label_weights or None, cut
         weights = {k: v.double() if v.is_floating_point() else v for k, v in bundle.weights.items()}
         self._method = self._make_method(weights, cut)
-        if cut is not None and self._method.predicts_on_positive:
-            # A scorer may read the label, and here it decides the probabilities. If it saw the
-            # cut, setting one would move the very probabilities that the cut was set on.
-            vars(self._method)["served_scores"] = self._make_method(weights, None).served_scores
         loader = self._loader(self.graph, known).projecting(KEPT_NUMBERS)
         self._inference = Inference(self._method, loader)
         self._outcomes_by_part: dict[Part, tuple[np.ndarray, np.ndarray]] = {}
@@ -175,9 +173,13 @@ class LoadedModel:
         inference, rows = self._sample_for(part)
         known = quality.with_ground_truth(inference.loader.graph, rows)
         testable = quality.with_enough_edges(inference, rows)
+        collapsed = self.verdict is not None and self.verdict.finding == "collapsed"
         return Quality(
             part=part,
-            scorer=quality.scorer_health(inference, quality.sample_nodes(inference, rows, nodes)),
+            verdict=self.verdict,
+            scorer=quality.scorer_health(
+                inference, quality.sample_nodes(inference, rows, nodes), collapsed
+            ),
             faithfulness=quality.faithfulness(
                 inference, quality.sample_nodes(inference, testable, nodes)
             ),
@@ -192,12 +194,15 @@ class LoadedModel:
         return self.evaluate("val") | report.metrics()
 
     @cached_property
-    def _collapsed(self) -> bool:
-        inference, rows = self._sample_for("val")
-        health = quality.scorer_health(
-            inference, quality.sample_nodes(inference, rows, VALIDATION_NODES)
-        )
-        return health is not None and health.collapsed
+    def verdict(self) -> Verdict | None:
+        """What the validation nodes showed of its explanations; None if it uses no edges."""
+        if self.bundle.verdict is not None or not self._method.uses_edges:
+            return self.bundle.verdict
+        # A bundle of format 1 holds none. The same nodes give it the same one each time.
+        (inference, val), split = self._inference_for("val"), self.bundle.split
+        if self.bundle.origin is None:
+            split = as_of("val", self._stored, self.bundle.spec.split, split)[1]
+        return judge(inference, val, edges_matter(inference, rows_in(split, "train"), val))
 
     def _make_method(self, weights: Weights, cut: Threshold | None) -> Method:
         bundle = self.bundle

@@ -183,7 +183,7 @@ class Predictor(LoadedModel):
             self._part(int(ego[0])),
             threshold,
             top,
-            self._collapsed,
+            self.verdict,
             self._traits,
             real,
             self._reasoner if reasons else None,

@@ -33,6 +33,7 @@ class TrainingData:
     train: np.ndarray  # rows of its graph
     val_loader: Loader  # `loader` itself, except under a time split
     val: np.ndarray
+    train_for_val: np.ndarray  # the training nodes, as rows of that loader's graph
 
     @property
     def val_y(self) -> np.ndarray:
@@ -95,9 +96,12 @@ def prepare_data(spec: Spec, graph: Graph, device: torch.device) -> TrainingData
         return make_loader(spec, featurised(graph, transform), device, edges=edges, known=known)
 
     loader = loader_of(seen, train)
-    val_loader = loader if later is seen else loader_of(later, rows_in(later_split, "train"))
+    known = rows_in(later_split, "train")
+    val_loader = loader if later is seen else loader_of(later, known)
     weights = _class_weights(spec, graph.classes, seen.y[train])
-    return TrainingData(spec, split, transform, edges, weights, loader, train, val_loader, val)
+    return TrainingData(
+        spec, split, transform, edges, weights, loader, train, val_loader, val, known
+    )
 
 
 def _class_weights(spec: Spec, classes: tuple[str, ...], y: np.ndarray) -> np.ndarray | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
 import torch
 
 from gcensor_core.answers.verdict import Verdict
@@ -16,7 +15,7 @@ from gcensor_core.serving.bundle import Bundle
 from gcensor_core.serving.deciding import check_decision, decide_after_fit
 from gcensor_core.spec.spec import Spec
 from gcensor_core.training.checkpoint import Checkpoint
-from gcensor_core.training.data import prepare_data
+from gcensor_core.training.data import TrainingData, prepare_data
 from gcensor_core.training.distributed import SINGLE_WORKER, WorkerGroup
 from gcensor_core.training.loop import Epoch, train
 from gcensor_core.training.race import race
@@ -54,7 +53,7 @@ def fit(
     encoder = method.encoder
     encoder.temperature, encoder.label_weights = temperature, label_weights or None
     encoder.offsets = torch.tensor(offsets, device=device)
-    verdict = _finish(method, inference, data.val)
+    verdict = _finish(method, inference, data)
     bundle = Bundle(
         spec=data.spec,
         fingerprint=graph.fingerprint,
@@ -73,10 +72,11 @@ def fit(
     return decide_after_fit(bundle, graph)
 
 
-def _finish(method: Method, inference: Inference, val: np.ndarray) -> Verdict | None:
+def _finish(method: Method, inference: Inference, data: TrainingData) -> Verdict | None:
     """Let the method place its positive view, and then judge the explanations."""
     if not method.uses_edges:
         return None
-    matter = edges_matter(inference, val)
+    val = data.val
+    matter = edges_matter(inference, data.train_for_val, val)
     method.finish(inference, sample_nodes(inference, val, MOST_EXPLAINED), matter)
     return judge(inference, val, matter)

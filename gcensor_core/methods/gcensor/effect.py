@@ -14,41 +14,45 @@ from gcensor_core.methods.gcensor.self_training import SelfTraining
 from gcensor_core.nn.encoder import Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
 
-CUTS = np.arange(1, 5.1, 0.5)  # from a sixth of an ego's typical effect to twice that effect
+OWN_CUTS = np.arange(1, 5.1, 0.5)  # from a sixth of an ego's typical effect to twice that effect
+FAR_CUTS = np.array([1, 0, -1, -2, -3.0])  # below 0, a far edge need only not speak against it
 EMPTY = 12.0  # a cut that no edge reaches
-PRICE = 0.1  # of a view that holds all own edges, in probability of the true class
+PRICE = 0.1  # of a view that holds all own or all far edges, in probability of the true class
 
 
 class EffectScoring(SelfTraining):
-    cut: Tensor  # the support at which an own edge enters the positive view
+    cut: Tensor  # [2] the support that gives an own edge, and a far one, a probability of 0.5
 
     def __init__(self, config: GcensorConfig, encoder: EncoderConfig, sizes: Sizes) -> None:
         super().__init__(config, encoder, sizes)
-        self.register_buffer("cut", torch.tensor(float(np.median(CUTS))))
+        self.register_buffer("cut", torch.ones(2))
 
     def edge_probabilities(self, edges: UndirectedEdges, inference: Inference) -> np.ndarray:
-        return _probabilities(edges, support(self.encoder, edges), float(self.cut))
+        return _probabilities(edges, support(self.encoder, edges), self.cut.cpu().numpy())
 
     def finish(self, inference: Inference, nodes: np.ndarray, edges_matter: bool) -> None:
-        """Take the cut whose positive view beats its negative view by most, less its price.
+        """Take the cuts whose positive view beats its negative view by most, less its price."""
+        cut = np.array([EMPTY, FAR_CUTS[0]])
+        if edges_matter:
+            for place, values in enumerate((OWN_CUTS, FAR_CUTS)[: inference.loader.hops]):
+                cuts = np.where(np.arange(2) == place, values[:, None], cut)
+                cut = cuts[self._worth(inference, nodes, cuts).argmax()]
+        self.cut.copy_(torch.from_numpy(cut))
 
-        Each class counts alike, since the rare one is what a user wants explained.
-        """
-        if not edges_matter:
-            self.cut.fill_(EMPTY)
-            return
-        y, worth = inference.loader.graph.y, []
+    def _worth(self, inference: Inference, nodes: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+        """[cuts]. Each class counts alike, since the rare one is what a user wants explained."""
+        y, found = inference.loader.graph.y, []
         for edges in inference.ego_graphs(nodes):
-            scores, egos, own = support(self.encoder, edges), edges.batch.egos, edges.hop == 1
-            kept = np.stack([_probabilities(edges, scores, cut) >= THRESHOLD for cut in CUTS])
+            scores, egos, ego = support(self.encoder, edges), edges.batch.egos, edges.ego
+            kept = np.stack([_probabilities(edges, scores, cut) >= THRESHOLD for cut in cuts])
             views = under_masks(self.encoder, edges, np.vstack([kept, ~kept])).exp().cpu().numpy()
             positive, negative = np.split(views[:, np.arange(len(egos)), y[egos]], 2)
-            count = np.array([np.bincount(edges.ego, own & view, len(egos)) for view in kept])
-            share = count / np.bincount(edges.ego, own, len(egos)).clip(1)
-            worth.append(positive - negative - PRICE * share)
-        weights = 1 / np.bincount(y[nodes])[y[nodes]]
-        self.cut.fill_(CUTS[(np.hstack(worth) @ weights).argmax()])
+            group = 2 * ego + (edges.hop > 1)
+            price = PRICE / np.bincount(group)[group]
+            prices = [np.bincount(ego, price * view, len(egos)) for view in kept]
+            found.append(positive - negative - prices)
+        return np.hstack(found) @ (1 / np.bincount(y[nodes])[y[nodes]])
 
 
-def _probabilities(edges: UndirectedEdges, scores: np.ndarray, cut: float) -> np.ndarray:
-    return along_paths(edges, expit(scores - cut), np.multiply)
+def _probabilities(edges: UndirectedEdges, scores: np.ndarray, cut: np.ndarray) -> np.ndarray:
+    return along_paths(edges, expit(scores - np.where(edges.hop == 1, *cut)), np.multiply)
