@@ -10,7 +10,7 @@ from gcensor_core.methods.base import Method
 CONFIDENT = 0.9
 STORED_VECTORS = (
     "This model stores a vector for each node, learnt from the graph as it was. No view and no "
-    "change of edges reaches that vector, `features_only` includes it, and new nodes have none."
+    "change of edges reaches that vector, the answer without edges includes it, and new nodes have none."
 )
 _RETRAIN = "Train again, with `inputs.edges` on as it is by default, to cure that."
 STORED_STRUCTURE = (
@@ -43,9 +43,10 @@ def explanation_warnings(
     warnings = (verdict.warnings if verdict and len(edges) else []) + warnings
     likeliest = max(served.probabilities, key=served.probabilities.__getitem__)
     if served.probabilities[likeliest] > served.probabilities[served.label]:
+        cause = "has an operating point" if method.encoder.cut else "was trained with class weights"
         warnings.append(
-            f"The model was trained with class weights, so it answers {served.label!r} although "
-            f"{likeliest!r} is more probable."
+            f"The model {cause}, so it answers {served.label!r} although {likeliest!r} is more "
+            "probable."
         )
     if len(edges) and not scored:
         warnings.append(
@@ -91,12 +92,11 @@ def _little_explained(
         confident or share >= served.probabilities[served.label]
     ):
         return []
-    same = f"any edge the model gives the same class {share:.0%}"
+    same = f"any edge the model gives the same class {min(share, 0.99):.0%}" + " or more" * (
+        share > 0.99
+    )
     if traits.features:
-        return [
-            f"The node's own features decide: without {same}. "
-            "The edges explain little of this answer."
-        ]
+        return [f"The node's own features are enough for this answer: without {same}."]
     if traits.structure:
         return [
             f"Without {same}, since it still reads five features that were computed from the "

@@ -53,4 +53,6 @@ def moved(model: LoadedModel, graph: Graph) -> Bundle:
     )
     conformed(graph, origin.layout, bundle.classes, bundle.transform, bundle.edge_transform)
     split = origin.learnt.split_of(graph)
-    return replace(bundle, fingerprint=graph.fingerprint, split=split, origin=origin)
+    return replace(
+        bundle, fingerprint=graph.fingerprint, split=split, origin=origin, verdict=model.verdict
+    )

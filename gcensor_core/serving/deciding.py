@@ -56,7 +56,7 @@ def decide(model: LoadedModel, decision: Decision | Mapping[str, Any]) -> Bundle
         validation=rates(probability >= np.float32(threshold), truth),
     )
     spec = model.bundle.spec.model_copy(update={"decision": decision})
-    return replace(model.bundle, spec=spec, cut=cut, unmet_goal=None)
+    return replace(model.bundle, spec=spec, cut=cut, unmet_goal=None, verdict=model.verdict)
 
 
 def check_decision(decision: Decision | None, graph: Graph) -> None:

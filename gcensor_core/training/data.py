@@ -1,6 +1,7 @@
 """What a spec means for one graph: the split, features and class weights that a fit works with."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -34,6 +35,7 @@ class TrainingData:
     val_loader: Loader  # `loader` itself, except under a time split
     val: np.ndarray
     train_for_val: np.ndarray  # the training nodes, as rows of that loader's graph
+    chosen: dict[str, Any] = field(default_factory=dict)  # those of `spec` that were left open
 
     @property
     def val_y(self) -> np.ndarray:

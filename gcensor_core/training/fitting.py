@@ -1,6 +1,7 @@
 """One fit, from a spec and a graph to a bundle."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import torch
 
@@ -34,6 +35,7 @@ def fit(
     """Train with the spec's first seed, and keep the epoch that validates best.
 
     Under `linear_probe` no label may choose the encoder, so every epoch runs and the last is kept.
+    Settings that the spec leaves open are chosen, by rules and perhaps by short trial fits.
     `grid` and `search` are left to the service. No test label is trained on. To stop early, raise
     from `on_epoch`. On a CPU, the same spec, graph and thread count give the same weights, resumed
     or not.
@@ -44,7 +46,7 @@ def fit(
     if resume is None and (winner := workers.broadcast(race(spec, graph, data))):
         settled, chosen = settle(spec, graph, earlier=winner)
         data = data.under(settled)
-    method, progress = train(data, graph, on_epoch, resume, workers)
+    method, progress = train(replace(data, chosen=chosen), graph, on_epoch, resume, workers)
 
     inference = Inference(method, data.val_loader)
     scores = inference.predict(data.val).cpu().numpy()

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -24,7 +25,6 @@ from gcensor_core.methods.base import Loss, Method
 from gcensor_core.nn.edge_layer import EdgeLayer
 from gcensor_core.serving.bundle import FitState, Weights
 from gcensor_core.spec.model import make_method
-from gcensor_core.spec.spec import Spec
 from gcensor_core.training.averaging import WeightAverage
 from gcensor_core.training.checkpoint import Checkpoint
 from gcensor_core.training.data import TrainingData
@@ -42,7 +42,7 @@ class Epoch:
     curves: Metrics  # loss/<term>, val/<metric>, the method's own figures, and seconds
     best: Metrics  # on validation nodes, for the weights that would be kept; empty before a probe
     checkpoint: Callable[[], Checkpoint]  # valid only during the call
-    spec: Spec  # with every setting that gcensor chose
+    chosen: dict[str, Any]  # the settings that were left to gcensor
 
 
 def train(
@@ -103,7 +103,7 @@ def train(
             if on_epoch is not None:
                 curves |= {f"val/{name}": value for name, value in metrics.items()}
                 curves["seconds"] = time.perf_counter() - started
-                on_epoch(Epoch(epoch, curves, progress.best, checkpoint, spec))
+                on_epoch(Epoch(epoch, curves, progress.best, checkpoint, data.chosen))
 
     method.load_state_dict(best_weights)
     return method.eval(), progress

@@ -35,10 +35,12 @@ MODELS = {
     "mlp": ("arrays", {"method.name": "mlp"}),
     "grace": ("arrays", {"method": {"name": "grace", "protocol": "linear_probe", "projector": 4}}),
     "deepwalk": ("arrays", {"method.name": "deepwalk"}),
-    "table": ("table", SCORER | {"train.class_weights": "balanced"}),
+    "gate": ("edges", {"method.scorer": "gate"}),
+    "agreement": ("featureless", {"method.scorer": "agreement"}),
+    "table": ("table", {"train.class_weights": "balanced"}),
     "time": ("table", SCORER | {"split": {"kind": "time"}}),
-    "featureless": ("featureless", SCORER),
-    "edges": ("edges", SCORER | {"split": {"kind": "time"}, "train.class_weights": {"b": 3}}),
+    "featureless": ("featureless", {}),
+    "edges": ("edges", {"split": {"kind": "time"}, "train.class_weights": {"b": 3}}),
 }
 
 

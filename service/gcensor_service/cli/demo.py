@@ -11,16 +11,14 @@ from gcensor_service.cli.watching import follow, require_success
 from gcensor_service.client import Client
 
 CANDIDATES = 20
-SPEC = {  # configs/planted-shift.yaml, with a small search
+SPEC = {  # what the defaults choose for this graph, with a small search in place of their race
     "name": "demo",
     "dataset": "planted",
-    "inputs": {"edges": False, "labels": False},
-    "encoder": {"layers": 1, "dropout": 0.2, "input_dropout": 0},
-    "method": {"predict_on": "positive", "keep": 0.3, "temperature": 2, "evidence": False}
-    | {"prediction": 0, "beta": 0, "unlabelled": 0},
-    "train": {"epochs": 30, "min_epochs": 15},
+    "encoder": {"layers": 2},
+    "method": {"scorer": "gate"},
+    "train": {"epochs": 25},
     "search": {
-        "trials": 4,
+        "trials": 2,
         "metric": "loss",
         "space": {"train.lr": {"loguniform": [0.005, 0.02]}},
     },

@@ -156,7 +156,7 @@ def show_results(results: Results, metrics: Sequence[str] | None = None) -> None
             note(f"Warning: the figures of {_model_of(cell)} cover only the seeds {cell.seeds}.")
         if cell.error:
             note(f"Warning: {cell.error}")
-        if "collapsed" in cell.val and cell.val["collapsed"].mean:
+        if "collapsed" in cell.val and 0 < cell.val["collapsed"].mean < 1:
             note(f"Warning: in the cell of {_model_of(cell)}, the scorer collapsed on some seeds.")
 
 
@@ -184,8 +184,6 @@ def show_quality(metrics: dict[str, float]) -> None:
         )
     if "edge_auc" in metrics:
         say(f"The edge probabilities find the true edges with an AUC of {metrics['edge_auc']:.3f}.")
-    if metrics.get("collapsed"):
-        note("Warning: the scorer has collapsed: it treats nearly all of a node's own edges alike.")
 
 
 def _text(value: object) -> str:

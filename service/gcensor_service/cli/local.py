@@ -131,9 +131,8 @@ def train(
 
         def on_epoch(epoch: Epoch) -> None:
             best = display.validation(epoch.best, metric)
-            meter.update(
-                Work(f"epoch {epoch.number}/{epochs}{best}", epoch.number, epochs, may_stop)
-            )
+            most = epoch.chosen.get("train.epochs", epochs)
+            meter.update(Work(f"epoch {epoch.number}/{most}{best}", epoch.number, most, may_stop))
             if checkpoint is not None:
                 epoch.checkpoint().save(checkpoint)
 
@@ -153,6 +152,8 @@ def train(
     split = describe_split(bundle.split, graph, spec.seeds[0])
     warnings = unbeaten_baselines(metric, test, others)
     warnings += missed_classes(test, split.class_mix["test"])
+    warnings += bundle.verdict.warnings if bundle.verdict else []
+    warnings += [bundle.unmet_goal] if bundle.unmet_goal else []
 
     if as_json:
         report = {"val": summarise([predictor.validate()]), "test": summarise([test])}

@@ -11,6 +11,7 @@ from gcensor_core.base.interrupts import between_passes
 from gcensor_core.ego import batch
 from gcensor_core.ego.batch import Loader
 from gcensor_core.explain import effects, limits, quality
+from gcensor_core.inference import masks
 from support import small_graph, small_spec
 
 GRAPH = small_graph()
@@ -40,7 +41,7 @@ def star_passes(leaves, **values):
 @pytest.mark.parametrize("view", ["raw", "positive"])
 def test_a_larger_hub_takes_no_more_passes(view, monkeypatch):
     monkeypatch.setattr(effects, "MAX_EXACT", 5)
-    monkeypatch.setattr(effects, "VIEW_BUDGET", 1)
+    monkeypatch.setattr(masks, "VIEW_BUDGET", 1)
     assert 5 < star_passes(20, method__predict_on=view) == star_passes(80, method__predict_on=view)
 
 

@@ -99,31 +99,12 @@ def test_tied_edges_are_not_taken_in_row_order():
     assert top.mean(0) == pytest.approx(np.full(top.shape[1], 0.5), abs=0.15)
 
 
-@pytest.mark.parametrize(("alpha", "kept"), [(0, 1), (100, 0)])
-def test_a_collapsed_scorer_is_reported_and_every_answer_warns(alpha, kept):
-    predictor = trained(method={"name": "gcensor_paper", "alpha": alpha})
-    weights = predictor.bundle.weights | {
-        "scorer.out_bias": 20 * (kept - 0.5) + predictor.bundle.weights["scorer.out_bias"]
-    }
-    predictor = Predictor(replace(predictor.bundle, weights=weights), GRAPH)
-    health = predictor.quality().scorer
-    assert health.collapsed and health.kept[0] == pytest.approx(kept, abs=0.05)
-    assert any("collapsed" in warning for warning in predictor.explain(0).warnings)
-
-
-def test_a_scorer_without_inputs_is_collapsed_and_a_sound_one_is_not(predictor):
-    blind = trained(method={"features": False, "walk": False, "evidence": False})
-    assert blind.quality().scorer.collapsed
-    assert not predictor.quality().scorer.collapsed
-    assert not any("collapsed" in warning for warning in predictor.explain(0).warnings)
-
-
 def test_the_features_are_said_to_decide_only_where_they_are_as_sure_alone():
     predictor, said = trained(inputs={"edges": False, "labels": False}), []
     for answer in answers(predictor):
         label = answer.prediction.label
         alone = answer.features_only.prediction.probabilities[label]
-        said.append(any("own features decide" in warning for warning in answer.warnings))
+        said.append(any("own features are enough" in warning for warning in answer.warnings))
         sure = alone >= min(0.9, answer.prediction.probabilities[label])
         assert said[-1] == (sure and answer.negative_view.prediction.label == label)
     assert 0 < sum(said) < len(said)

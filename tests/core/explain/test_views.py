@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from gcensor_core import Predictor, fit
-from gcensor_core.explain import effects
+from gcensor_core.inference import masks
 from gcensor_core.inference.inference import Inference
 from gcensor_core.spec.model import make_loader, make_method
 from support import ENCODERS, edge_nodes, neighbours, small_graph, small_spec
@@ -54,7 +54,7 @@ def test_each_message_carrying_edge_is_listed_once_from_far_to_near(layers):
 
 
 def test_probability_is_the_scorers_output_averaged_over_directions():
-    predictor = trained(train__fanout=4)
+    predictor = trained(train__fanout=4, method__scorer="learned")
     spec = predictor.bundle.spec
     known = np.flatnonzero(predictor.bundle.split == 0)
     method, loader = make_method(spec, GRAPH).eval(), make_loader(spec, GRAPH, known=known)
@@ -105,7 +105,7 @@ def test_estimated_effects_track_the_real_ones():
 
 def test_effects_do_not_depend_on_how_many_are_taken_at_once(monkeypatch):
     answer = trained().explain("0")
-    monkeypatch.setattr(effects, "VIEW_BUDGET", 1)
+    monkeypatch.setattr(masks, "VIEW_BUDGET", 1)
     assert trained().explain("0") == answer
 
 
@@ -131,7 +131,7 @@ def test_a_view_lists_its_connected_edges_and_predicts_from_them(encoder, side):
         others = [pair(edge) for edge in answer.edges if edge.view != side]
         [wanted] = predictor.predict([node], others).predictions
         assert view.prediction.probabilities == pytest.approx(wanted.probabilities, abs=1e-6)
-    assert cut_off > 0
+    assert (cut_off > 0) == (side == "negative")  # a probable edge has a probable path to the node
 
 
 @pytest.mark.parametrize("encoder", ENCODERS)

@@ -68,13 +68,9 @@ def test_the_choice_reads_no_validation_or_test_label():
 
 def test_without_edge_data_and_labels_every_default_is_the_papers():
     assert list(chosen(small_graph(), inputs={"edges": False, "labels": False})) == [
-        "train.monitor"
+        "train.monitor",
+        "method.scorer",
     ]
-
-
-def test_the_encoder_keeps_learning_from_the_view_that_it_is_served_on():
-    assert chosen(small_graph())["method.sufficiency"] == 0
-    assert "method.sufficiency" not in chosen(small_graph(), method={"predict_on": "positive"})
 
 
 @pytest.mark.parametrize(
@@ -82,8 +78,9 @@ def test_the_encoder_keeps_learning_from_the_view_that_it_is_served_on():
     [
         ({"train": {"min_epochs": 150}}, "train.epochs", 150),
         ({"method": {"confidence": 0.8}}, "method.unlabelled", None),
-        ({"method": {"tau": 0.2}}, "method.beta", None),
-        ({"method": {"rank": 0}}, "method.sufficiency", None),
+        ({"method": {"keep": 0.2}}, "method.scorer", "learned"),
+        ({"method": {"rank": 0}}, "inputs.labels", False),
+        ({"method": {"predict_on": "positive"}}, "method.scorer", "gate"),
         ({"encoder": {"hidden": 1}}, "encoder.layer_norm", False),
     ],
 )

@@ -132,8 +132,9 @@ def test_a_time_split_hides_later_nodes_and_their_edges(read, method, columns):
         rewired = np.stack([np.flatnonzero(later), np.arange(later.sum())])
         return read(nodes[columns], np.hstack([ends[:, ~later[ends].any(0)], rewired]))
 
-    def learnt(weights):  # validation nodes choose a probe's penalty
-        return {k: v for k, v in weights.items() if not (spec.method.probing and "classify" in k)}
+    def learnt(weights):  # validation nodes choose a probe's penalty, and a scorer's cut
+        by_validation = "classify" if spec.method.probing else "cut"
+        return {k: v for k, v in weights.items() if by_validation not in k}
 
     assert same_weights(learnt(fit(spec, rewritten_after("train")).weights), learnt(bundle.weights))
     other = rewritten_after("val")

@@ -6,7 +6,7 @@ import torch
 from gcensor_core import Checkpoint, fit
 from gcensor_core.base.errors import DivergedError, FormatError, InputError
 from gcensor_core.data.splits import rows_in
-from gcensor_core.methods.gcensor import Gcensor
+from gcensor_core.methods.gcensor.effect import EffectScoring
 from support import same_weights, small_graph, small_spec
 
 GRAPH = small_graph()
@@ -24,7 +24,7 @@ def first_checkpoint(spec):
 
 
 def test_a_step_is_freed_before_the_next_begins(monkeypatch):
-    losses, alive, loss = [], [], Gcensor.loss
+    losses, alive, loss = [], [], EffectScoring.loss
 
     def watched(*given):
         alive.append(sum(earlier() is not None for earlier in losses))
@@ -32,7 +32,7 @@ def test_a_step_is_freed_before_the_next_begins(monkeypatch):
         losses.append(weakref.ref(found.total))
         return found
 
-    monkeypatch.setattr(Gcensor, "loss", watched)
+    monkeypatch.setattr(EffectScoring, "loss", watched)
     fit(small_spec(method__name="gcensor", train__batch_size=4, train__epochs=1), GRAPH)
     assert len(alive) > 2 and not any(alive)
 
@@ -54,13 +54,13 @@ def test_without_patience_every_epoch_runs():
 
 
 def test_an_epoch_visits_every_training_node_once(monkeypatch):
-    steps, loss = [], Gcensor.loss
+    steps, loss = [], EffectScoring.loss
 
     def spy(method, batch, y):
         steps.append(batch.nodes[batch.row[: len(y)].numpy()].tolist())
         return loss(method, batch, y)
 
-    monkeypatch.setattr(Gcensor, "loss", spy)
+    monkeypatch.setattr(EffectScoring, "loss", spy)
     bundle = fit(small_spec(train__epochs=1, train__batch_size=10), GRAPH)
     assert [len(step) for step in steps] == [10, 10, 4]
     assert sorted(ego for step in steps for ego in step) == rows_in(bundle.split, "train").tolist()

@@ -1,13 +1,15 @@
 """A running fit's checkpoint and curves, in the storage, where any node can resume from them."""
 
 import time
+from dataclasses import replace
 
 from pydantic import BaseModel
 
-from gcensor_core import Checkpoint
+from gcensor_core import Bundle, Checkpoint
 from gcensor_core.base.errors import FormatError
 from gcensor_core.evaluation.metrics import merit
 from gcensor_core.training.loop import Epoch
+from gcensor_service.base.schemas import Params
 from gcensor_service.storage.storage import storage_at
 from gcensor_service.workers.tuning.messages import Assignment, Report, Step
 
@@ -30,18 +32,24 @@ class History:
         self.checkpoint, self.steps = self._load()
         self._best = self.checkpoint.progress.best if self.checkpoint else {}
         self._reported_steps = 0
+        self.settled: Params | None = None
 
     def next_report(self) -> Report:
         steps, self._reported_steps = self.steps[self._reported_steps :], len(self.steps)
         self._reported = time.monotonic()
-        return Report(epoch=len(self.steps), steps=steps, val=self._best)
+        return Report(epoch=len(self.steps), steps=steps, settled=self.settled, val=self._best)
 
     def add(self, epoch: Epoch) -> None:
         metric = self._assignment.task.metric
         # A linear probe validates only in some epochs, and the others bring nothing to judge by.
         score = merit(epoch.best, metric)[0] if f"val/{metric}" in epoch.curves else None
         self.steps.append(Step(time=time.time(), curves=epoch.curves, score=score))
-        self._best = epoch.best
+        self._best, self.settled = epoch.best, self._with_monitor(epoch.chosen)
+
+    def finish(self, bundle: Bundle) -> Bundle:
+        """The bundle with all that was left to gcensor. A resumed fit may have run no epoch."""
+        self.settled = self._with_monitor(bundle.chosen)
+        return replace(bundle, chosen=self.settled)
 
     def report_is_due(self, probing: bool) -> bool:
         """At once where the trial may be pruned. A probe meets a rung at any epoch that scores."""
@@ -57,6 +65,10 @@ class History:
             with self._storage.store.writing(self._weights) as file:
                 epoch.checkpoint().save(file)
             self._saved = time.monotonic()
+
+    def _with_monitor(self, chosen: Params) -> Params:
+        left = self._assignment.task.settled
+        return {key: left[key] for key in left.keys() & {"train.monitor"}} | chosen
 
     def _save_is_due(self) -> bool:
         return time.monotonic() - self._saved >= self._assignment.context.checkpoint_seconds

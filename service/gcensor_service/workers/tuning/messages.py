@@ -51,9 +51,18 @@ class FitTask(BaseModel, frozen=True):
             spec = spec.with_values(self.chosen)
         return spec
 
+    def open_spec(self) -> Spec:
+        """For `fit`, which chooses again and may hold a race. The job's monitor stays as it is."""
+        spec = Spec.parse(self.spec).without(self.settled.keys() - {"train.monitor"})
+        return spec.with_values(self.chosen)
+
+    def as_run(self, settled: Params | None) -> Spec:
+        """With what its fit has chosen, once that is known."""
+        return self.settings() if settled is None else self.open_spec().with_values(settled)
+
     @cached_property
     def epochs(self) -> int:
-        """The most that it may run."""
+        """The most that it may run, unless a race changes that."""
         return self.settings().train.epochs
 
 
@@ -99,6 +108,7 @@ class Report(BaseModel):
 
     epoch: int = 0
     steps: list[Step] = []  # those up to `epoch` that are new; after resuming, all
+    settled: Params | None = None  # from the first epoch on: what gcensor chose in the end
     val: Metrics = {}  # of the best epoch so far, if any; when finished, also of the explanations
     test: Metrics = {}  # only from a finished final fit, as are the next four
     baselines: dict[str, Metrics] = {}
@@ -115,14 +125,19 @@ class Report(BaseModel):
     def failed(self, cause: Failure, transient: bool = False) -> "Report":
         """The last report of a fit that got as far as this one."""
         ending = {"error": cause.message, "failure": cause.kind, "transient": transient}
-        return Report(epoch=self.epoch, steps=self.steps, finished=True).model_copy(update=ending)
+        return Report(
+            epoch=self.epoch, steps=self.steps, settled=self.settled, finished=True
+        ).model_copy(update=ending)
 
     def warnings(self, metric: str) -> list[str]:
         """Where a finished final fit falls short."""
-        return unbeaten_baselines(metric, self.test, self.baselines) + self.missed_classes()
+        return unbeaten_baselines(metric, self.test, self.baselines) + self.own_warnings()
 
-    def missed_classes(self) -> list[str]:
-        return missed_classes(self.test, self.split.class_mix["test"] if self.split else {})
+    def own_warnings(self) -> list[str]:
+        """Those that need no baseline: missed classes, and the verdict on its explanations."""
+        missed = missed_classes(self.test, self.split.class_mix["test"] if self.split else {})
+        verdict = self.quality and self.quality.verdict
+        return missed + (verdict.warnings if verdict else [])
 
     def to_result(self) -> dict[str, Any]:
         return {"report": self.model_dump_json(), "done": self.finished}  # Tune reads `done`

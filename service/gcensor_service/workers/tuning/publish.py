@@ -33,6 +33,7 @@ def publish(job: str, plan: Plan, ledger: Ledger, runs: Runs) -> Results:
     cells = []
     for index, (cell, done) in enumerate(zip(plan.cells, by_cell, strict=True)):
         best, model = search.choose(done, lambda fit: fit.last.val) if done else None, None
+        chosen = cell.chosen if best is None or best.last.settled is None else best.last.settled
         if best is not None:
             card = Card(
                 job=job,
@@ -42,7 +43,7 @@ def publish(job: str, plan: Plan, ledger: Ledger, runs: Runs) -> Results:
                 fingerprint=plan.fingerprints[cell.spec.dataset],
                 method=cell.spec.method.name,
                 params=cell.params | best.task.chosen,
-                chosen=cell.chosen,
+                chosen=chosen,
                 seed=best.task.seed,
                 metric=plan.metric,
                 warnings=best.last.warnings(plan.metric),
@@ -68,8 +69,8 @@ def publish(job: str, plan: Plan, ledger: Ledger, runs: Runs) -> Results:
                 failure=cause.kind if cause else None,
                 seeds=[fit.task.seed for fit in done],
                 best_params=best.task.chosen if best else {},
-                chosen=cell.chosen,
-                warnings=warnings + (best.last.missed_classes() if best else []),
+                chosen=chosen,
+                warnings=warnings + (best.last.own_warnings() if best else []),
                 val=summarise([fit.last.val for fit in done]),
                 test=test,
                 baselines=baselines,

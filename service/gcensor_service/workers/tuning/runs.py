@@ -15,6 +15,7 @@ from mlflow.entities import Metric
 from gcensor_core.base.errors import GcensorError
 from gcensor_core.evaluation.metrics import overall
 from gcensor_service.base.errors import StorageError, UnavailableError
+from gcensor_service.base.schemas import Params
 from gcensor_service.protocol.attempt import Attempt
 from gcensor_service.protocol.plan import Plan
 from gcensor_service.tracking.tracking import (
@@ -110,7 +111,9 @@ class Runs:
         ended, last, steps = fit.ended, fit.last, list(fit.steps)  # in this order: it may change
         name, tracking = fit.task.id, self.tracking
         if name not in self.children:
-            self.retrying(lambda: self._open(fit))
+            if last.settled is None and not ended:
+                return  # a run's parameters cannot change, and a race may yet change them
+            self.retrying(lambda: self._open(fit, last.settled))
         run = self.children[name]
         if run.closed:
             return
@@ -126,12 +129,12 @@ class Runs:
             self.retrying(lambda: tracking.log(run.id, metrics))
             self._sent[name] = len(steps)
 
-    def _open(self, fit: Fit) -> None:
-        task, spec = fit.task, fit.task.settings()
+    def _open(self, fit: Fit, settled: Params | None) -> None:
+        task, spec = fit.task, fit.task.as_run(settled)
         kind = "seed" if task.final else "trial"
         tags = {"mlflow.parentRunId": self.parent, "gcensor.kind": kind}
         tags |= {"gcensor.cell": str(task.cell), METRIC_TAG: task.metric}
-        tags["gcensor.chosen"] = json.dumps(task.settled, ensure_ascii=False)
+        tags["gcensor.chosen"] = json.dumps(settled or task.settled, ensure_ascii=False)
         title, pinned = f"{task.id} {spec.method.name}", {spec.dataset: task.fingerprint}
         run = self.tracking.open_run(
             self.experiment, self._jobs, task.id, title, spec, pinned, tags, fit.started

@@ -2,14 +2,13 @@
 
 import traceback
 from collections.abc import Callable
-from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
 import torch
 from ray import tune
 
-from gcensor_core import Bundle, GcensorError, Graph, Predictor, Spec
+from gcensor_core import Bundle, GcensorError, Graph, Predictor
 from gcensor_core.spec.resources import Failure
 from gcensor_core.training.baselines import baselines
 from gcensor_core.training.cost import measured_fit
@@ -55,7 +54,7 @@ def run_fit(
 
     try:
         require_version(context.version)
-        spec = Spec.parse(task.spec).with_values(task.chosen)
+        spec = task.open_spec()
         history = History(assignment)
         send(history.next_report())
         graph = _graph(context.storage, task.fingerprint)
@@ -67,6 +66,7 @@ def run_fit(
         bundle, cost = measured_fit(
             spec, graph, on_epoch, on_breach, history.checkpoint, device, earlier, workers
         )
+        bundle = history.finish(bundle)
         send(history.next_report().model_copy(update={"testing": True}))
         if not workers.is_leader:
             return
@@ -87,7 +87,6 @@ def _assess(assignment: Assignment, bundle: Bundle, graph: Graph, device: str) -
     if not assignment.task.final:
         return {"val": Predictor(bundle, graph).validate()}
     store = storage_at(assignment.context.storage).store
-    bundle = replace(bundle, chosen=assignment.task.settled)  # to `fit`, all of it was stated
     trees = partial(shared_tree_scores, assignment.context)
     store.delete(assignment.candidate)  # of a try that died while it was tested
     with store.writing(assignment.candidate) as folder:

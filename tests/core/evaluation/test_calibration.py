@@ -59,7 +59,7 @@ def test_class_weights_set_the_label_and_leave_the_probabilities_true(tmp_path):
 
 def test_served_probabilities_are_calibrated_and_no_edge_probability_changes():
     graph = small_graph(nodes=300, edges=600)
-    bundle = fit(small_spec(train__epochs=1, train__lr=0.003, inputs__labels=False), graph)
+    bundle = fit(small_spec(train__epochs=1, train__lr=0.003, method__scorer="learned"), graph)
     served, raw = (
         Predictor(bundle, graph),
         Predictor(replace(bundle, temperature=1, offsets=()), graph),

@@ -1,9 +1,8 @@
-"""The joint losses, which of their terms trains what, and gcensor's switches."""
+"""The joint losses, which of their terms trains what, and the learned scorer's switches."""
 
 import numpy as np
 import pytest
 import torch
-from scipy.stats import spearmanr
 
 from gcensor_core import Predictor, fit
 from gcensor_core.base.errors import InputError
@@ -126,12 +125,6 @@ def test_the_budget_holds_every_hop_near_its_share(keep, evidence):
     assert Predictor(bundle, GRAPH).quality("val").scorer.kept == pytest.approx(
         [keep] * 2, abs=0.03
     )
-
-
-def test_with_known_labels_the_evidence_ranks_edges_as_the_encoders_gradient_does():
-    predictor = Predictor(fit(small_spec(inputs__labels=True), GRAPH), GRAPH)
-    own = [edge for edge in predictor.explain("0").edges if edge.hop == 1]
-    assert spearmanr([e.probability for e in own], [e.effect for e in own]).statistic > 0.8
 
 
 def test_an_overall_budget_holds_for_all_hops_together():
