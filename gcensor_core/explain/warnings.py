@@ -10,7 +10,8 @@ from gcensor_core.methods.base import Method
 CONFIDENT = 0.9
 STORED_VECTORS = (
     "This model stores a vector for each node, learnt from the graph as it was. No view and no "
-    "change of edges reaches that vector, the answer without edges includes it, and new nodes have none."
+    "change of edges reaches that vector, so even the answer without edges includes it. New nodes "
+    "have none."
 )
 _RETRAIN = "Train again, with `inputs.edges` on as it is by default, to cure that."
 STORED_STRUCTURE = (

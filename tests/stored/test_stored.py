@@ -52,7 +52,7 @@ def test_a_model_answers_as_it_did(model):
     graph = Graph.load(model.parent.parent / "graphs" / stored["graph"])
     found = answers(Predictor(Bundle.load(model / "bundle"), graph))
     del stored["answers"]["test"]["calibration_error"]  # a measure, whose definition has changed
-    for answer in (*stored["answers"]["explanations"], *stored["answers"]["what_if"]):
+    for answer in (*stored["answers"]["explanations"], *stored["answers"].get("what_if", ())):
         del answer["warnings"]  # sentences, which may be reworded
     if model == STORED / "v1/models/featureless":
         assert "own features" not in json.dumps(found)

@@ -168,7 +168,7 @@ def test_without_edges_the_features_decide(method, node):
     assert (answer.edges, answer.positive_view.nodes, answer.truncated) == ([], [node], False)
     assert answer.prediction == answer.features_only.prediction == answer.positive_view.prediction
     [warning] = answer.warnings
-    assert "own features decide" in warning
+    assert "own features" in warning
 
 
 @pytest.mark.parametrize(("fanout", "sampled"), [(4, True), (None, False)])

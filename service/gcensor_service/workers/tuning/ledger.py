@@ -41,7 +41,7 @@ class Fit(BaseModel):
             {
                 "state": outcome if self.ended else "running",
                 "testing": last.testing and not self.ended,
-                "epochs": task.epochs,
+                "epochs": (last.settled or {}).get("train.epochs", task.epochs),
                 "params": plan.cells[task.cell].params | task.chosen,
                 **task.model_dump(include={"id", "cell", "seed"}),
                 **last.model_dump(include={"epoch", "val", "error", "failure"}),
