@@ -24,6 +24,7 @@ class Cell(BaseModel, frozen=True):
     spec: Spec  # with those values, and with no grid or search
     space: Space  # what to search; empty for no search
     chosen: dict[str, JsonValue] = {}  # the settings that were left to gcensor, once settled
+    stated: dict[str, Any] | None = None  # the others, which a stored `spec` cannot tell from them
 
 
 def expand(spec: Spec) -> list[Cell]:

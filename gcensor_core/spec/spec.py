@@ -1,7 +1,7 @@
 """The spec: everything that a job or a fit is told."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import reduce
 from operator import or_
 from typing import Annotated, Any, Literal, Self
@@ -160,13 +160,6 @@ class Spec(Config):
         if self.resources.workers > 1 and not self.method.dense_gradients:
             raise InputError("resources.workers", f"{self.method.name} needs 1. Set it to that.")
         return self
-
-    def without(self, keys: Iterable[str]) -> Self:
-        """A copy that leaves these dotted settings unstated."""
-        data = self.model_dump(mode="json", exclude_unset=True)
-        for section, _, name in (key.partition(".") for key in keys):
-            data.get(section, {}).pop(name, None)
-        return self.parse(data)
 
     def with_values(self, values: Mapping[str, Any]) -> Self:
         """A validated copy with some dotted settings changed.

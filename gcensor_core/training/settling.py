@@ -11,6 +11,7 @@ from gcensor_core.data.graph import Graph
 from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.data.splits import SplitConfig, check_split, make_split, rows_in, settle_split
 from gcensor_core.evaluation.metrics import class_of
+from gcensor_core.methods.gcensor.config import GcensorConfig
 from gcensor_core.sources.catalog import BUILT_IN
 from gcensor_core.spec.search import Space
 from gcensor_core.spec.spec import Spec
@@ -61,7 +62,18 @@ def settle(
         chosen = {}
         for key, value in wanted.items():  # whichever conflicts with a stated setting gives way
             chosen |= {key: value} if _suits(spec, chosen | {key: value}, trials) else {}
-    return spec.with_values(chosen), chosen
+    return _without_leak(spec.with_values(chosen)), chosen
+
+
+def _without_leak(spec: Spec) -> Spec:
+    method = spec.method
+    if isinstance(method, GcensorConfig) and method.reads_predictions and spec.inputs.labels:
+        raise InputError(
+            "inputs.labels",
+            f"The scorer {method.scorer!r} reads the neighbours' predictions, which would carry a "
+            "node's own label back to it. Set this false, or use another method.scorer.",
+        )
+    return spec
 
 
 def _suits(spec: Spec, values: dict[str, Any], trials: list[dict[str, Any]]) -> bool:

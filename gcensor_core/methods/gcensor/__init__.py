@@ -23,6 +23,4 @@ class Gcensor(Method):
     @classmethod
     def build(cls, config: MethodConfig, encoder: EncoderConfig, sizes: Sizes) -> Method:
         assert isinstance(config, GcensorConfig)
-        if config.reads_predictions and sizes.edges.labels:
-            raise config.label_leak()
         return SCORERS[config.scorer](config, encoder, sizes)

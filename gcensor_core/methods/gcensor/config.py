@@ -70,13 +70,6 @@ class GcensorConfig(CounterfactualConfig):
         learned = self.scorer == "learned" and self.views == "learned" and self.evidence
         return learned or self.scorer == "agreement"
 
-    def label_leak(self) -> InputError:
-        return InputError(
-            "inputs.labels",
-            f"The scorer {self.scorer!r} reads the neighbours' predictions, which would carry a "
-            "node's own label back to it. Set this false, or use another method.scorer.",
-        )
-
     @model_validator(mode="after")
     def _check(self) -> Self:
         stated = self.model_fields_set

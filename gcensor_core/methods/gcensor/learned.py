@@ -42,7 +42,7 @@ class LearnedScoring(SelfTraining):
         read = sizes if config.features else sizes._replace(features=0)
         self.scorer = EdgeScorer(read, encoder.layers, *shape, config.walk) if learned else None
         self.evidence = Evidence(sizes.classes) if learned and config.evidence else None
-        # A neighbour's belief would carry the ego's own label back to it.
+        # With known labels, a belief takes an ego-graph of its own, and there is no evidence.
         self._keeps_beliefs = not sizes.edges.labels
         self.register_buffer("cut", torch.zeros(encoder.layers))
         self.register_buffer("_beliefs", torch.empty(0), persistent=False)

@@ -27,7 +27,9 @@ class Settler:
             spec = spec.model_copy(update={"split": SplitConfig(kind="given")})
         spec, chosen = settle(spec, graph, searched=cell.space)
         spec = spec.model_copy(update={"split": split})
-        return cell.model_copy(update={"spec": spec, "chosen": chosen})
+        stated = cell.spec.model_dump(mode="json", exclude_unset=True)
+        stated["split"] = split.model_dump(mode="json")
+        return cell.model_copy(update={"spec": spec, "chosen": chosen, "stated": stated})
 
 
 def _with_split(spec: Spec, graph: Graph) -> tuple[SplitConfig, Graph]:

@@ -44,11 +44,11 @@ class History:
         # A linear probe validates only in some epochs, and the others bring nothing to judge by.
         score = merit(epoch.best, metric)[0] if f"val/{metric}" in epoch.curves else None
         self.steps.append(Step(time=time.time(), curves=epoch.curves, score=score))
-        self._best, self.settled = epoch.best, self._with_monitor(epoch.chosen)
+        self._best, self.settled = epoch.best, self._assignment.task.monitor | epoch.chosen
 
     def finish(self, bundle: Bundle) -> Bundle:
         """The bundle with all that was left to gcensor. A resumed fit may have run no epoch."""
-        self.settled = self._with_monitor(bundle.chosen)
+        self.settled = self._assignment.task.monitor | bundle.chosen
         return replace(bundle, chosen=self.settled)
 
     def report_is_due(self, probing: bool) -> bool:
@@ -65,10 +65,6 @@ class History:
             with self._storage.store.writing(self._weights) as file:
                 epoch.checkpoint().save(file)
             self._saved = time.monotonic()
-
-    def _with_monitor(self, chosen: Params) -> Params:
-        left = self._assignment.task.settled
-        return {key: left[key] for key in left.keys() & {"train.monitor"}} | chosen
 
     def _save_is_due(self) -> bool:
         return time.monotonic() - self._saved >= self._assignment.context.checkpoint_seconds

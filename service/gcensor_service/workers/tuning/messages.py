@@ -41,29 +41,29 @@ class FitTask(BaseModel, frozen=True):
     chosen: Params  # by the search
     spec: dict[str, Any]  # the cell's, before `chosen`
     settled: Params = {}  # those of its settings that were left to gcensor
+    stated: dict[str, Any] | None = None  # the others; format 1 leaves nothing open
     metric: MetricName
     fingerprint: str  # of the dataset
 
-    def settings(self) -> Spec:
-        """With `chosen`, unless those values are valid only apart. The trial then says so."""
-        spec = Spec.parse(self.spec)
-        with suppress(InputError):
-            spec = spec.with_values(self.chosen)
-        return spec
-
     def open_spec(self) -> Spec:
         """For `fit`, which chooses again and may hold a race. The job's monitor stays as it is."""
-        spec = Spec.parse(self.spec).without(self.settled.keys() - {"train.monitor"})
-        return spec.with_values(self.chosen)
+        spec = Spec.parse((self.stated or self.spec) | {"seeds": [self.seed]})
+        return spec.with_values(self.monitor | self.chosen)
 
     def as_run(self, settled: Params | None) -> Spec:
-        """With what its fit has chosen, once that is known."""
-        return self.settings() if settled is None else self.open_spec().with_values(settled)
+        """With what its fit has chosen, or else what the job chose for it."""
+        with suppress(InputError):  # values that are valid only apart; the trial says so
+            return self.open_spec().with_values(self.settled if settled is None else settled)
+        return Spec.parse(self.spec)
+
+    @property
+    def monitor(self) -> Params:
+        return {key: self.settled[key] for key in self.settled.keys() & {"train.monitor"}}
 
     @cached_property
     def epochs(self) -> int:
         """The most that it may run, unless a race changes that."""
-        return self.settings().train.epochs
+        return self.as_run(None).train.epochs
 
 
 class Assignment(BaseModel, frozen=True):

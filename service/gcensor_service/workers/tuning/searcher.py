@@ -95,6 +95,7 @@ class StudyState:
             chosen=chosen,
             spec=cell.spec.model_dump(mode="json") | {"seeds": [seed]},
             settled=cell.chosen,
+            stated=cell.stated,
             metric=self._plan.metric,
             fingerprint=self._plan.fingerprints[cell.spec.dataset],
         )
