@@ -137,7 +137,7 @@ def main() -> None:
     columns = ["edge AUC", "hold", "flip", "ms"]
     print(f"| Graph | Explainer | {' | '.join(columns)} |\n{'|---' * 6}|")
     for path, _, dataset in (entry.partition(":") for entry in args.specs):
-        spec = Spec.parse(yaml.safe_load(Path(path).read_text()))
+        spec = Spec.parse(yaml.safe_load(Path(path).read_text()) | {"grid": {}})
         # PyG's explainers can see only a model that learns and predicts on the raw graph.
         on_raw = {"method.predict_on": "raw", "method.prediction": 1}
         spec = spec.with_values({"dataset": dataset or spec.dataset} | on_raw)

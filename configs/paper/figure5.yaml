@@ -32,18 +32,18 @@ grid:
     - {name: gcensor_paper, tau: 0.15}
     - {name: gcensor_paper, tau: 0.2}
     # Around alpha 1, which here weighs a budget, beta 0.1, margin 0.1 and tau 0.1.
-    - {name: gcensor}
-    - {name: gcensor, alpha: 0.1}
-    - {name: gcensor, alpha: 10}
-    - {name: gcensor, beta: 0.2}
-    - {name: gcensor, beta: 0.3}
-    - {name: gcensor, beta: 0.4}
-    - {name: gcensor, beta: 0.5}
-    - {name: gcensor, margin: 0.05}
-    - {name: gcensor, margin: 0.5}
-    - {name: gcensor, tau: 0.05}
-    - {name: gcensor, tau: 0.15}
-    - {name: gcensor, tau: 0.2}
+    - {name: gcensor, scorer: learned}
+    - {name: gcensor, scorer: learned, alpha: 0.1}
+    - {name: gcensor, scorer: learned, alpha: 10}
+    - {name: gcensor, scorer: learned, beta: 0.2}
+    - {name: gcensor, scorer: learned, beta: 0.3}
+    - {name: gcensor, scorer: learned, beta: 0.4}
+    - {name: gcensor, scorer: learned, beta: 0.5}
+    - {name: gcensor, scorer: learned, margin: 0.05}
+    - {name: gcensor, scorer: learned, margin: 0.5}
+    - {name: gcensor, scorer: learned, tau: 0.05}
+    - {name: gcensor, scorer: learned, tau: 0.15}
+    - {name: gcensor, scorer: learned, tau: 0.2}
 seeds: [0, 1, 2, 3, 4]
 # The paper's OOM is over 32 GB, and its TLE over 1,000 s an epoch: here, for all 100 epochs.
 # memory_gb limits the host's memory. A GPU's own size limits the rest.

@@ -9,6 +9,7 @@ split: {kind: random, train: 0.1, val: 0.1, seed: per_seed}
 inputs: {edges: false, labels: false, scale: false}  # as in the papers
 encoder: {layers: 2}
 train: {lr: 0.01, batch_size: 64, fanout: 64, epochs: 100, patience: 20, monitor: accuracy}
+method: {scorer: learned}  # for gcensor: the scorer that is nearest to the paper's
 grid:
   dataset: [citeseer, computers, cora_full, cora_ml, dblp, flickr, photo, pubmed]
   encoder.name: [sage, gat, gin]

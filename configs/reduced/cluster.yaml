@@ -5,6 +5,7 @@ dataset: cora_ml
 split: {kind: cluster, train: 0.1, val: 0.5, seed: per_seed, stratify: false}
 inputs: {edges: false, labels: false, scale: false}  # as in the papers
 train: {epochs: 15, patience: 5, lr: 0.01, monitor: accuracy}
+method: {scorer: learned}  # for gcensor: the scorer that is nearest to the paper's
 grid:
   dataset: [computers, photo, pubmed, dblp, cora_ml, citeseer]
   method.name: [gcensor, gcensor_paper, supervised]

@@ -4,6 +4,7 @@ dataset: cora_ml
 split: {kind: random, train: 0.1, val: 0.1, seed: per_seed, stratify: false}
 inputs: {edges: false, labels: false, scale: false}  # as in the papers
 train: {monitor: accuracy}
+method: {scorer: learned}  # for gcensor: the scorer that is nearest to the paper's
 grid:
   dataset: [cora_ml, citeseer]
   encoder.name: [gat, gin]

@@ -8,8 +8,8 @@ train: {monitor: accuracy}
 grid:
   dataset: [computers, photo, pubmed, dblp, cora_ml, citeseer]
   method:
-    - {name: gcensor}
-    - {name: gcensor, views: random}
+    - {name: gcensor, scorer: learned}
+    - {name: gcensor, scorer: learned, views: random}
     - {name: gcensor_paper}
     - {name: supervised}
 seeds: [0, 1, 2]
