@@ -103,6 +103,9 @@ def batch(
     out: Annotated[Path, typer.Option(metavar="FILE", dir_okay=False, help=".parquet or .csv")],
     embeddings: Annotated[bool, typer.Option(help="Add each node's vector.")] = True,
     top_edges: Annotated[int, typer.Option(help="Edges to list for each node. Slower.")] = 0,
+    reasons: Annotated[
+        bool, typer.Option("--reasons", help="Add each node's reasons. Slower still.")
+    ] = False,
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
@@ -111,7 +114,7 @@ def batch(
         raise InputError("--out", "End the file's name in .parquet or .csv.")
     require_writable(out, "--out")
     client = Client(url)
-    job = client.batch(model, FORMATS[out.suffix.lower()], embeddings, top_edges)
+    job = client.batch(model, FORMATS[out.suffix.lower()], embeddings, top_edges, reasons)
     job = require_success(attend(client, job))
     client.download(job, out)
     done = f"{job.spec['model']} scored {job.progress.nodes_done} nodes into {out}."

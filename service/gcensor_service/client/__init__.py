@@ -186,10 +186,16 @@ class Client(Connection):
         return pages[-1].model_copy(update=whole)
 
     def batch(
-        self, model: str, format: str = "parquet", embeddings: bool = True, top_edges: int = 0
+        self,
+        model: str,
+        format: str = "parquet",
+        embeddings: bool = True,
+        top_edges: int = 0,
+        reasons: bool = False,
     ) -> schemas.Job:
         """Queue a job that scores every node. `download` fetches its file."""
         request = {"format": format, "embeddings": embeddings, "top_edges": top_edges}
+        request["reasons"] = reasons
         return self._call(schemas.Job, "POST", f"/models/{_segment(model)}/batch", json=request)
 
     def download(self, job: JobOrId, path: str | Path) -> None:

@@ -20,6 +20,8 @@ class BatchRequest(Config):
     embeddings: bool = True
     top_edges: int = Field(0, ge=0, le=100)
     """How many of each node's edges to list, as /explain orders them. Much slower than 0."""
+    reasons: bool = False
+    """Add each node's summary, its largest contributions and its counterfactual. Slower still."""
 
 
 class Progress(Answer):
