@@ -17,7 +17,7 @@ from gcensor_service.workers.batch.table import write_tables
 from gcensor_service.workers.batch.worker import score_chunk
 from gcensor_service.workers.sharing import ClusterShare
 
-CHUNK_NODES, EXPLAINED_CHUNK_NODES = 16_384, 512
+CHUNK_NODES, EXPLAINED_CHUNK_NODES, REASONED_CHUNK_NODES = 16_384, 512, 128
 POLL_SECONDS = 0.2
 
 
@@ -31,6 +31,7 @@ def run_batch(attempt: Attempt, storage: Storage) -> None:
 
 def _chunks(attempt: Attempt, storage: Storage, plan: BatchPlan) -> Iterator[pa.Table]:
     size = EXPLAINED_CHUNK_NODES if plan.request.top_edges else CHUNK_NODES
+    size = REASONED_CHUNK_NODES if plan.request.reasons else size
     chunks = deque(range(plan.nodes)[i : i + size] for i in range(0, plan.nodes, size))
     share, task = ClusterShare(attempt.job, Resources(), autoscaling=False), ray.remote(score_chunk)
     submitted, pending, done = deque[Any](), set[Any](), 0

@@ -14,6 +14,7 @@ from pyarrow.parquet import ParquetWriter
 from gcensor_core.data.parts import PARTS
 from gcensor_service.base.formulas import FORMULA, NUMBER
 from gcensor_service.base.schemas import BatchRequest
+from gcensor_service.workers.batch.reasons import reason_columns
 
 if TYPE_CHECKING:
     from gcensor_core import Predictor
@@ -30,7 +31,7 @@ def score_rows(predictor: "Predictor", rows: range, request: BatchRequest) -> pa
     """The same answers that /predict and /explain give."""
     graph = predictor.graph
     nodes = [graph.id_of(row) for row in rows]
-    chances, split = _probabilities(predictor, rows, nodes), predictor.bundle.split[rows].tolist()
+    chances, split = _probabilities(predictor, rows), predictor.bundle.split[rows].tolist()
     known = [graph.classes[y] if y >= 0 else None for y in graph.y[rows].tolist()]
     columns = {
         "node": pa.array(nodes),
@@ -46,17 +47,19 @@ def score_rows(predictor: "Predictor", rows: range, request: BatchRequest) -> pa
             for field, kind in EDGE_FIELDS.items():
                 values = [getattr(top[place], field) if place < len(top) else None for top in tops]
                 columns[f"edge{place + 1}_{field}"] = pa.array(values, kind)
+    if request.reasons:
+        columns |= reason_columns([predictor.reasons(node) for node in nodes])
     if request.embeddings:
         columns |= {f"embedding_{i}": pa.array(v) for i, v in enumerate(predictor.embed(nodes).T)}
     return pa.table(columns)
 
 
-def _probabilities(predictor: "Predictor", rows: range, nodes: list[str]) -> np.ndarray:
+def _probabilities(predictor: "Predictor", rows: range) -> np.ndarray:
     """All nodes are scored once and together, unless every one needs its own ego-graph."""
     spec = predictor.bundle.spec
     if getattr(spec.method, "predict_on", "raw") == "raw" and not spec.encoder.is_plugin:
         return _all_probabilities(predictor)[rows]
-    return np.array([list(p.probabilities.values()) for p in predictor.predict(nodes).predictions])
+    return predictor.probabilities(np.array(rows))
 
 
 @lru_cache(maxsize=1)
