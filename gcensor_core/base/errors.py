@@ -34,6 +34,10 @@ class DivergedError(GcensorError):
     """Training reached a loss that is not finite."""
 
 
+class DeviceError(GcensorError):
+    """A GPU was asked for, and torch cannot use one."""
+
+
 def suggest(given: object, known: Iterable[str]) -> str:
     """A sentence that lists the choices, led by the closest one if it is close."""
     choices = list(known)

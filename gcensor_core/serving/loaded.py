@@ -26,6 +26,7 @@ from gcensor_core.explain import quality
 from gcensor_core.explain.verdict import edges_matter, judge
 from gcensor_core.inference.inference import Inference
 from gcensor_core.inference.inputs import featurised
+from gcensor_core.kernels.devices import Device, usable
 from gcensor_core.methods.base import Method
 from gcensor_core.serving.bundle import Bundle, Weights
 from gcensor_core.serving.learnt import Learnt
@@ -59,8 +60,8 @@ def graph_of_bundle(bundle: Bundle, graph: Graph) -> Graph:
 class LoadedModel:
     """The part of a `Predictor` that concerns the whole model, and no single question."""
 
-    def __init__(self, bundle: Bundle, graph: Graph) -> None:
-        self.bundle, self.source_graph = bundle, graph
+    def __init__(self, bundle: Bundle, graph: Graph, *, device: Device = "cpu") -> None:
+        self.bundle, self.source_graph, self.device = bundle, graph, usable(device)
         graph = graph_of_bundle(bundle, graph)
         self._node_types, self.graph_warnings = graph.node_types, list[str]()
         known = rows_in(bundle.split, "train")

@@ -23,6 +23,7 @@ from gcensor_core.inference.edge_reader import EdgeReader
 from gcensor_core.inference.edits import Edits, NewEdges, NewNodes, Node, Pairs
 from gcensor_core.inference.inference import THRESHOLD, Inference
 from gcensor_core.inference.inputs import has_own_features, new_features
+from gcensor_core.kernels.devices import Device
 from gcensor_core.serving.bundle import Bundle
 from gcensor_core.serving.loaded import LoadedModel
 from gcensor_core.spec.model import inputs_of
@@ -40,8 +41,8 @@ class Predictor(LoadedModel):
     removes every edge between its nodes.
     """
 
-    def __init__(self, bundle: Bundle, graph: Graph) -> None:
-        super().__init__(bundle, graph)
+    def __init__(self, bundle: Bundle, graph: Graph, *, device: Device = "cpu") -> None:
+        super().__init__(bundle, graph, device=device)
         stored = self._stored
         self._reader = EdgeReader(stored.edge_table, stored.edge_clock, bundle.edge_transform)
 

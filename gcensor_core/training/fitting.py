@@ -11,6 +11,7 @@ from gcensor_core.evaluation.calibration import calibrate
 from gcensor_core.explain.quality import sample_nodes
 from gcensor_core.explain.verdict import MOST_EXPLAINED, edges_matter, judge
 from gcensor_core.inference.inference import Inference
+from gcensor_core.kernels.devices import usable
 from gcensor_core.methods.base import Method
 from gcensor_core.serving.bundle import Bundle
 from gcensor_core.serving.deciding import check_decision, decide_after_fit
@@ -40,9 +41,10 @@ def fit(
     from `on_epoch`. On a CPU, the same spec, graph and thread count give the same weights, resumed
     or not.
     """
+    device = usable(device)
     check_decision(spec.decision, graph)
     settled, chosen = settle(spec, graph, earlier=resume.settings if resume else None)
-    data = prepare_data(settled, graph, torch.device(device))
+    data = prepare_data(settled, graph, device)
     if resume is None and (winner := workers.broadcast(race(spec, graph, data))):
         settled, chosen = settle(spec, graph, earlier=winner)
         data = data.under(settled)

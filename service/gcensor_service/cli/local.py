@@ -105,8 +105,8 @@ def train(
     import torch
 
     from gcensor_core import Checkpoint, Predictor, Spec
-    from gcensor_core.base.errors import InputError
     from gcensor_core.evaluation.verdict import missed_classes, unbeaten_baselines
+    from gcensor_core.kernels.devices import describe, device_for
     from gcensor_core.training.baselines import baselines
     from gcensor_core.training.cost import measured_fit
     from gcensor_core.training.limits import Watch
@@ -115,13 +115,12 @@ def train(
     from gcensor_service.workers.class_mix import describe_split
 
     spec = Spec.parse(data)
-    if spec.resources.gpus and not torch.cuda.is_available():
-        raise InputError("resources.gpus", "torch finds no GPU on this machine. Set it to 0.")
+    device = device_for(spec.resources.gpus)
     if spec.grid or spec.search or len(spec.seeds) > 1:
         display.note("One fit, with the first seed: `gcensor submit` runs grid, search and seeds.")
     torch.set_num_threads(spec.resources.cpus)
     dataset, graph = _open_dataset(spec.dataset)
-    spec, device = spec.with_values({"dataset": dataset}), "cuda" if spec.resources.gpus else "cpu"
+    spec = spec.with_values({"dataset": dataset})
     resume = Checkpoint.load(checkpoint) if checkpoint and checkpoint.exists() else None
     config = settle(spec, graph, earlier=resume.settings if resume else None)[0].train
     epochs, metric = config.epochs, config.monitor
@@ -146,7 +145,7 @@ def train(
             bundle.save(out)
         meter.update(Work("testing"))
         with Watch(spec.resources.untimed(), on_breach):
-            progress, predictor = bundle.progress, Predictor(bundle, graph)
+            progress, predictor = bundle.progress, Predictor(bundle, graph, device=device)
             test = predictor.evaluate("test") | predictor.quality("test").metrics()
             others = baselines(bundle, graph, device)
     split = describe_split(bundle.split, graph, spec.seeds[0])
@@ -160,7 +159,8 @@ def train(
         about = {"epochs": progress.epoch, "best_epoch": progress.best_epoch, "seed": spec.seeds[0]}
         more = {"baselines": summarise_each([others]), "cost": summarise([cost]), "splits": [split]}
         verdict = {"metric": metric, "chosen": bundle.chosen, "warnings": warnings}
-        display.show_json(verdict | report | more | {"out": out} | about)
+        where = {"device": describe(device), "out": out}
+        display.show_json(verdict | report | more | where | about)
     else:
         display.say(
             f"{spec.method.name} on {spec.dataset}, epoch {progress.best_epoch} of "

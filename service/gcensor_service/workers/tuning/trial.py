@@ -8,9 +8,9 @@ from typing import Any
 import torch
 from ray import tune
 
-from gcensor_core import Bundle, GcensorError, Graph, Predictor
+from gcensor_core import GcensorError, Graph
+from gcensor_core.kernels.devices import device_for
 from gcensor_core.spec.resources import Failure
-from gcensor_core.training.baselines import baselines
 from gcensor_core.training.cost import measured_fit
 from gcensor_core.training.distributed import SINGLE_WORKER, WorkerGroup
 from gcensor_core.training.limits import Watch, refused_memory
@@ -18,11 +18,10 @@ from gcensor_core.training.loop import Epoch
 from gcensor_service.base.errors import StorageError
 from gcensor_service.protocol.attempt import require_version
 from gcensor_service.storage.storage import storage_at
-from gcensor_service.workers.class_mix import describe_split
+from gcensor_service.workers.tuning.assessing import assess
 from gcensor_service.workers.tuning.checkpoints import History
 from gcensor_service.workers.tuning.crashes import abort
 from gcensor_service.workers.tuning.messages import Assignment, Report
-from gcensor_service.workers.tuning.shared_trees import shared_tree_scores
 from gcensor_service.workers.tuning.splits import share_split
 
 
@@ -55,13 +54,12 @@ def run_fit(
     try:
         require_version(context.version)
         spec = task.open_spec()
+        device = device_for(spec.resources.gpus)  # a node may declare GPUs that torch cannot use
         history = History(assignment)
         send(history.next_report())
         graph = _graph(context.storage, task.fingerprint)
         torch.set_num_threads(spec.resources.cpus)
         share_split(spec, graph, storage_at(context.storage))
-        # Ray shows a trial only its own GPU. A node may declare GPUs that torch cannot use.
-        device = "cuda" if spec.resources.gpus and torch.cuda.is_available() else "cpu"
         earlier = [step.curves["seconds"] for step in history.steps]
         bundle, cost = measured_fit(
             spec, graph, on_epoch, on_breach, history.checkpoint, device, earlier, workers
@@ -71,7 +69,7 @@ def run_fit(
         if not workers.is_leader:
             return
         with Watch(spec.resources.untimed(), on_breach):
-            found = _assess(assignment, bundle, graph, device)
+            found = assess(assignment, bundle, graph, device)
         last = history.next_report().model_copy(update={"cost": cost, "finished": True, **found})
     except Exception as error:  # reported rather than raised, which would cost the warm actor
         failure = _failure(error)
@@ -80,28 +78,6 @@ def run_fit(
         transient = isinstance(error, StorageError) or workers.lost_peer(error)
         last = (history.next_report() if history else Report()).failed(failure, transient)
     send(last)
-
-
-def _assess(assignment: Assignment, bundle: Bundle, graph: Graph, device: str) -> dict[str, Any]:
-    """The fields of a finished report. Only a final fit is tested."""
-    if not assignment.task.final:
-        return {"val": Predictor(bundle, graph).validate()}
-    store = storage_at(assignment.context.storage).store
-    trees = partial(shared_tree_scores, assignment.context)
-    store.delete(assignment.candidate)  # of a try that died while it was tested
-    with store.writing(assignment.candidate) as folder:
-        bundle.save(folder)
-        bundle = Bundle.load(folder)  # test the very bytes that will be served
-    predictor = Predictor(bundle, graph)
-    quality = predictor.quality()
-    return {
-        "val": predictor.validate(),
-        "test": predictor.evaluate() | quality.metrics(),
-        "quality": quality,
-        "diagnostics": predictor.diagnose(),
-        "baselines": baselines(bundle, graph, device, trees),
-        "split": describe_split(bundle.split, graph, assignment.task.seed),
-    }
 
 
 def _failure(error: Exception) -> Failure:
