@@ -84,6 +84,8 @@ class Trial(Answer):
     """The most epochs that it may run, or 0 while that is not known."""
     val: dict[str, float] = {}
     """In its best epoch so far."""
+    device: str | None = None
+    """What it runs on, once it has started: `cpu`, or `cuda` and the GPU's name in brackets."""
     testing: bool = False
     """It is still running, but its training has ended and its model is being scored."""
     error: str | None = None

@@ -76,6 +76,9 @@ class CellResult(Answer):
     cost: dict[str, Summary] = {}
     """Of each final fit: `seconds_per_epoch` (the median), `epochs`, `seconds`, `peak_memory_gb`,
     and on a GPU `peak_gpu_memory_gb`."""
+    device: str | None = None
+    """What its final fits ran on: `cpu`, or `cuda` and the GPU's name in brackets. Several kinds
+    are joined by commas. Null if none finished, or for a job that did not record it."""
     splits: list[DrawnSplit] = []
     """The distinct splits of its final fits."""
     model: str | None

@@ -23,7 +23,8 @@ class StoredSteps(BaseModel, frozen=True):
 class History:
     """The epochs of one fit, with those before its checkpoint."""
 
-    def __init__(self, assignment: Assignment) -> None:
+    def __init__(self, assignment: Assignment, device: str) -> None:
+        self._device = device
         self._assignment, self._storage = assignment, storage_at(assignment.context.storage)
         self._weights, self._curves = (
             f"{assignment.folder}/{name}" for name in ("checkpoint.safetensors", "curves.json")
@@ -37,7 +38,13 @@ class History:
     def next_report(self) -> Report:
         steps, self._reported_steps = self.steps[self._reported_steps :], len(self.steps)
         self._reported = time.monotonic()
-        return Report(epoch=len(self.steps), steps=steps, settled=self.settled, val=self._best)
+        return Report(
+            epoch=len(self.steps),
+            steps=steps,
+            settled=self.settled,
+            val=self._best,
+            device=self._device,
+        )
 
     def add(self, epoch: Epoch) -> None:
         metric = self._assignment.task.metric

@@ -44,7 +44,7 @@ class Fit(BaseModel):
                 "epochs": (last.settled or {}).get("train.epochs", task.epochs),
                 "params": plan.cells[task.cell].params | task.chosen,
                 **task.model_dump(include={"id", "cell", "seed"}),
-                **last.model_dump(include={"epoch", "val", "error", "failure"}),
+                **last.model_dump(include={"epoch", "val", "device", "error", "failure"}),
             }
         )
 

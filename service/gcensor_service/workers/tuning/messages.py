@@ -116,6 +116,7 @@ class Report(BaseModel):
     quality: Quality | None = None
     split: DrawnSplit | None = None
     cost: Metrics = {}  # from any finished fit
+    device: str | None = None  # that it trains on, once it has started
     testing: bool = False  # training has ended
     finished: bool = False
     error: str | None = None
@@ -126,7 +127,11 @@ class Report(BaseModel):
         """The last report of a fit that got as far as this one."""
         ending = {"error": cause.message, "failure": cause.kind, "transient": transient}
         return Report(
-            epoch=self.epoch, steps=self.steps, settled=self.settled, finished=True
+            epoch=self.epoch,
+            steps=self.steps,
+            settled=self.settled,
+            device=self.device,
+            finished=True,
         ).model_copy(update=ending)
 
     def warnings(self, metric: str) -> list[str]:

@@ -75,6 +75,7 @@ def publish(job: str, plan: Plan, ledger: Ledger, runs: Runs) -> Results:
                 test=test,
                 baselines=baselines,
                 cost=summarise([fit.last.cost for fit in done]),
+                device=", ".join(sorted({fit.last.device or "" for fit in done} - {""})) or None,
                 splits=_distinct([fit.last.split for fit in done if fit.last.split]),
                 model=model,
             )

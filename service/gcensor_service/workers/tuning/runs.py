@@ -159,6 +159,8 @@ class Runs:
             tags["gcensor.warnings"] = " ".join(warnings)
         if last.failure:
             tags[FAILURE_TAG] = last.failure
+        if last.device:
+            tags["gcensor.device"] = last.device
         if last.split:
             tags["gcensor.split"] = last.split.fingerprint
         # A pruned trial is FINISHED too, because the UI draws KILLED as a failure.

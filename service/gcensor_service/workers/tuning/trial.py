@@ -9,7 +9,7 @@ import torch
 from ray import tune
 
 from gcensor_core import GcensorError, Graph
-from gcensor_core.kernels.devices import device_for
+from gcensor_core.kernels.devices import describe, device_for
 from gcensor_core.spec.resources import Failure
 from gcensor_core.training.cost import measured_fit
 from gcensor_core.training.distributed import SINGLE_WORKER, WorkerGroup
@@ -55,7 +55,7 @@ def run_fit(
         require_version(context.version)
         spec = task.open_spec()
         device = device_for(spec.resources.gpus)  # a node may declare GPUs that torch cannot use
-        history = History(assignment)
+        history = History(assignment, describe(device))
         send(history.next_report())
         graph = _graph(context.storage, task.fingerprint)
         torch.set_num_threads(spec.resources.cpus)
