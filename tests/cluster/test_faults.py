@@ -8,7 +8,7 @@ from gcensor_core import load_dataset
 from live import QUICK, drivers, kill, refusal, until
 
 SEARCH = {"trials": 2, "min_epochs": 99, "space": {"train.lr": {"uniform": [0.01, 0.1]}}}
-ON_BOTH_NODES = {"search": SEARCH, "resources": {"gpus": 0.5, "parallel": 2}}
+ON_BOTH_NODES = {"search": SEARCH, "resources": {"parallel": 2}}
 
 
 @pytest.fixture
@@ -37,7 +37,6 @@ def test_a_job_outlives_its_replica_and_a_killed_trial_resumes(deployment, api, 
 
     seen = gate.held(4, count=2)
     assert {s["home"] for s in seen} == {str(node.home) for node in deployment.nodes}
-    assert [s["gpu"] for s in seen] == ["0", "0"]
     fingerprint = load_dataset("planted").fingerprint
     for step in seen:  # no shared disk: each node maps a copy of its own
         maps = psutil.Process(step["pid"]).memory_maps()

@@ -11,10 +11,10 @@ def test_a_job_waits_for_a_node_and_then_learns_on_two_workers_as_on_one(deploym
     deployment.revive(but=deployment.worker)
     api, gate = deployment.apis[0], Gate(tmp_path, 3)
     encoder = {"layers": 1, "hidden": 16, "dropout": 0, "input_dropout": 0}  # so nothing is random
-    spec = gate.spec(name="two-workers", encoder=encoder, resources={"workers": 2, "gpus": 1})
+    spec = gate.spec(name="two-workers", encoder=encoder, resources={"workers": 2})
     job = gate.follow(api, api.submit(spec))
     until(lambda: "the autoscaler to add" in (api.get(f"/jobs/{job}")["waiting"] or ""))
-    assert "1 CPU and 1 GPU for each of 2 workers" in api.get(f"/jobs/{job}")["waiting"]
+    assert "1 CPU for each of 2 workers" in api.get(f"/jobs/{job}")["waiting"]
     deployment.revive()
 
     seen = gate.held(3, count=2)

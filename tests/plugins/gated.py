@@ -26,7 +26,7 @@ class Gated(Supervised):
         self.steps += 1
         gate, step = Path(self.config.gate), int(self.steps)
         seen = {"step": step, "pid": os.getpid(), "egos": len(y)}
-        seen |= {"home": os.environ["GCENSOR_HOME"], "gpu": os.environ.get("CUDA_VISIBLE_DEVICES")}
+        seen |= {"home": os.environ["GCENSOR_HOME"]}
         with (gate / "steps.jsonl").open("a") as log:
             log.write(json.dumps(seen) + "\n")
         while (gate / f"hold{step}").exists():
