@@ -65,9 +65,9 @@ class Settings(Folders):
     mlflow_port: Port = 5000
     ray_port: Port = 8265
     url: Url | None = None  # where clients find the API; by default `port` on this machine
-    token: Token | None = None  # may do everything; clients send it too
+    token: Token | None = None  # may do everything, also in our MLflow; clients send it too
     read_token: Token | None = None  # may read, predict and explain
-    allowed_hosts: str = ""  # the API's names besides loopback, with commas between them
+    allowed_hosts: str = ""  # the API's and MLflow's names besides loopback, comma-separated
 
     ray_address: Url | None = None  # a cluster's Jobs API; unset, `gcensor up` starts a head
     ray_token: SecretStr | None = None
@@ -118,7 +118,7 @@ class Settings(Folders):
 
     @property
     def host_names(self) -> set[str]:
-        """What a request may call the API, besides loopback."""
+        """What a request may call the API or MLflow, besides loopback."""
         return _listed(self.allowed_hosts) | {self.host.lower()} - {"0.0.0.0", "::", ""}
 
     @property
