@@ -63,6 +63,7 @@ class Services:
     def _check_mlflow(self) -> None:
         if not self.tracking.is_up():
             raise UnavailableError(f"Nothing answers at {self.tracking.uri}. Check that it runs.")
+        self.tracking.require_readable()
 
 
 async def _of(request: Request) -> Services:

@@ -61,11 +61,15 @@ class Tracking:
         return f"{page}?workflowType=machine_learning&{view}"
 
     def can_read(self) -> bool:
-        """Whether its database answers too."""
-        with suppress(GcensorError), mlflow_errors(self.uri):
-            self._client.search_experiments(max_results=1)
+        with suppress(GcensorError):
+            self.require_readable()
             return True
         return False
+
+    def require_readable(self) -> None:
+        """Raise unless it takes our credentials and its database answers."""
+        with mlflow_errors(self.uri):
+            self._client.search_experiments(max_results=1)
 
     def find_experiment(self, name: str) -> str | None:
         """Its id. MLflow keeps a deleted experiment's name taken, so that one is refused."""
