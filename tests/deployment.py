@@ -10,6 +10,7 @@ import sys
 import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import boto3
 import httpx
@@ -62,7 +63,8 @@ class Part:
         return self._ports[in_compose]
 
     def environment(self):
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("GCENSOR_", "AWS_"))}
+        from_compose = ("GCENSOR_", "AWS_", "MLFLOW_TRACKING_")
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(from_compose)}
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         own = {"PATH": path, "GCENSOR_HOME": self.home, "TMPDIR": self.temp}
         return inherited | own | {"AWS_CONFIG_FILE": os.devnull} | self.variables
@@ -269,6 +271,7 @@ def running(folder, **env):
     deployment = Deployment(folder, **env)
     try:
         deployment.start()
-        yield deployment
+        with patch.dict(os.environ, MLFLOW_TRACKING_TOKEN=deployment.secrets["GCENSOR_TOKEN"]):
+            yield deployment
     finally:
         deployment.close()
