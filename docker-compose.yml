@@ -1,4 +1,5 @@
 # A whole gcensor cluster on one Docker host. docs/deploy.md says how to make the secrets in .env.
+# It needs Compose 2.23.1 or newer, for the `content` of a config.
 # The cluster tests run these commands with these variables, on other hosts, ports and folders.
 name: gcensor
 
@@ -23,6 +24,11 @@ x-s3-client: &s3-client
 x-ray-client: &ray-client
   <<: *s3-client
   GCENSOR_RAY_TOKEN: ${GCENSOR_RAY_TOKEN:?set it in .env as docs/deploy.md shows}
+  MLFLOW_TRACKING_TOKEN: ${GCENSOR_TOKEN:?set it in .env as docs/deploy.md shows}
+
+x-tokens: &tokens
+  GCENSOR_TOKEN: ${GCENSOR_TOKEN:?set it in .env as docs/deploy.md shows}
+  GCENSOR_READ_TOKEN: ${GCENSOR_READ_TOKEN:-}
 
 x-checks: &checks {interval: 10s, timeout: 10s, retries: 6, start_period: 2m}
 
@@ -47,14 +53,12 @@ services:
     <<: *gcensor
     command: [gcensor, up, --port=8000]
     environment:
-      <<: *ray-client
+      <<: [*ray-client, *tokens]
       GCENSOR_HOST: 0.0.0.0
       GCENSOR_ALLOWED_HOSTS: ${GCENSOR_ALLOWED_HOSTS:-api}
-      GCENSOR_TOKEN: ${GCENSOR_TOKEN:?set it in .env as docs/deploy.md shows}
-      GCENSOR_READ_TOKEN: ${GCENSOR_READ_TOKEN:-}
       GCENSOR_RAY_ADDRESS: http://ray-head:8265
       GCENSOR_MLFLOW_URI: http://mlflow:5000
-      GCENSOR_MLFLOW_PUBLIC_URL: http://localhost:5000
+      GCENSOR_MLFLOW_PUBLIC_URL: ${GCENSOR_MLFLOW_PUBLIC_URL:-http://localhost:5000}
       GCENSOR_DATABASE_URL: postgresql+psycopg://gcensor:${POSTGRES_PASSWORD:?set it in .env as docs/deploy.md shows}@postgres:5432/gcensor
       GCENSOR_STORAGE_URL: s3://gcensor/storage
     ports: ["127.0.0.1:8000:8000"]
@@ -96,10 +100,11 @@ services:
       - --host=0.0.0.0
       - --port=5000
       - --workers=1
-      - --allowed-hosts=mlflow:5000,localhost:*,127.0.0.1:*
+      - --app-name=gcensor # asks for the API's tokens
       - --artifacts-destination=s3://gcensor/mlflow
     environment:
-      <<: *s3-client
+      <<: [*s3-client, *tokens]
+      GCENSOR_ALLOWED_HOSTS: mlflow,${GCENSOR_ALLOWED_HOSTS:-}
       MLFLOW_BACKEND_STORE_URI: postgresql+psycopg://gcensor:${POSTGRES_PASSWORD:?set it in .env as docs/deploy.md shows}@postgres:5432/mlflow
       MLFLOW_SERVER_ENABLE_JOB_EXECUTION: "false"
       MLFLOW_DISABLE_TELEMETRY: "true"

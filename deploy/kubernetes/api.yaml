@@ -28,6 +28,8 @@ spec:
               valueFrom: {secretKeyRef: {name: gcensor, key: token}}
             - name: GCENSOR_READ_TOKEN
               valueFrom: {secretKeyRef: {name: gcensor, key: read-token, optional: true}}
+            - name: MLFLOW_TRACKING_TOKEN
+              valueFrom: {secretKeyRef: {name: gcensor, key: token}}
             - name: GCENSOR_RAY_TOKEN
               valueFrom: {secretKeyRef: {name: gcensor, key: ray-token}}
             - name: GCENSOR_DATABASE_URL

@@ -21,6 +21,7 @@ configMapGenerator:
   - name: gcensor-mlflow
     literals:
       - MLFLOW_ARTIFACTS_DESTINATION=s3://your-bucket/mlflow
+      - GCENSOR_ALLOWED_HOSTS=mlflow
 
 # Kustomize would not follow a changed name into the RayCluster.
 generatorOptions: {disableNameSuffixHash: true}

@@ -21,7 +21,7 @@ spec:
             - --host=0.0.0.0
             - --port=5000
             - --workers=1
-            - --allowed-hosts=mlflow:5000,localhost:*,127.0.0.1:*
+            - --app-name=gcensor # asks for the API's tokens
           envFrom:
             - configMapRef: {name: gcensor-storage}
             - configMapRef: {name: gcensor-mlflow}
@@ -31,6 +31,10 @@ spec:
             - {name: DO_NOT_TRACK, value: "true"}
             - {name: MLFLOW_MODEL_CATALOG_URI, value: ""}
             - {name: MLFLOW_ENABLE_AI_GATEWAY, value: "false"}
+            - name: GCENSOR_TOKEN
+              valueFrom: {secretKeyRef: {name: gcensor, key: token}}
+            - name: GCENSOR_READ_TOKEN
+              valueFrom: {secretKeyRef: {name: gcensor, key: read-token, optional: true}}
             - name: MLFLOW_BACKEND_STORE_URI
               valueFrom: {secretKeyRef: {name: gcensor, key: mlflow-database-url}}
             - name: AWS_ACCESS_KEY_ID

@@ -1,4 +1,4 @@
-# Whoever reaches Ray with its token can run commands, and MLflow asks for no token at all.
+# Whoever reaches Ray with its token can run commands. Only our pods need Ray or MLflow.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata: {name: ray}

@@ -57,6 +57,8 @@ spec:
                 valueFrom: {fieldRef: {fieldPath: status.podIP}}
               - name: GCENSOR_RAY_TOKEN
                 valueFrom: {secretKeyRef: {name: gcensor, key: ray-token}}
+              - name: MLFLOW_TRACKING_TOKEN
+                valueFrom: {secretKeyRef: {name: gcensor, key: token}}
               - name: AWS_ACCESS_KEY_ID
                 valueFrom: {secretKeyRef: {name: gcensor, key: s3-access-key}}
               - name: AWS_SECRET_ACCESS_KEY

@@ -1,6 +1,7 @@
 """The embedded stack: a Ray head and an MLflow server on loopback, and the API."""
 
 import gc
+import os
 import secrets
 import socket
 import sys
@@ -28,15 +29,15 @@ def running(settings: Settings) -> Iterator[Callable[[], None]]:
     """
     disable_telemetry()
     with supervising(settings.home) as children, _claim_ports(settings) as listener:
+        mlflow_folder = settings.home / "mlflow"
+        if settings.mlflow_uri is None:  # before Ray, whose processes inherit its credentials
+            _start_mlflow(children, settings, mlflow_folder)
         if settings.ray_address is None:
             token = settings.ray_token or SecretStr(secrets.token_hex(32))
             ours = {"ray_token": token, "worker_python": sys.executable}
             settings = settings.model_copy(update=ours)
             options = ["--head", "--port=0", f"--dashboard-port={settings.ray_port}"]
             start_ray(children, HOST, options, token, children.scratch)
-        mlflow_folder = settings.home / "mlflow"
-        if settings.mlflow_uri is None:
-            _start_mlflow(children, settings.mlflow_port, mlflow_folder)
 
         gc.disable()  # imports would spend a quarter of their time collecting
         from gcensor_service.api.app import create_app  # slow, so it loads while they start
@@ -72,18 +73,33 @@ def _claim_ports(settings: Settings) -> socket.socket:
         return sockets[0].dup()
 
 
-def _start_mlflow(children: Children, port: int, folder: Path) -> None:
+def _start_mlflow(children: Children, settings: Settings, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     # MLflow cannot finish a database whose creation was cut short. Nothing is in it yet.
     if (folder / UNFINISHED).exists() or not (folder / "mlflow.db").exists():
         (folder / UNFINISHED).touch()
         for remains in folder.glob("mlflow.db*"):
             remains.unlink()
-    options = [f"--host={HOST}", f"--port={port}", "--workers=1"]
+    options = [f"--host={HOST}", f"--port={settings.mlflow_port}", "--workers=1"]
     options += [f"--backend-store-uri=sqlite:///{folder / 'mlflow.db'}"]
     options += [f"--artifacts-destination={folder / 'artifacts'}"]
     env = environment(MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false")  # 2 processes instead of 16
+    if settings.token or settings.read_token:
+        # With only a read token no user may write, but jobs that were under way must still end.
+        token = settings.token.get_secret_value() if settings.token else secrets.token_hex(32)
+        read_token = settings.read_token.get_secret_value() if settings.read_token else ""
+        options += ["--app-name=gcensor"]
+        env |= {"GCENSOR_TOKEN": token, "GCENSOR_READ_TOKEN": read_token}
+        env |= {"GCENSOR_ALLOWED_HOSTS": settings.allowed_hosts}
+        _sign_in_to_mlflow(token)
     children.start("MLflow", ["mlflow", "server", *options], env, folder)
+
+
+def _sign_in_to_mlflow(token: str) -> None:
+    """As a password, which MLflow's client prefers to any that the user keeps for other servers."""
+    os.environ.update(MLFLOW_TRACKING_USERNAME="gcensor", MLFLOW_TRACKING_PASSWORD=token)
+    for other_way in ("MLFLOW_TRACKING_AUTH", "MLFLOW_TRACKING_AWS_SIGV4"):
+        os.environ.pop(other_way, None)
 
 
 @contextmanager

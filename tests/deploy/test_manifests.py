@@ -161,6 +161,27 @@ def test_kubernetes_runs_what_compose_runs(services, containers):
     assert containers["mlflow"]["command"] == services["mlflow"]["command"][:-1]  # its bucket
 
 
+def test_mlflow_asks_for_the_apis_tokens_and_its_clients_have_one(services, containers):
+    def in_compose(part, name):
+        return services[part]["environment"][name]
+
+    def in_kubernetes(part, name):
+        return {entry["name"]: entry.get("valueFrom") for entry in containers[part]["env"]}[name]
+
+    nodes = {
+        in_compose: ["ray-head", "worker", "gpu-worker"],
+        in_kubernetes: ["head", "cpu", "gpu"],
+    }
+    for given, names in nodes.items():
+        for token in ("GCENSOR_TOKEN", "GCENSOR_READ_TOKEN"):
+            assert given("mlflow", token) == given("api", token)
+        for part in ("api", *names):
+            assert given(part, "MLFLOW_TRACKING_TOKEN") == given("mlflow", "GCENSOR_TOKEN")
+    for server in (services["mlflow"], containers["mlflow"]):
+        assert "--app-name=gcensor" in server["command"]
+        assert "mlflow" in server["environment"]["GCENSOR_ALLOWED_HOSTS"].split(",")
+
+
 def test_mlflow_contacts_no_one(services, containers):
     names = ["MLFLOW_DISABLE_TELEMETRY", "DO_NOT_TRACK", "MLFLOW_MODEL_CATALOG_URI"]
     for server in (services["mlflow"], containers["mlflow"]):
