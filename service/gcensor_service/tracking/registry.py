@@ -28,6 +28,7 @@ from gcensor_service.storage.storage import Storage
 from gcensor_service.tracking.artifacts import Artifacts
 from gcensor_service.tracking.errors import mlflow_errors
 from gcensor_service.tracking.tracking import JOB_TAG
+from gcensor_service.tracking.uploads import time_to_upload
 
 CHAMPION = "champion"
 CARD_TAG, LONGEST_TAG = "gcensor.card", 8000
@@ -144,7 +145,9 @@ class Registry:
                 for tag in tags.items():
                     self._client.set_model_version_tag(made.name, made.version, *tag)
             else:
-                logged = self._log_model(name, run, card, storage)
+                folders = storage.dataset(card.fingerprint), storage.bundle(card.job, card.trial)
+                with time_to_upload(*folders):
+                    logged = self._log_model(name, run, card, storage)
                 try:
                     self._client.create_registered_model(name)
                 except MlflowException as error:
