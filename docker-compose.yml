@@ -34,8 +34,11 @@ x-checks: &checks {interval: 10s, timeout: 10s, retries: 6, start_period: 2m}
 
 x-node: &node
   <<: *gcensor
-  environment: *ray-client
-  shm_size: 4gb # Ray's object store
+  environment:
+    <<: *ray-client
+    # 1 GiB. Ray would ask for 30% of the host's memory, though datasets and models bypass its store.
+    RAY_DEFAULT_OBJECT_STORE_MAX_MEMORY_BYTES: "1073741824"
+  shm_size: 2gb # for that store, and for NCCL between the GPUs of one node
   ulimits: {nofile: 65536}
   healthcheck:
     <<: *checks
@@ -86,7 +89,7 @@ services:
   gpu-worker:
     <<: *worker
     profiles: [gpu]
-    build: {context: ., dockerfile: deploy/Dockerfile, args: {TORCH: cu130}}
+    build: {context: ., dockerfile: deploy/Dockerfile, args: {TORCH: "${GPU_TORCH:-cu130}"}}
     deploy:
       resources:
         reservations:

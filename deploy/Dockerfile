@@ -1,8 +1,9 @@
 # One image for the API, the Ray nodes and MLflow. From the repository's root:
 #   docker build -f deploy/Dockerfile -t gcensor:cpu .
 #   docker build -f deploy/Dockerfile -t gcensor:cuda --build-arg TORCH=cu130 .
-# torch's CUDA wheels bring their libraries, so both have this base. Ray needs the same Python on
-# every node.
+#   docker build -f deploy/Dockerfile -t gcensor:cuda12 --build-arg TORCH=cu126 .
+# Of the CUDA builds only cu126 runs on a V100. torch's wheels bring their CUDA libraries, so all
+# have this base. Ray needs the same Python on every node.
 FROM python:3.11.14-slim-bookworm
 
 # For health checks.
@@ -31,5 +32,9 @@ ENV GCENSOR_HOME=/var/lib/gcensor
 # numba cannot write its compiled kernels beside the installed sources.
 ENV NUMBA_CACHE_DIR=/var/lib/gcensor/numba
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
+# GKE mounts the GPU's driver here, and does not tell the loader.
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64
+# Or torch would send some matrix products to Triton, which needs a C compiler at run time.
+ENV TORCH_DISABLE_NATIVE_JIT=1
 WORKDIR /home/gcensor
 CMD ["gcensor", "up"]

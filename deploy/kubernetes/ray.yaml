@@ -29,7 +29,11 @@ spec:
         enableServiceLinks: false
         securityContext: &unprivileged
           {runAsNonRoot: true, fsGroup: 10001, seccompProfile: {type: RuntimeDefault}}
-        volumes: &volumes [{name: home, emptyDir: {}}]
+        volumes: &volumes
+          - {name: home, emptyDir: {}}
+          # For Ray's object store, and for NCCL between the GPUs of one pod. What is used of it
+          # counts toward the pod's memory.
+          - {name: shared-memory, emptyDir: {medium: Memory, sizeLimit: 2Gi}}
         containers:
           - name: ray
             image: gcensor-cpu
@@ -53,6 +57,8 @@ spec:
               - *auth-mode
               - *auth-token
               - *no-route-probe
+              # 1 GiB. Ray would ask for 30% of the memory, though datasets and models bypass its store.
+              - {name: RAY_DEFAULT_OBJECT_STORE_MAX_MEMORY_BYTES, value: "1073741824"}
               - name: POD_IP
                 valueFrom: {fieldRef: {fieldPath: status.podIP}}
               - name: GCENSOR_RAY_TOKEN
@@ -73,7 +79,9 @@ spec:
               timeoutSeconds: 10
               failureThreshold: 12
             securityContext: *confined
-            volumeMounts: &mounts [{name: home, mountPath: /var/lib/gcensor}]
+            volumeMounts: &mounts
+              - {name: home, mountPath: /var/lib/gcensor}
+              - {name: shared-memory, mountPath: /dev/shm}
 
   workerGroupSpecs:
     - groupName: cpu

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 import tomllib
 from importlib.metadata import version
 
@@ -131,6 +132,41 @@ def test_compose_checks_health_keeps_data_and_can_scale(services):
     [device] = gpu["deploy"]["resources"]["reservations"]["devices"]
     assert gpu["profiles"] == device["capabilities"] == ["gpu"]
     assert gpu["build"]["args"]["TORCH"].startswith("cu")
+
+
+def test_the_gpu_worker_can_take_the_build_for_older_gpus():
+    services = json.loads(compose_config(GIVEN | {"GPU_TORCH": "cu126"}).stdout)["services"]
+    assert services["gpu-worker"]["build"]["args"]["TORCH"] == "cu126"
+
+
+def test_the_image_finds_gkes_driver_and_keeps_torch_from_compiling(monkeypatch):
+    from torch._native.common_utils import check_native_jit_disabled
+
+    variables = dict(pair.split("=") for step in steps("ENV") for pair in step.split())
+    assert "/usr/local/nvidia/lib64" in variables["LD_LIBRARY_PATH"].split(":")
+    for name in filter(re.compile("TORCH_").match, variables):
+        monkeypatch.setenv(name, variables[name])
+    assert check_native_jit_disabled.__wrapped__()
+
+
+def test_rays_object_store_takes_half_of_the_shared_memory(services, containers, pods):
+    nodes = [services[name] for name in ("ray-head", "worker", "gpu-worker")]
+    sizes = [int(node["shm_size"]) for node in nodes]
+    for name in ("head", "cpu", "gpu"):
+        nodes.append(containers[name])
+        mounted = {mount["mountPath"]: mount["name"] for mount in containers[name]["volumeMounts"]}
+        [volume] = [
+            v["emptyDir"] for v in pods[name]["volumes"] if v["name"] == mounted["/dev/shm"]
+        ]
+        assert volume["medium"] == "Memory"
+        sizes.append(int(volume["sizeLimit"].removesuffix("Gi")) * 2**30)
+    setting = "RAY_DEFAULT_OBJECT_STORE_MAX_MEMORY_BYTES"
+    [limit] = {node["environment"][setting] for node in nodes}
+    on_a_large_host = "import ray._private.utils as u; print(u.resolve_object_store_memory(2**40))"
+    store = subprocess.check_output(
+        [sys.executable, "-c", on_a_large_host], env=os.environ | {setting: limit}
+    )
+    assert set(sizes) == {2 * int(store)}
 
 
 def test_images_are_pinned_and_come_from_public_hosts(services):
