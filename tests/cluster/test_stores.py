@@ -1,5 +1,6 @@
 """What every store does, in a folder and in S3."""
 
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gcensor_core import Graph, Spec
+from gcensor_core.base.files import MANIFEST
 from gcensor_core.data.algorithms.clusters import cache_file, smaller_cluster
 from gcensor_service.base.errors import StorageError
 from gcensor_service.storage.storage import Storage
@@ -81,6 +83,22 @@ def test_a_folder_whose_upload_was_cut_short_is_absent(url):
     assert Graph.load(storage.dataset(storage.pin(GRAPH))).num_nodes == 60
     with pytest.raises(StorageError, match="NoSuchBucket"):
         Storage("s3://no-such-bucket").store.read("a")
+
+
+@pytest.mark.parametrize("url", ["s3"], indirect=True)
+def test_a_download_makes_room_in_the_cache_and_a_deleted_copy_comes_back(
+    url, monkeypatch, tmp_path
+):
+    storage = Storage(url, tmp_path)
+    for key in ("bundles/job/old", "bundles/job/new"):
+        with storage.store.writing(key) as folder:
+            GRAPH.save(folder)
+    size = sum(storage.store.sizes("bundles/job/old").values())
+    monkeypatch.setenv("GCENSOR_S3_CACHE_BYTES", str(2 * size - 1))
+    old = storage.bundle("job", "old")
+    os.utime(old / MANIFEST, (0, 0))
+    assert storage.bundle("job", "new").exists() and not old.exists()
+    assert (Graph.load(storage.bundle("job", "old")).x == GRAPH.x).all()
 
 
 FILL = """

@@ -34,7 +34,7 @@ class Store(Protocol):
         """The bytes of every file under a key, by its path from there."""
 
     def folder(self, key: str) -> Path:
-        """A sealed folder on this machine's disk, which is fetched only once."""
+        """A sealed folder on this machine's disk, which stays there while it is in use."""
 
     def copy_folder(self, key: str, target: str) -> None: ...
 

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,10 +14,11 @@ import boto3
 from boto3.exceptions import Boto3Error
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
-from filelock import FileLock
 
-from gcensor_core.base.files import MANIFEST, staged
+from gcensor_core.base.files import MANIFEST
 from gcensor_service.base.errors import StorageError
+from gcensor_service.base.settings import load_settings
+from gcensor_service.storage.stores import copies
 from gcensor_service.storage.stores.folder import (
     CHUNK_BYTES,
     delete_unfinished,
@@ -30,6 +32,7 @@ TIMEOUTS = Config(
     retries={"mode": "standard", "total_max_attempts": 3},
     max_pool_connections=32,
 )
+CONFLICT_PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6)  # seconds
 
 
 class Bucket:
@@ -56,8 +59,16 @@ class Bucket:
                     self._s3.upload_file(str(file), self._bucket, self._prefix + name)
 
     def write_once(self, key: str, content: bytes) -> None:
-        with self._s3_errors(tolerated=(409, 412)):
-            self._s3.put_object(**self._at(key), Body=content, IfNoneMatch="*")
+        """412 says that another writer has won. After 409 none may have, and boto3 gives up."""
+        with self._s3_errors(tolerated=(412,)):
+            for pause in (*CONFLICT_PAUSES, None):
+                try:
+                    self._s3.put_object(**self._at(key), Body=content, IfNoneMatch="*")
+                    return
+                except ClientError as error:
+                    if pause is None or _status(error) != 409:
+                        raise
+                    time.sleep(pause)
 
     def read(self, key: str) -> bytes | None:
         with self._s3_errors(tolerated=(404,)):
@@ -86,16 +97,15 @@ class Bucket:
         return {name.removeprefix(start): n for name, n in found.items() if not name.endswith("/")}
 
     def folder(self, key: str) -> Path:
-        path = self._cache / key
-        if not path.exists():
-            with disk_errors(self._cache):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                (self._cache / "url").write_text(self.url)  # for `cached_urls`
-                with FileLock(path.with_name(f".{path.name}.lock")):
-                    if not path.exists():
-                        with staged(path) as scratch:
-                            self._fetch(key, scratch)
-        return path
+        def fetch(scratch: Path) -> None:
+            (self._cache / "url").write_text(self.url)  # for `cached_urls`
+            room = load_settings().s3_cache_bytes - sum(self.sizes(key).values())
+            copies.shrink(self._cache.parent, room)
+            self._fetch(key, scratch)
+
+        with disk_errors(self._cache):
+            copies.use(self._cache / key, fetch)
+        return self._cache / key
 
     def copy_folder(self, key: str, target: str) -> None:
         with self.writing(target) as scratch:
@@ -150,11 +160,14 @@ class Bucket:
         try:
             yield
         except (BotoCoreError, Boto3Error, ClientError) as error:
-            if isinstance(error, ClientError):
-                status = error.response["ResponseMetadata"]["HTTPStatusCode"]
-                if status in tolerated and error.response["Error"]["Code"] != "NoSuchBucket":
-                    return
+            answered = isinstance(error, ClientError) and _status(error) in tolerated
+            if answered and error.response["Error"]["Code"] != "NoSuchBucket":
+                return
             raise StorageError(
                 f"The storage at {self.url} failed: {str(error).rstrip('.')}. Check that it runs "
                 "and has the bucket and free space, and check AWS_ENDPOINT_URL and the keys."
             ) from error
+
+
+def _status(error: ClientError) -> int:
+    return error.response["ResponseMetadata"]["HTTPStatusCode"]
