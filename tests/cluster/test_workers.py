@@ -1,5 +1,6 @@
 """One trial on both nodes."""
 
+import psutil
 import pytest
 
 from gate import Gate, unbroken
@@ -19,6 +20,10 @@ def test_a_job_waits_for_a_node_and_then_learns_on_two_workers_as_on_one(deploym
 
     seen = gate.held(3, count=2)
     assert {s["home"] for s in seen} == {str(node.home) for node in deployment.nodes}
+    pids = {process.pid for node in deployment.nodes for process in node.family()}
+    listeners = [c for c in psutil.net_connections() if c.status == "LISTEN" and c.pid in pids]
+    assert {s["pid"] for s in seen} <= {c.pid for c in listeners}
+    assert {c.laddr.ip.removeprefix("::ffff:") for c in listeners} == {"127.0.0.1"}
     gate.release(3)
     api.ended(job)
 

@@ -1,8 +1,6 @@
 """One trial on several workers, with Ray Train. The Tune actor only passes their reports on."""
 
-import ipaddress
 import os
-import sys
 import threading
 from contextlib import suppress
 from functools import partial
@@ -13,13 +11,18 @@ from typing import Any
 import ray
 import torch
 from ray import train, tune
-from ray.train.torch import TorchConfig, TorchTrainer
-from ray.train.v2.api.config import RunConfig
+from ray.train.backend import Backend, BackendConfig
+from ray.train.collective import broadcast_from_rank_zero
+from ray.train.torch import get_device
+from ray.train.v2.api.config import RunConfig, ScalingConfig
+from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 from ray.util.queue import Queue
 
-from gcensor_core.spec.resources import Resources
+from gcensor_core.base.errors import GcensorError
+from gcensor_core.spec.resources import Failure, Resources
 from gcensor_core.training.distributed import WorkerGroup
-from gcensor_service.workers.tuning.crashes import last_report
+from gcensor_core.training.rendezvous import meet
+from gcensor_service.workers.tuning.crashes import abort, last_report
 from gcensor_service.workers.tuning.messages import Assignment, Report
 from gcensor_service.workers.tuning.trial import run_fit
 
@@ -60,31 +63,47 @@ def run_on_workers(config: dict[str, Any]) -> None:
     tune.report(last.to_result())
 
 
-def _trainer(assignment: Assignment, reports: Queue, verdicts: Queue) -> TorchTrainer:
+class _SharedGpus(Backend):
+    """Ray's backend for torch, without its rendezvous, which listens on every interface."""
+
+    share_cuda_visible_devices = True  # so that NCCL can link the GPUs of one node directly
+
+
+class _SharedGpusConfig(BackendConfig):
+    @property
+    def backend_cls(self) -> type[Backend]:
+        return _SharedGpus
+
+
+def _trainer(assignment: Assignment, reports: Queue, verdicts: Queue) -> DataParallelTrainer:
     os.environ["RAY_TRAIN_ENABLE_PREEMPTION_WATCHER"] = "0"  # a process that checkpoints spare
     needs = Resources.parse(assignment.task.spec["resources"])
     each = {"CPU": needs.cpus} | ({"GPU": needs.gpus} if needs.gpus else {})
-    on_loopback = ipaddress.ip_address(ray.util.get_node_ip_address()).is_loopback
-    variables = {"GLOO_SOCKET_IFNAME": "lo"} if on_loopback and sys.platform == "linux" else {}
-    return TorchTrainer(
+    return DataParallelTrainer(
         partial(_work, assignment, reports, verdicts),
-        # Chosen on the workers, as this node may have no GPU. They add NCCL where all have one.
-        torch_config=TorchConfig(backend="gloo"),
-        scaling_config=train.ScalingConfig(
+        backend_config=_SharedGpusConfig(),
+        scaling_config=ScalingConfig(
             num_workers=needs.workers, use_gpu=bool(needs.gpus), resources_per_worker=each
         ),
         run_config=RunConfig(  # type: ignore[arg-type]  # its hints are those of Train v1
-            storage_path=str(Path.cwd()),  # it stores nothing that we need
-            worker_runtime_env={"env_vars": variables},
+            storage_path=str(Path.cwd())  # it stores nothing that we need
         ),
     )
 
 
-def _work(assignment: Assignment, reports: Queue, verdicts: Queue) -> None:
-    gpus = assignment.task.spec["resources"]["gpus"]
+def _join(gpus: float) -> WorkerGroup:
     if on_gpu := bool(gpus) and torch.cuda.is_available():
-        torch.cuda.set_device(train.torch.get_device())
-    workers = WorkerGroup.joined(nccl=on_gpu and gpus >= 1)  # NCCL refuses two workers on one GPU
+        torch.cuda.set_device(get_device())
+    context, address = train.get_context(), ray.util.get_node_ip_address()
+    meet(address, context.get_world_rank(), context.get_world_size(), broadcast_from_rank_zero)
+    return WorkerGroup.joined(nccl=on_gpu and gpus >= 1)  # NCCL refuses two workers on one GPU
+
+
+def _work(assignment: Assignment, reports: Queue, verdicts: Queue) -> None:
+    try:
+        workers = _join(assignment.task.spec["resources"]["gpus"])
+    except GcensorError as error:
+        abort(assignment, Failure(message=str(error)))  # Ray Train ends the others, which wait
 
     def send(report: Report) -> None:
         if workers.is_leader or report.error:
