@@ -1,5 +1,6 @@
 """`gcensor node`: one node of a Ray cluster, in the foreground."""
 
+import os
 import socket
 import time
 from contextlib import suppress
@@ -17,6 +18,7 @@ from gcensor_service.node.launcher import start_ray
 from gcensor_service.node.processes import Children, listen, supervising
 
 HEAD_PORT = 6379
+AUTOSCALED = "RAY_CLOUD_INSTANCE_ID"  # KubeRay sets it to the name of the pod
 
 
 def node(
@@ -145,12 +147,16 @@ def _reach(name: str, port: int, seconds: int) -> tuple[str, str]:
 
 
 def _watch(children: Children) -> None:
-    """`ray start --block` goes on after its raylet has ended in good order, as a dead node."""
+    """`ray start --block` goes on after its raylet has ended in good order, as a dead node.
+
+    Only KubeRay needs that. Its autoscaler stops an idle raylet first, and asks for one pod fewer
+    some seconds later. A pod that ended in between would be replaced, and never scaled down.
+    """
     raylets = []
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.NoSuchProcess):
             raylets += [process] if process.name() == "raylet" else []
-    while any(raylet.is_running() for raylet in raylets):
+    while AUTOSCALED in os.environ or any(raylet.is_running() for raylet in raylets):
         children.check()
         time.sleep(0.5)
     raise GcensorError("This node has left the cluster. Check that the head runs, and start again.")

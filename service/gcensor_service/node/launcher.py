@@ -10,8 +10,10 @@ and the refusal to start any other version. The same wrapper has Ray start its w
 
 import gc
 import os
+import resource
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +35,7 @@ HEAD = [
     "--include-dashboard=true",
     "--no-monitor",  # the autoscaler; KubeRay runs its own beside the head
 ]
+OPEN_FILES = 65_536  # as KubeRay sets it, in the command that ours replaces
 WORKER_OPTION = "--python_worker_command="
 # Defaults, which the environment overrides. Nothing of ours reads Ray's statistics.
 LOW_OVERHEAD = {
@@ -55,6 +58,7 @@ def start_ray(
 
 def main(host: str, *options: str) -> None:
     gc.set_threshold(100_000)  # or imports spend a quarter of their time collecting
+    raise_open_file_limit()
     disable_telemetry()
     os.environ.update(NO_ROUTE_PROBE, DASHBOARD_METRIC_PORT="0")
     os.environ.update(LOW_OVERHEAD | os.environ)
@@ -94,6 +98,15 @@ def main(host: str, *options: str) -> None:
         scripts.start.main([*DEFAULTS, *options, *head, "--block", f"--node-ip-address={host}"])
     except ray.exceptions.AuthenticationError:  # whose advice is for a plain `ray start`
         sys.exit("The head refuses this node's token. Set GCENSOR_RAY_TOKEN to the head's.")
+
+
+def raise_open_file_limit() -> None:
+    """Ray needs several sockets for each worker, and `ray start` keeps the usual limit of 1024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with suppress(ValueError):  # macOS may allow fewer than its hard limit says
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def _warmed(option: str) -> str:
