@@ -206,7 +206,7 @@ class Replica(Part, Api):
 class Deployment:
     """`env` overrides the API replicas' variables. Each part's log is `folder/<name>.log`."""
 
-    def __init__(self, folder, **env):
+    def __init__(self, folder, replicas=2, **env):
         for name in ("postgres", "initdb", "weed"):
             program(name)  # skip before anything is made
         self.folder, self.probes = folder, httpx.Client(timeout=10)
@@ -218,7 +218,7 @@ class Deployment:
             Part(self, name, service, "--cpus=1", "--gpus=1")
             for name, service in (("head", "ray-head"), ("worker", "worker"))
         ]
-        self.apis = [Replica(self, f"api{number}", **env) for number in range(2)]
+        self.apis = [Replica(self, f"api{number}", **env) for number in range(replicas)]
         self.parts = [*self.apis, self.worker, self.head, self.mlflow, self.s3, self.postgres]
         self.ray = httpx.Client(
             base_url=self.apis[0].variables["GCENSOR_RAY_ADDRESS"],
