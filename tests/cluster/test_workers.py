@@ -2,9 +2,10 @@
 
 import psutil
 import pytest
+import torch
 
 from gate import Gate, unbroken
-from live import alive, until
+from live import QUICK, alive, until
 
 
 def test_a_job_waits_for_a_node_and_then_learns_on_two_workers_as_on_one(deployment, tmp_path):
@@ -34,6 +35,15 @@ def test_a_job_waits_for_a_node_and_then_learns_on_two_workers_as_on_one(deploym
     assert cell["test"]["loss"]["mean"] != pytest.approx(
         unbroken(spec, **{"train.epochs": 3})["loss"], rel=1e-2
     )
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs nodes that only declare their GPUs")
+def test_workers_that_cannot_use_their_gpus_fail_with_the_cause(deployment):
+    deployment.revive()
+    api = deployment.apis[0]
+    job = api.submit(QUICK | {"name": "no-gpus", "resources": {"workers": 2, "gpus": 1}})
+    assert "No GPU can be used on" in api.ended(job, "failed")["error"]
+    assert "will resume" not in api.http.get(f"/jobs/{job}/logs").text
 
 
 def test_a_node_that_is_told_to_stop_leaves_no_process(deployment):

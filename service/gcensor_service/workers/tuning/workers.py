@@ -19,6 +19,7 @@ from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 from ray.util.queue import Queue
 
 from gcensor_core.base.errors import GcensorError
+from gcensor_core.kernels.devices import require_cuda
 from gcensor_core.spec.resources import Failure, Resources
 from gcensor_core.training.distributed import WorkerGroup
 from gcensor_core.training.rendezvous import meet
@@ -92,11 +93,12 @@ def _trainer(assignment: Assignment, reports: Queue, verdicts: Queue) -> DataPar
 
 
 def _join(gpus: float) -> WorkerGroup:
-    if on_gpu := bool(gpus) and torch.cuda.is_available():
+    if gpus:
+        require_cuda()
         torch.cuda.set_device(get_device())
     context, address = train.get_context(), ray.util.get_node_ip_address()
     meet(address, context.get_world_rank(), context.get_world_size(), broadcast_from_rank_zero)
-    return WorkerGroup.joined(nccl=on_gpu and gpus >= 1)  # NCCL refuses two workers on one GPU
+    return WorkerGroup.joined(nccl=gpus >= 1)  # NCCL refuses two workers on one GPU
 
 
 def _work(assignment: Assignment, reports: Queue, verdicts: Queue) -> None:
