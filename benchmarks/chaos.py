@@ -16,7 +16,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,7 +27,7 @@ from gcensor_service.node.telemetry import disable_telemetry
 
 disable_telemetry()
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
-from deployment import Deployment, Part  # noqa: E402
+from deployment import Deployment, Part, running  # noqa: E402
 from live import alive, drivers, kill, named  # noqa: E402
 
 CELLS, TRIALS, EPOCHS = 2, 2, 20
@@ -277,8 +277,7 @@ def main() -> None:
         parser.error("--kills must be at least 1.")
     folder = Path(tempfile.mkdtemp(prefix="gcensor-chaos-"))
     print(f"The logs are in {folder}, which stays if anything goes wrong.", flush=True)
-    with closing(Deployment(folder, replicas=1)) as deployment:
-        deployment.start()
+    with running(folder, replicas=1) as deployment:
         if not run(Chaos(deployment), draw(options.kills, random.Random(options.seed))):
             sys.exit(1)
     shutil.rmtree(folder)
