@@ -30,7 +30,7 @@ from gcensor_core.spec.grid import expand
 from gcensor_core.training.allocator import reusing_memory
 
 AGAINST_TRUTH, BETWEEN_SEEDS = 300, 50  # test nodes
-SHOWN = ("accuracy", "roc_auc", "kept", "flip", "hold", "edge_auc")
+SHOWN = ("accuracy", "roc_auc", "pr_auc", "kept", "flip", "hold", "edge_auc")
 
 
 def against_truth(predictor: Predictor) -> dict[str, float]:
@@ -71,15 +71,17 @@ def measure(spec: Spec, graph_of: Callable[[int], Graph]) -> dict[str, object]:
         run = {"fit_seconds": time.process_time() - started}
         predictors.append(predictor := Predictor(bundle, graph))
         found = predictor.evaluate() | predictor.quality().metrics()
-        wanted = (*SHOWN, bundle.spec.train.monitor)
-        run |= {name: value for name, value in found.items() if name.startswith(wanted)}
+        run |= {
+            name: value
+            for name, value in found.items()
+            if name.startswith(SHOWN) and "/" not in name
+        }
         if graph.causal_edges is not None and "kept" in found:
             run |= against_truth(predictor)
         runs.append(run)
         finding = bundle.verdict and bundle.verdict.finding
         choices.append([bundle.chosen.get("method.scorer"), bundle.spec.encoder.layers, finding])
-    names = [name for name in runs[0] if "/" not in name or name == bundle.spec.train.monitor]
-    columns = {name: [run[name] for run in runs if name in run] for name in names}
+    columns = {name: [run[name] for run in runs if name in run] for name in runs[0]}
     figures = {
         name: np.round([np.mean(v), np.std(v, ddof=1)], 4).tolist() for name, v in columns.items()
     }

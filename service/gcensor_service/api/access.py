@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from starlette.datastructures import QueryParams
 from starlette.responses import Response
 
 from gcensor_service.api.problems import problem
@@ -26,7 +27,7 @@ class Access(Guard):
     how_to_send_token = "Set GCENSOR_TOKEN, or send the header Authorization: Bearer <token>."
     what_readers_may_do = "read, predict and explain"
 
-    def reads(self, method: str, path: str) -> bool:
+    def reads(self, method: str, path: str, query: QueryParams) -> bool:
         return reads(method, path)
 
     def is_public(self, path: str) -> bool:

@@ -9,7 +9,7 @@ from hashlib import sha256
 from hmac import compare_digest
 
 from pydantic import SecretStr
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, QueryParams
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -26,7 +26,7 @@ class Guard(ABC):
         self._token, self._read_token = settings.token, settings.read_token
 
     @abstractmethod
-    def reads(self, method: str, path: str) -> bool:
+    def reads(self, method: str, path: str, query: QueryParams) -> bool:
         """Whether the read-only token is enough."""
 
     @abstractmethod
@@ -60,7 +60,7 @@ class Guard(ABC):
 
         given = self.token_in(headers.get("authorization", ""))
         may_write, may_read = _matches(given, self._token), _matches(given, self._read_token)
-        if may_read and not self.reads(method, path):
+        if may_read and not self.reads(method, path, QueryParams(scope["query_string"])):
             limit = f"This token may only {self.what_readers_may_do}."
             return self.refuse(403, f"{limit} Use the other one.")
         if may_write or may_read:

@@ -5,6 +5,7 @@ import re
 from base64 import b64decode
 from functools import cache
 
+from starlette.datastructures import QueryParams
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp
 
@@ -15,7 +16,6 @@ from gcensor_service.base.settings import load_settings
 REST_ROUTE = re.compile(r"/(?:ajax-)?api/\d\.0/mlflow/(.*)", re.DOTALL)
 # Any POST that is not listed counts as a write, also one that a later MLflow adds.
 READING_POSTS = {
-    "artifacts/presigned-download-url",
     "datasets/search",
     "experiments/search",
     "experiments/search-datasets",
@@ -29,6 +29,12 @@ READING_POSTS = {
     "traces/metrics",
     "traces/search",
 }
+LISTING_ROUTE = re.compile(
+    r"/(?:ajax-)?api/2\.0/"
+    r"(?:mlflow/artifacts/list|mlflow/logged-models/[\w-]+/artifacts/directories"
+    r"|mlflow-artifacts/artifacts)"
+)
+REPORTS = (".json", ".yaml", ".txt", ".png", ".svg", ".html", "MLmodel")
 READING_MUTATIONS = {"mlflowSearchDatasets", "mlflowSearchRuns", "testMutation"}
 
 
@@ -38,14 +44,20 @@ class MlflowAccess(Guard):
         "In a browser, give gcensor's token as the password, with any user name. For a program, "
         "and on gcensor's API replicas and nodes, set MLFLOW_TRACKING_TOKEN to it."
     )
-    what_readers_may_do = "look at runs and load models"
+    what_readers_may_do = "look at runs, models and their reports"
 
-    def reads(self, method: str, path: str) -> bool:
+    def reads(self, method: str, path: str, query: QueryParams) -> bool:
         route = found[1] if (found := REST_ROUTE.fullmatch(path)) else ""
         if route.startswith("assistant/"):  # even its GETs run programs on the server
             return False
         if path == "/graphql":
             return _graphql_only_reads()
+        if "artifact" in path and not LISTING_ROUTE.fullmatch(path):
+            # A model's other files hold its whole dataset, which the API keeps from readers too.
+            files = query.getlist("path") + query.getlist("artifact_file_path")
+            files = [path] if "/mlflow-artifacts/" in path else files
+            if not files or not all(file.endswith(REPORTS) for file in files):
+                return False
         return method in ("GET", "HEAD") or (method == "POST" and route in READING_POSTS)
 
     def token_in(self, authorization: str) -> str:

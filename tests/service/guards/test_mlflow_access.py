@@ -77,20 +77,34 @@ def test_the_read_token_passes_only_where_nothing_changes(guarded, routes):
     assert found["data"]["mlflowSearchRuns"]["runs"], found
 
 
-def test_the_read_token_loads_a_model_and_only_the_other_moves_the_champion(guarded, monkeypatch):
+def test_only_the_full_token_loads_a_model_or_moves_the_champion(guarded, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", guarded.mlflow_url)
     with pytest.raises(GcensorError, match=r"refused .* set MLFLOW_TRACKING_TOKEN"):
         Tracking(guarded.mlflow_url).experiment("any")
 
     monkeypatch.setenv("MLFLOW_TRACKING_TOKEN", READ)
-    table = mlflow.pyfunc.load_model("models:/tiny/1").predict(pd.DataFrame({"node": ["1"]}))
-    assert table["label"].tolist() == [guarded.get("/predict/1", model="tiny/1")["label"]]
+    with pytest.raises(MlflowException):
+        mlflow.pyfunc.load_model("models:/tiny/1")
     with pytest.raises(MlflowException, match="may only look"):
         guarded.mlflow.set_registered_model_alias("tiny", "champion", "2")
 
     monkeypatch.setenv("MLFLOW_TRACKING_TOKEN", WRITE)
+    table = mlflow.pyfunc.load_model("models:/tiny/1").predict(pd.DataFrame({"node": ["1"]}))
+    assert table["label"].tolist() == [guarded.get("/predict/1", model="tiny/1")["label"]]
     guarded.mlflow.set_registered_model_alias("tiny", "champion", "3")
     assert guarded.get("/models/tiny")["serving"] == "tiny/3"
+
+
+def test_the_read_token_gets_reports_but_no_data(guarded):
+    root = guarded.home / "mlflow/artifacts"
+    for name, status in ("MLmodel", 200), ("y.npy", 403):
+        file = next(root.rglob(name)).relative_to(root)
+        path = f"/api/2.0/mlflow-artifacts/artifacts/{file}?path=a.json"
+        assert guarded.to_it.get(path, headers=READER).status_code == status
+    for name, status in ("MLmodel", 200), ("artifacts/bundle/split.npy", 403):
+        query = {"name": "tiny", "version": 1, "path": name}
+        found = guarded.to_it.get("/model-versions/get-artifact", params=query, headers=READER)
+        assert found.status_code == status
 
 
 def test_a_browsers_password_serves_only_mlflows_own_page(guarded):
