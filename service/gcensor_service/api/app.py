@@ -15,6 +15,7 @@ from gcensor_service.api import (
     datasets,
     health,
     jobs,
+    lifecycle,
     models,
     nodes,
     pages,
@@ -64,7 +65,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.add_middleware(BodyLimit, settings)  # the innermost first
     app.add_middleware(access.Access, settings)
     app.add_middleware(Observer, services.metrics)
-    parts = datasets, presets, jobs, models, answers, nodes, usage, health
+    parts = datasets, presets, jobs, models, lifecycle, answers, nodes, usage, health
     routers = [part.router for part in parts]
     for router in routers:
         app.include_router(router)

@@ -32,12 +32,12 @@ class AliasTarget(Config):
 
 @router.get("", responses=shown(examples.MODELS))
 def list_models(use: Use, page: Paged) -> Models:
-    return use.registry.page(page)
+    return use.catalogue.page(page)
 
 
 @router.get("/{name}", responses=shown(examples.MODEL))
 def get_model(name: str, use: Use) -> Model:
-    return use.registry.describe(name)
+    return use.catalogue.describe(name)
 
 
 @router.put("/{name}/aliases/{alias}", responses=shown(examples.MODEL))
@@ -48,7 +48,7 @@ def set_alias(name: str, alias: str, target: AliasTarget, use: Use) -> Model:
     except UnavailableError:
         use.check_disk()  # the embedded MLflow keeps its database there
         raise
-    return use.registry.describe(name)
+    return use.catalogue.describe(name)
 
 
 @router.delete("/{name}/aliases/{alias}", status_code=204)

@@ -15,6 +15,7 @@ from gcensor_service.jobs.deleting import Deleter
 from gcensor_service.jobs.manager import JobManager
 from gcensor_service.jobs.reconciler import Reconciler
 from gcensor_service.jobs.usage import UsageMeter
+from gcensor_service.serving.catalogue import Catalogue
 from gcensor_service.serving.model_cache import ModelCache
 from gcensor_service.serving.resolver import RememberingRegistry, Resolver
 from gcensor_service.serving.serving import Serving
@@ -35,9 +36,10 @@ class Services:
         self.curves = CurveReader(settings.mlflow_url)
         self.datasets = DatasetManager(settings, self.database, self.storage)
         parts = settings, self.database, self.storage, self.cluster, self.tracking
-        self.jobs = JobManager(self.datasets, *parts)
         self.reconciler = Reconciler(*parts)
         self.registry = RememberingRegistry(settings.mlflow_url)
+        self.jobs = JobManager(self.datasets, self.registry, *parts)
+        self.catalogue = Catalogue(self.registry, self.storage)
         cache = ModelCache(self.storage, settings.model_cache_bytes)
         self.serving = Serving(Resolver(self.registry), cache, settings.max_open_answers)
         inventory = Inventory(settings.mlflow_url, self._datasets_of_job)

@@ -27,7 +27,7 @@ class Cleaner:
 
     def close_runs(self, record: JobRecord, state: State) -> bool:
         """Whether that is done. The driver of a job that succeeds closes them itself."""
-        if record.kind != "train" or state == "succeeded":
+        if record.kind == "batch" or state == "succeeded":
             return True
         try:
             if experiment := record.experiment_id or self._tracking.find_experiment(record.name):

@@ -13,7 +13,7 @@ from gcensor_service.tracking.keys import metric_key
 from gcensor_service.tracking.tracking import FIT_TAG, JOB_TAG
 
 MOST_POINTS = 500
-OF_A_WHOLE_FIT = re.compile("(best_val|test|cost|majority|features_only|trees)_")
+OF_A_WHOLE_FIT = re.compile("(best_val|test|cost|majority|features_only|trees|drift|decision)_")
 
 
 class CurveReader:

@@ -19,7 +19,7 @@ from gcensor_core.sources.typed_tables import by_role
 from gcensor_core.spec.spec import NAME_PATTERN, NAME_RULE
 from gcensor_service.base.schemas import Dataset
 from gcensor_service.base.settings import Settings
-from gcensor_service.jobs.kept_options import Options, Reading
+from gcensor_service.jobs.kept_options import Options, Reading, options_of
 from gcensor_service.storage.database import Database, DatasetRecord
 from gcensor_service.storage.storage import Storage
 from gcensor_service.storage.stores.folder import disk_errors
@@ -123,7 +123,7 @@ def _describe(record: DatasetRecord) -> Dataset:
         dataset=str(record),
         fingerprint=record.fingerprint,
         created_at=record.created_at.replace(tzinfo=UTC),
-        options=record.options or {},
+        options=options_of(record) if record.options is None else record.options,
         kept_options=record.kept_options or [],
         **record.profile,
     )

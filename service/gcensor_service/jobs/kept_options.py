@@ -26,7 +26,7 @@ class Reading:
     @classmethod
     def after(cls, last: DatasetRecord | None, stated: ReadOptions) -> "Reading":
         given = stated.model_dump(exclude_unset=True)
-        return cls(given, _options_of(last), str(last)) if last else cls(given, {})
+        return cls(given, options_of(last), str(last)) if last else cls(given, {})
 
     @property
     def options(self) -> Options:
@@ -80,7 +80,7 @@ class Reading:
         return type(error)(error.field, error.message + note)
 
 
-def _options_of(record: DatasetRecord) -> Options:
+def options_of(record: DatasetRecord) -> Options:
     """With the label and the ignored columns by name, since columns may change places.
 
     Of a version whose options were not recorded, these two are all that its profile tells.

@@ -7,6 +7,7 @@ import secrets
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 
 from gcensor_core.base.errors import InputError, NotFoundError
 from gcensor_core.data.graph import Graph
@@ -23,25 +24,27 @@ from gcensor_service.base.schemas import (
     BatchRequest,
     ComparedResults,
     Job,
-    JobKind,
     Jobs,
     Params,
     Progress,
     Results,
     Trial,
     Trials,
+    VersionRequest,
 )
 from gcensor_service.base.settings import Settings
 from gcensor_service.comparison.compare import compare
 from gcensor_service.comparison.entries import Outline
 from gcensor_service.jobs.cluster import Cluster
 from gcensor_service.jobs.datasets import DatasetManager
+from gcensor_service.jobs.versions import as_compared
 from gcensor_service.protocol.batch_plan import BatchPlan
 from gcensor_service.protocol.capacity import require_capacity
 from gcensor_service.protocol.plan import Plan, make_plan
+from gcensor_service.protocol.version_plan import VersionPlan
 from gcensor_service.storage.database import LONGEST_NAME, Database, JobRecord, now
 from gcensor_service.storage.storage import Storage, output_key
-from gcensor_service.tracking.registry import Version, file_stem
+from gcensor_service.tracking.registry import CHAMPION, Registry, Version, file_stem, served
 from gcensor_service.tracking.tracking import Tracking
 
 logger = logging.getLogger(__name__)
@@ -53,6 +56,7 @@ class JobManager:
     def __init__(
         self,
         datasets: DatasetManager,
+        registry: Registry,
         settings: Settings,
         database: Database,
         storage: Storage,
@@ -61,16 +65,18 @@ class JobManager:
     ) -> None:
         self._datasets, self._database, self._storage = datasets, database, storage
         self._settings, self._cluster, self._tracking = settings, cluster, tracking
+        self._registry = registry
 
     def submit(self, spec: Spec, idempotency_key: str | None) -> Job:
         """Queue a job. A spec that cannot run is refused, and no record of it is kept."""
+        mlflow_is_up = cache(self._tracking.is_up)
 
         def prepare(job: str) -> JobRecord:
             if not self._settings.autoscaling:
                 require_capacity(spec.resources, self._cluster.nodes())
             most = self._settings.max_fits, self._settings.max_parameters
             plan = make_plan(spec, self._datasets.open, self._storage, *most)
-            self._require_usable_name(plan.name)
+            self._require_usable_name(plan.name, mlflow_is_up)
             self._store_plan(job, plan)
             return JobRecord(
                 name=plan.name,
@@ -80,7 +86,23 @@ class JobManager:
                 seeds_total=plan.final_fits,
             )
 
-        return self._queue(_stated(spec), idempotency_key, prepare)
+        return self._warned(self._queue(_stated(spec), idempotency_key, prepare), mlflow_is_up)
+
+    def submit_version(
+        self, request: VersionRequest, plan: VersionPlan, idempotency_key: str | None
+    ) -> Job:
+        """Queue a job that makes a new version. Until it ends, its parent cannot be deleted."""
+        mlflow_is_up = cache(self._tracking.is_up)
+
+        def prepare(job: str) -> JobRecord:
+            self._require_usable_name(plan.name, mlflow_is_up)
+            self._storage.write(job, "order", plan)
+            return JobRecord(
+                kind="version", name=plan.name, metric=plan.card.metric, datasets=plan.fingerprints
+            )
+
+        stated = {"model": plan.parent} | request.model_dump(mode="json", exclude_none=True)
+        return self._warned(self._queue(stated, idempotency_key, prepare), mlflow_is_up)
 
     def submit_batch(
         self, model: Version, request: BatchRequest, idempotency_key: str | None
@@ -104,6 +126,7 @@ class JobManager:
 
     def retry(self, job: str, idempotency_key: str | None) -> Job:
         """Queue a job that takes over this one's finished fits and checkpoints."""
+        mlflow_is_up = cache(self._tracking.is_up)
 
         def prepare(new: str) -> JobRecord:
             if earlier.state not in ("failed", "cancelled"):
@@ -115,8 +138,15 @@ class JobManager:
                 raise ConflictError("id", f"Job {later.id} already continues it. Follow that one.")
             if earlier.kind == "batch":
                 self._storage.write(new, "order", self._storage.require(job, "order", BatchPlan))
+            elif earlier.kind == "version":
+                self._require_usable_name(earlier.name, mlflow_is_up)
+                plan = self._storage.require(job, "order", VersionPlan)
+                if not self._storage.has_bundle(plan.card.job, plan.card.trial):
+                    cure = "Make the new version from another one."
+                    raise ConflictError("id", f"{plan.parent} was deleted. {cure}")
+                self._storage.write(new, "order", plan)
             else:
-                self._require_usable_name(earlier.name)
+                self._require_usable_name(earlier.name, mlflow_is_up)
                 self._store_plan(new, self._storage.require(job, "plan", Plan))
             same = ("kind", "name", "datasets", "origin", "trials_total", "seeds_total")
             values = {name: getattr(earlier, name) for name in (*same, "nodes_total", "metric")}
@@ -124,7 +154,8 @@ class JobManager:
 
         with self._database.locked("retries"):
             earlier = self._record(job)
-            return self._queue(earlier.spec, idempotency_key, prepare, job)
+            queued = self._queue(earlier.spec, idempotency_key, prepare, job)
+        return self._warned(queued, mlflow_is_up)
 
     def get(self, job: str) -> Job:
         return self._describe(self._record(job))
@@ -158,6 +189,7 @@ class JobManager:
     def trials(self, job: str) -> Trials:
         record = self._record(job)
         found = self._storage.read(job, "trials", Trials) or Trials()
+        found = found.model_copy(update={"metric": record.metric or found.metric})
         if record.state in OPEN_STATES:
             return found
 
@@ -172,16 +204,20 @@ class JobManager:
         return Trials(metric=found.metric, trials=ended(found.trials), seeds=ended(found.seeds))
 
     def results(self, job: str, metric: str | None, baseline: str | None) -> ComparedResults:
-        record = self._ended(job, "train", "is a batch job. Its file is at /output")
+        record = self._ended(job, batch=False, otherwise="is a batch job. Its file is at /output")
         if results := self._storage.read(job, "results", Results):
+            results = results.model_copy(update={"metric": record.metric or results.metric})
+            if record.kind == "version":
+                plan = self._storage.require(job, "order", VersionPlan)
+                return as_compared(plan, results, metric, baseline)
             return compare(self._storage.require(job, "plan", Outline), results, metric, baseline)
         reason = record.error or "It was cancelled."
         raise ConflictError("id", f"Job {job} ended without results. {reason}")
 
     def output(self, job: str) -> tuple[Iterator[bytes], str]:
         """A batch job's file, and a name for it."""
-        hint = "trained models. Score with one by POST /models/<name>/batch"
-        record = self._ended(job, "batch", hint)
+        hint = "made models. Score with one by POST /models/<name>/batch"
+        record = self._ended(job, batch=True, otherwise=hint)
         if record.state != "succeeded":
             reason = record.error or "It was cancelled."
             raise ConflictError("id", f"Job {job} ended without output. {reason}")
@@ -195,11 +231,25 @@ class JobManager:
         self._storage.write(job, "plan", plan)
         self._storage.write(job, "trials", Trials(metric=plan.metric))
 
-    def _require_usable_name(self, name: str) -> None:
+    def _require_usable_name(self, name: str, mlflow_is_up: Callable[[], bool]) -> None:
         """While MLflow is down jobs are accepted, and their driver checks the name later."""
         with suppress(UnavailableError):
-            if self._tracking.is_up():
+            if mlflow_is_up():
                 self._tracking.find_experiment(name)
+
+    def _warned(self, job: Job, mlflow_is_up: Callable[[], bool]) -> Job:
+        """With a warning if the job's model will take the place of one that is being served."""
+        with suppress(NotFoundError, UnavailableError):
+            if job.kind != "batch" and job.state in OPEN_STATES and mlflow_is_up():
+                current = served(self._registry.versions_of(job.name))
+                if CHAMPION not in current.aliases:
+                    warning = (
+                        f"{job.name} has no champion, so once this job succeeds the name will "
+                        f"serve its new version in place of {current}. To prevent that, run "
+                        f"`gcensor promote {current}`."
+                    )
+                    return job.model_copy(update={"warnings": [warning]})
+        return job
 
     def _queue(
         self,
@@ -252,9 +302,9 @@ class JobManager:
             )
         return existing
 
-    def _ended(self, job: str, kind: JobKind, otherwise: str) -> JobRecord:
+    def _ended(self, job: str, batch: bool, otherwise: str) -> JobRecord:
         record = self._record(job)
-        if record.kind != kind:
+        if (record.kind == "batch") != batch:
             raise ConflictError("id", f"Job {job} {otherwise}.")
         if record.state in OPEN_STATES:
             raise ConflictError("id", f"Job {job} is still {record.state}. Ask when it has ended.")

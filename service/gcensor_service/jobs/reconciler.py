@@ -32,6 +32,7 @@ TRIES = 3  # of a driver in a row, without progress
 DRIVERS = {
     "train": "gcensor_service.workers.tuning.driver",
     "batch": "gcensor_service.workers.batch.driver",
+    "version": "gcensor_service.workers.versions.driver",
 }
 LOST = "Ray lost the job, most likely because the cluster was restarted."
 

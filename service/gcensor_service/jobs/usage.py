@@ -17,7 +17,7 @@ from gcensor_service.storage.database import Database, JobRecord
 from gcensor_service.storage.storage import Storage
 from gcensor_service.tracking.inventory import Entry, Inventory
 
-FOLDER_DEPTH = {"datasets": 2, "jobs": 2, "bundles": 3}  # of one dataset, job or bundle
+FOLDER_DEPTH = {"datasets": 2, "jobs": 2, "bundles": 3, "details": 3}  # of one of each
 Sizes = Counter[tuple[str | None, ...]]  # by the folder's path
 
 
@@ -75,6 +75,7 @@ class UsageMeter:
         found, counted = defaultdict(list), set()
         for version in sorted(versions, key=lambda version: int(version.number)):
             size = sizes.pop(("bundles", version.job, version.fit), 0)
+            size += sizes.pop(("details", version.job, f"{version.fit}.json"), 0)
             if (folder := self._mlflow.logged_model(version)) and folder not in counted:
                 counted.add(folder)
                 size += self._final_size(folder)

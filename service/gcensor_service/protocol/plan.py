@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.graph import Graph
 from gcensor_core.evaluation.metrics import MetricName, class_of
+from gcensor_core.serving.deciding import check_decision
 from gcensor_core.spec.grid import Cell, expand
 from gcensor_core.spec.search import SearchConfig
 from gcensor_core.spec.spec import Spec
@@ -71,6 +72,7 @@ def make_plan(
         dataset, graph = opened(cell.spec.dataset)
         if spec.search is not None:
             require_class("search.metric", class_of(spec.search.metric), graph)
+        check_decision(cell.spec.decision, graph)
         pinned = cell.spec.model_copy(update={"dataset": dataset})
         cells.append(settler.settled(cell.model_copy(update={"spec": pinned}), graph))
         require_small(cells[-1], sizes(graph), max_parameters)

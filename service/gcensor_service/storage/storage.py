@@ -20,7 +20,8 @@ from gcensor_service.storage.upgrades import upgraded
 FORMAT = 2
 LAST_DELETION = "last-deletion"
 Document = TypeVar("Document", bound=BaseModel)
-# A job's files. "order" holds a BatchPlan, "launch" an Attempt and "tally" a DriverProgress.
+# A job's files. "order" holds a BatchPlan or a VersionPlan,
+# "launch" an Attempt and "tally" a DriverProgress.
 Kind = Literal["plan", "order", "launch", "tally", "trials", "results"]
 
 
@@ -71,6 +72,12 @@ class Storage:
     def has_bundle(self, job: str, fit: str) -> bool:
         return self._has_folder(f"bundles/{job}/{fit}")
 
+    def bundle_file(self, job: str, fit: str, name: str) -> bytes | None:
+        """One of its files, without fetching the others."""
+        if _is_name(job) and _is_name(fit):
+            return self.store.read(f"bundles/{job}/{fit}/{name}")
+        return None
+
     def bundles_of(self, job: str) -> set[str]:
         """The fits that have one, or a part of one."""
         return {key.partition("/")[0] for key in self.store.sizes(f"bundles/{job}")}
@@ -78,8 +85,10 @@ class Storage:
     def delete_bundle(self, job: str, fit: str) -> None:
         if _is_name(job) and _is_name(fit):
             others = self.bundles_of(job) - {fit}
+            self.store.delete(details_key(job, fit))
             self.store.delete(f"bundles/{job}/{fit}")
             if not others:
+                self.store.delete(f"details/{job}")
                 self.store.delete(f"bundles/{job}")
             self._announce_deletion()
 
@@ -150,6 +159,11 @@ def _is_name(text: str) -> bool:
 
 def scratch_key(job: str) -> str:
     return f"jobs/{job}/scratch"
+
+
+def details_key(job: str, fit: str) -> str:
+    """Of a bundle's `Details`, which are written after it and deleted before it."""
+    return f"details/{job}/{fit}.json"
 
 
 def output_key(job: str, format: str) -> str:

@@ -22,8 +22,7 @@ from gcensor_core.base.errors import FormatError, InputError, NotFoundError, sug
 from gcensor_core.evaluation.metrics import Metrics, overall
 from gcensor_core.spec.spec import NAME_PATTERN
 from gcensor_service.base.errors import ConflictError
-from gcensor_service.base.paging import Window
-from gcensor_service.base.schemas import Model, Models, ModelVersion, Scorecard
+from gcensor_service.base.schemas import Scorecard
 from gcensor_service.storage.storage import Storage
 from gcensor_service.tracking.artifacts import Artifacts
 from gcensor_service.tracking.errors import mlflow_errors
@@ -86,13 +85,14 @@ class Card(Scorecard):
         return None
 
     def to_tag(self) -> str:
-        """Where hundreds of classes would not fit, only the job's results have their rates."""
-        whole = self.model_dump_json()
-        if len(whole) <= LONGEST_TAG:
-            return whole
+        """What does not fit, such as the rates of hundreds of classes, is in the job's results."""
         parts: dict[str, Any] = {"val": self._brief(self.val), "test": self._brief(self.test)}
         parts["baselines"] = {name: self._brief(found) for name, found in self.baselines.items()}
-        return self.model_copy(update=parts).model_dump_json()
+        cuts: list[dict[str, Any]] = [{}, parts]
+        cuts += [parts | {"warnings": self.warnings[:n]} for n in range(len(self.warnings))][::-1]
+        cuts += [cuts[-1] | {"decision": None}]
+        tags = [self.model_copy(update=cut).model_dump_json() for cut in cuts]
+        return next((tag for tag in tags if len(tag) <= LONGEST_TAG), tags[-1])
 
     def _brief(self, metrics: Metrics) -> Metrics:
         return overall(metrics) | {k: v for k, v in metrics.items() if k == self.metric}
@@ -179,35 +179,6 @@ class Registry:
     def names(self) -> list[str]:
         return sorted({found.name for found in self._search(WITH_CARD)})
 
-    def page(self, window: Window) -> Models:
-        names, models, unreadable = self.names(), [], []
-        for name in window.of(names):
-            try:
-                models.append(self.describe(name))
-            except InputError as error:  # its card is damaged, or it was renamed just now
-                unreadable.append(error.message)
-        following = window.next_offset(len(names))
-        return Models(models=models, unreadable=unreadable, next_offset=following)
-
-    def describe(self, name: str) -> Model:
-        versions = self.versions_of(name)
-        return Model(
-            name=name,
-            serving=str(_require_card(_default(versions))),
-            unreadable=[version.fault for version in versions if version.fault],
-            versions=[
-                ModelVersion(
-                    model=str(version),
-                    version=version.number,
-                    aliases=version.aliases,
-                    created_at=version.created_at,
-                    **version.card.model_dump(include=set(ModelVersion.model_fields)),
-                )
-                for version in versions
-                if version.readable
-            ],
-        )
-
     def resolve(self, model: str | None) -> Version:
         """`name`, `name@alias` or `name/version`; None for the only name there is."""
         return pick(model, self.names, self.versions_of)
@@ -228,7 +199,7 @@ class Registry:
             self._client.delete_registered_model_alias(name, alias)
 
     def set_alias(self, name: str, alias: str, number: int) -> None:
-        _require_card(_numbered(self.versions_of(name), str(number), "version"))
+        require_card(_numbered(self.versions_of(name), str(number), "version"))
         if not re.fullmatch(r"(?i)(?!latest$|v\d+$)[a-z0-9_-]{1,64}", alias, re.ASCII):
             raise InputError(
                 "alias", "Use letters, digits, - and _. MLflow reserves 'latest' and 'v<number>'."
@@ -273,11 +244,11 @@ def pick(
         if len(names) != 1:
             error = InputError if names else NotFoundError
             raise error("model", f"Say which model to use. {_choices(None, names)}")
-        return _default(versions_of(names[0]))
+        return served(versions_of(names[0]))
     name, mark, wanted = model.partition("/" if "/" in model else "@")
     versions = versions_of(name)
     if not mark:
-        return _default(versions)
+        return served(versions)
     if mark == "/":
         return _numbered(versions, wanted, "model")
     by_alias = {alias: version for version in versions for alias in version.aliases}
@@ -293,8 +264,8 @@ def file_stem(model: str) -> str:
     return re.sub(r"[^A-Za-z0-9_.-]", "-", model)
 
 
-def _default(versions: list[Version]) -> Version:
-    """The champion, else the latest job's best cell, else the latest version.
+def served(versions: list[Version]) -> Version:
+    """What the bare name stands for: the champion, else the latest job's best version.
 
     A champion whose card is damaged stays the champion: no other version answers in its name.
     """
@@ -306,7 +277,7 @@ def _default(versions: list[Version]) -> Version:
     return max(versions, key=rank)
 
 
-def _require_card(version: Version) -> Version:
+def require_card(version: Version) -> Version:
     if version.fault:
         raise ConflictError("model", version.fault)
     return version

@@ -17,6 +17,7 @@ from gcensor_service.protocol.plan import make_plan
 from gcensor_service.tracking.errors import mlflow_errors
 from gcensor_service.tracking.registry import CARD_TAG
 from gcensor_service.tracking.tracking import JOB_TAG, Tracking
+from gcensor_service.workers import outages
 from gcensor_service.workers.tuning import runs
 from live import QUICK, free_ports, refusal, until
 from own_data import upload
@@ -122,8 +123,8 @@ def test_a_failing_store_ends_the_wait_and_an_mlflow_that_is_down_does_not(
     shelf, monkeypatch, tmp_path
 ):
     monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
-    monkeypatch.setattr(runs, "FAILING_SECONDS", 0)
-    monkeypatch.setattr(runs, "RETRY_SECONDS", 0.05)
+    monkeypatch.setattr(outages, "FAILING_SECONDS", 0)
+    monkeypatch.setattr(outages, "RETRY_SECONDS", 0.05)
     [port] = free_ports(1)
     (tmp_path / "file").touch()
     shelf.client.create_experiment("failing", str(tmp_path / "file/artifacts"))

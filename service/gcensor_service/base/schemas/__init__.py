@@ -26,8 +26,9 @@ from gcensor_service.base.schemas.jobs import (
     Trial,
     Trials,
     TrialsPage,
+    VersionRequest,
 )
-from gcensor_service.base.schemas.models import Model, Models, ModelVersion, Scorecard
+from gcensor_service.base.schemas.models import Details, Model, Models, ModelVersion, Scorecard
 from gcensor_service.base.schemas.results import (
     CellResult,
     DrawnSplit,
@@ -38,11 +39,14 @@ from gcensor_service.base.schemas.results import (
     summarise_each,
 )
 from gcensor_service.base.schemas.served import (
+    ServedComparison,
     ServedExplanation,
     ServedNodes,
     ServedPrediction,
     ServedPredictions,
     ServedSuggestions,
+    ServedTopNodes,
+    ServedTradeOff,
 )
 from gcensor_service.base.schemas.usage import (
     DatasetUsage,
@@ -63,6 +67,7 @@ __all__ = [
     "DatasetUsage",
     "DatasetVersions",
     "Datasets",
+    "Details",
     "Difference",
     "DrawnSplit",
     "Job",
@@ -82,11 +87,14 @@ __all__ = [
     "Published",
     "Results",
     "Scorecard",
+    "ServedComparison",
     "ServedExplanation",
     "ServedNodes",
     "ServedPrediction",
     "ServedPredictions",
     "ServedSuggestions",
+    "ServedTopNodes",
+    "ServedTradeOff",
     "Shift",
     "Standing",
     "State",
@@ -96,6 +104,7 @@ __all__ = [
     "Trials",
     "TrialsPage",
     "Usage",
+    "VersionRequest",
     "VersionUsage",
     "means",
     "summarise",

@@ -1,18 +1,20 @@
 """Jobs, their fits and curves, and specs to start from."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from gcensor_core.answers.results import Answer
 from gcensor_core.base.config import Config
+from gcensor_core.base.errors import InputError
+from gcensor_core.spec.decision import Decision
 from gcensor_core.spec.resources import FailureKind
 from gcensor_service.base.schemas.common import Page, Params
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 OPEN_STATES: tuple[State, ...] = ("queued", "running")
-JobKind = Literal["train", "batch"]
+JobKind = Literal["train", "batch", "version"]
 
 
 class BatchRequest(Config):
@@ -22,6 +24,22 @@ class BatchRequest(Config):
     """How many of each node's edges to list, as /explain orders them. Much slower than 0."""
     reasons: bool = False
     """Add each node's summary, its largest contributions and its counterfactual. Slower still."""
+
+
+class VersionRequest(Config):
+    """What a new version has in place of its parent's. Give one or both."""
+
+    dataset: str | None = Field(None, min_length=1, max_length=200)
+    """The graph to apply the weights to, named as in a spec."""
+    decision: Decision | None = None
+    """The goal of its operating point. Without one, it keeps its parent's threshold."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.dataset is None and self.decision is None:
+            cure = "Give a `dataset` to apply the model to, a `decision`, or both."
+            raise InputError("dataset", f"The new version would be like its parent. {cure}")
+        return self
 
 
 class Progress(Answer):
@@ -63,7 +81,9 @@ class Job(Answer):
     started_at: datetime | None
     finished_at: datetime | None
     spec: Params
-    """As submitted. For a batch job, its request and its `model`."""
+    """As submitted. For a batch job or a version job, its request and its `model`."""
+    warnings: list[str] = []
+    """Only in the answer that accepts it. Says so if it will change what its name serves."""
 
 
 class Jobs(Page):

@@ -1,9 +1,11 @@
-"""A training job's result cells."""
+"""A job's result cells."""
 
 import statistics
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
+from gcensor_core.answers.decision import OperatingPoint
+from gcensor_core.answers.drift import Drift
 from gcensor_core.answers.results import Answer
 from gcensor_core.spec.resources import FailureKind
 from gcensor_service.base.schemas.common import Params
@@ -83,6 +85,10 @@ class CellResult(Answer):
     """The distinct splits of its final fits."""
     model: str | None
     """The best seed by validation, as `name/version`."""
+    decision: OperatingPoint | None = None
+    """The cut of `model`, and how it does on the test nodes."""
+    drift: Drift | None = None
+    """If `model` is on another graph than the one that its weights were trained on."""
     deleted_model: str | None = None
     """What `model` was, once that version is deleted. Its number may have been used again."""
 

@@ -1,5 +1,7 @@
 """The library's answers, each with the version that gave it."""
 
+from gcensor_core.answers.comparison import Comparison
+from gcensor_core.answers.decision import TopNodes, TradeOff
 from gcensor_core.answers.explanation import Explanation
 from gcensor_core.answers.picks import FoundNodes, Suggestions
 from gcensor_core.answers.results import NodePrediction, Predictions
@@ -24,3 +26,19 @@ class ServedNodes(FoundNodes):
 
 class ServedSuggestions(Suggestions):
     model: str
+
+
+class ServedTradeOff(TradeOff):
+    model: str
+
+
+class ServedTopNodes(TopNodes):
+    model: str
+
+
+class ServedComparison(Comparison):
+    champion: str
+    """`name/version`, as is `challenger`."""
+    challenger: str
+    dataset: str
+    """The graph that both ran on."""

@@ -23,6 +23,7 @@ MODULES = (
     "gcensor_service.workers.batch.driver",
     "gcensor_service.workers.tuning.driver",
     "gcensor_service.workers.tuning.workers",
+    "gcensor_service.workers.versions.driver",
     "matplotlib.backends.backend_agg",
     "mlflow.pyfunc",
     "ray.dashboard.modules.job.job_supervisor",

@@ -5,13 +5,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gcensor_core.evaluation.diagnostics import Diagnostics, Line
-
-LONGEST_LABEL = 24
+from gcensor_service.workers.plots.labels import plain
 
 
 def confusion_figure(found: Diagnostics, title: str) -> Figure:
     """Counts, shaded by their share of the true class so that rare classes show."""
-    counts, names = np.array(found.confusion), list(map(_shown, found.classes))
+    counts, names = np.array(found.confusion), list(map(plain, found.classes))
     shares, side = counts / np.maximum(counts.sum(1, keepdims=True), 1), 4 + 0.4 * len(names)
     figure = Figure(figsize=(side, side), layout="constrained")
     axes = figure.subplots()
@@ -32,13 +31,13 @@ def curves_figure(found: Diagnostics, title: str) -> Figure:
     roc, pr, reliability = figure.subplots(1, 3)
     _lines(roc, found.roc, "ROC", "false positive rate", "true positive rate")
     _lines(pr, found.pr, "Precision and recall", "recall", "precision")
-    about = _shown(next(iter(found.roc))) if len(found.roc) == 1 else "the predicted class"
+    about = plain(next(iter(found.roc))) if len(found.roc) == 1 else "the predicted class"
     _lines(reliability, {}, "Calibration", f"probability of {about}", "true rate")
     reliability.plot(*zip(*found.reliability, strict=True), "o-")
     for axes in (roc, reliability):
         axes.plot([0, 1], [0, 1], ":", color="#777777")
     if found.roc:
-        roc.legend(roc.lines[:-1], map(_shown, found.roc), loc="lower right", fontsize="small")
+        roc.legend(roc.lines[:-1], map(plain, found.roc), loc="lower right", fontsize="small")
     return figure
 
 
@@ -46,9 +45,3 @@ def _lines(axes: Axes, lines: dict[str, Line], title: str, x: str, y: str) -> No
     for line in lines.values():
         axes.plot(*zip(*line, strict=True))
     axes.set(title=title, xlabel=x, ylabel=y, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
-
-
-def _shown(label: str) -> str:
-    """Matplotlib would read the text between two dollar signs as a formula."""
-    short = label if len(label) <= LONGEST_LABEL else f"{label[: LONGEST_LABEL - 1]}…"
-    return short.replace("$", r"\$")

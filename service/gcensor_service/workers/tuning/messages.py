@@ -7,17 +7,15 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
-from gcensor_core.answers.quality import Quality
 from gcensor_core.base.errors import InputError
-from gcensor_core.evaluation.diagnostics import Diagnostics
 from gcensor_core.evaluation.metrics import MetricName, Metrics
-from gcensor_core.evaluation.verdict import missed_classes, unbeaten_baselines
 from gcensor_core.spec.resources import Failure, FailureKind
 from gcensor_core.spec.spec import Spec
-from gcensor_service.base.schemas import DrawnSplit, Params
+from gcensor_service.base.schemas import Params
 from gcensor_service.storage.storage import scratch_key, stored_keys
+from gcensor_service.workers.assessment import Assessment
 
 
 class FitContext(BaseModel, frozen=True):
@@ -101,20 +99,18 @@ class Step(BaseModel, frozen=True):
     score: float | None  # the best so far, to prune by; None if the epoch did not measure it
 
 
-class Report(BaseModel):
-    """A fit sends one when it starts, then now and then, and at last one that is `finished`."""
+class Report(Assessment, frozen=True):
+    """A fit sends one when it starts, then now and then, and at last one that is `finished`.
 
-    model_config = stored_keys(transient="mishap") | ConfigDict(frozen=True)
+    `val` is of the best epoch so far, and in the last report also of the explanations. The rest of
+    the assessment comes only from a finished final fit.
+    """
+
+    model_config = stored_keys(transient="mishap")
 
     epoch: int = 0
     steps: list[Step] = []  # those up to `epoch` that are new; after resuming, all
     settled: Params | None = None  # from the first epoch on: what gcensor chose in the end
-    val: Metrics = {}  # of the best epoch so far, if any; when finished, also of the explanations
-    test: Metrics = {}  # only from a finished final fit, as are the next four
-    baselines: dict[str, Metrics] = {}
-    diagnostics: Diagnostics | None = None
-    quality: Quality | None = None
-    split: DrawnSplit | None = None
     cost: Metrics = {}  # from any finished fit
     device: str | None = None  # that it trains on, once it has started
     testing: bool = False  # training has ended
@@ -133,16 +129,6 @@ class Report(BaseModel):
             device=self.device,
             finished=True,
         ).model_copy(update=ending)
-
-    def warnings(self, metric: str) -> list[str]:
-        """Where a finished final fit falls short."""
-        return unbeaten_baselines(metric, self.test, self.baselines) + self.own_warnings()
-
-    def own_warnings(self) -> list[str]:
-        """Those that need no baseline: missed classes, and the verdict on its explanations."""
-        missed = missed_classes(self.test, self.split.class_mix["test"] if self.split else {})
-        verdict = self.quality and self.quality.verdict
-        return missed + (verdict.warnings if verdict else [])
 
     def to_result(self) -> dict[str, Any]:
         return {"report": self.model_dump_json(), "done": self.finished}  # Tune reads `done`

@@ -51,8 +51,10 @@ def publish(job: str, plan: Plan, ledger: Ledger, runs: Runs) -> Results:
                 test=best.last.test,
                 baselines=best.last.baselines,
                 quality=best.last.quality,
+                decision=best.last.decision,
             )
             storage.keep(ledger.assignment(best).candidate, job, card.trial)
+            best.last.store_details(storage, job, card.trial)
             ledger.mark_published(index)
             model = registry.register(plan.name, runs.children[card.trial].id, card, storage)
         whole = len(done) == len(seeds)
@@ -78,6 +80,7 @@ def publish(job: str, plan: Plan, ledger: Ledger, runs: Runs) -> Results:
                 device=", ".join(sorted({fit.last.device or "" for fit in done} - {""})) or None,
                 splits=_distinct([fit.last.split for fit in done if fit.last.split]),
                 model=model,
+                decision=best.last.decision if best else None,
             )
         )
     return Results(metric=plan.metric, cells=cells)

@@ -4,17 +4,10 @@ Every write may be repeated, and what MLflow lacks is sent when it answers again
 """
 
 import json
-import math
 import threading
-import time
-from collections.abc import Callable
-from typing import TypeVar
 
 from mlflow.entities import Metric
 
-from gcensor_core.base.errors import GcensorError
-from gcensor_core.evaluation.metrics import overall
-from gcensor_service.base.errors import StorageError, UnavailableError
 from gcensor_service.base.schemas import Params
 from gcensor_service.protocol.attempt import Attempt
 from gcensor_service.protocol.plan import Plan
@@ -28,25 +21,22 @@ from gcensor_service.tracking.tracking import (
     Tracking,
     metrics_at,
 )
-from gcensor_service.workers.plots.predictions import confusion_figure, curves_figure
-from gcensor_service.workers.plots.quality import quality_figure
+from gcensor_service.workers.outages import MlflowCaller
+from gcensor_service.workers.run_files import METRIC_TAG, WARNINGS_TAG, attach_assessment
 from gcensor_service.workers.tuning.ledger import Fit
 from gcensor_service.workers.tuning.messages import Report
 
-FLUSH_SECONDS, RETRY_SECONDS = 3, 2
-FAILING_SECONDS = 20  # after which an error from an MLflow that is up counts as permanent
+FLUSH_SECONDS = 3
 LAST_CURVE = "seconds"  # sent last, so an epoch that has it is whole
-METRIC_TAG = "gcensor.metric"
-Result = TypeVar("Result")
 
 
-class Runs:
+class Runs(MlflowCaller):
     def __init__(self, tracking: Tracking, attempt: Attempt, plan: Plan) -> None:
-        self.tracking, self._plan = tracking, plan
+        super().__init__(tracking)
+        self._plan = plan
         self._jobs = (attempt.job, *attempt.continues)
         self.experiment = self.parent = ""  # their ids, once MLflow has answered
         self.children: dict[str, Run] = {}  # by fit; complete once `flushed`
-        self.waiting: str | None = None
         self._sent: dict[str, int] = {}  # epochs
         self._queued: dict[str, Fit] = {}
         self._refusal: Exception | None = None
@@ -67,26 +57,6 @@ class Runs:
     def raise_refusal(self) -> None:
         if self._refusal is not None:
             raise self._refusal
-
-    def retrying(
-        self, call: Callable[[], Result], meanwhile: Callable[[], None] = lambda: None
-    ) -> Result:
-        """Wait for an MLflow that is down, however long. Give up on one that keeps failing."""
-        deadline = math.inf
-        while True:
-            try:
-                result, self.waiting = call(), None
-                return result
-            except StorageError:  # ours, not MLflow's
-                raise
-            except UnavailableError as error:
-                self.waiting = f"MLflow at {self.tracking.uri}, which will then catch up"
-                up = self.tracking.can_read()
-                deadline = min(deadline, time.monotonic() + FAILING_SECONDS) if up else math.inf
-                if time.monotonic() >= deadline:
-                    raise GcensorError(f"{error} Then retry the job.") from error
-            meanwhile()
-            time.sleep(RETRY_SECONDS)
 
     def _write(self) -> None:
         try:
@@ -144,19 +114,14 @@ class Runs:
         self.children[task.id] = run
 
     def _close(self, run: str, fit: Fit, last: Report, ended: float, curves: list[Metric]) -> None:
-        final = {f"best_val_{name}": value for name, value in last.val.items()}
-        final |= {f"test_{name}": value for name, value in last.test.items()}
+        final = last.run_metrics(fit.task.metric)
         final |= {f"cost_{name}": value for name, value in last.cost.items()}
-        for baseline, found in last.baselines.items():
-            final |= {f"{baseline}_{name}": value for name, value in overall(found).items()}
-            if fit.task.metric in found:
-                final[f"{baseline}_{fit.task.metric}"] = found[fit.task.metric]
-        self._attach(run, last, fit.task.id)
+        attach_assessment(self.tracking, run, last, fit.task.id)
         tags: dict[str, str] = {STATE_TAG: fit.describe(self._plan).state}
         if last.error:
             tags[NOTE_TAG] = last.error[:4000]
         elif warnings := last.warnings(fit.task.metric):
-            tags["gcensor.warnings"] = " ".join(warnings)
+            tags[WARNINGS_TAG] = " ".join(warnings)
         if last.failure:
             tags[FAILURE_TAG] = last.failure
         if last.device:
@@ -166,19 +131,6 @@ class Runs:
         # A pruned trial is FINISHED too, because the UI draws KILLED as a failure.
         status: Status = "FAILED" if last.error else "FINISHED"
         self.tracking.end_run(run, status, tags, ended, [*curves, *metrics_at(final, 0, ended)])
-
-    def _attach(self, run: str, last: Report, title: str) -> None:
-        attach, draw = self.tracking.attach, self.tracking.draw
-        if last.split is not None:
-            attach(run, "split.json", last.split.model_dump_json(indent=2))
-        if last.quality is not None:
-            attach(run, "quality.json", last.quality.model_dump_json(indent=2))
-            if figure := quality_figure(last.quality, title):
-                draw(run, "quality.png", figure)
-        if last.diagnostics is not None:
-            attach(run, "diagnostics.json", last.diagnostics.model_dump_json())
-            draw(run, "confusion_matrix.png", confusion_figure(last.diagnostics, title))
-            draw(run, "curves.png", curves_figure(last.diagnostics, title))
 
 
 def _in_order(curves: dict[str, float]) -> dict[str, float]:

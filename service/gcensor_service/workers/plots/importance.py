@@ -1,0 +1,21 @@
+"""The importance of a model's columns as a picture."""
+
+from matplotlib.figure import Figure
+
+from gcensor_core.answers.reasons import Importance
+from gcensor_service.workers.plots.labels import plain
+from gcensor_service.workers.plots.quality import OURS
+
+MOST_BARS = 20
+
+
+def importance_figure(importance: list[Importance], title: str) -> Figure:
+    shown = sorted(importance, key=lambda entry: -entry.importance)[:MOST_BARS]
+    figure = Figure(figsize=(7, 1.4 + 0.3 * len(shown)), layout="constrained")
+    figure.suptitle(f"{title}: what its predictions depend on")
+    axes, places = figure.subplots(), range(len(shown))
+    axes.barh(places, [entry.importance for entry in shown], color=OURS)
+    axes.set_yticks(places, [f"{plain(entry.column)} ({entry.of})" for entry in shown])
+    axes.set_xlabel("mean size of its contribution, in log-odds")
+    axes.invert_yaxis()
+    return figure

@@ -1,0 +1,1 @@
+"""Jobs that make a new version from a trained one."""
