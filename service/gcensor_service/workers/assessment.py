@@ -1,8 +1,9 @@
 """What is measured of a model that may be registered, be it trained or made from another."""
 
+import math
 import traceback
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 import gcensor_core
 from gcensor_core.answers.decision import OperatingPoint
@@ -16,7 +17,9 @@ from gcensor_service.base.schemas import Details, DrawnSplit
 from gcensor_service.storage.storage import Storage, details_key
 
 
-class Assessment(BaseModel, frozen=True):
+class Assessment(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
     val: Metrics = {}
     test: Metrics = {}
     baselines: dict[str, Metrics] = {}
@@ -62,7 +65,7 @@ class Assessment(BaseModel, frozen=True):
 def importance_of(model: "gcensor_core.Predictor") -> list[Importance]:
     """Empty if it cannot be measured, which the job's log then explains. The model is kept."""
     try:
-        return model.importance()
+        return [entry for entry in model.importance() if math.isfinite(entry.importance)]
     except Exception:
         print("The importance of the model's columns could not be measured.", flush=True)
         traceback.print_exc()

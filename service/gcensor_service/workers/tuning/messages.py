@@ -99,7 +99,7 @@ class Step(BaseModel, frozen=True):
     score: float | None  # the best so far, to prune by; None if the epoch did not measure it
 
 
-class Report(Assessment, frozen=True):
+class Report(Assessment):
     """A fit sends one when it starts, then now and then, and at last one that is `finished`.
 
     `val` is of the best epoch so far, and in the last report also of the explanations. The rest of

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from typing import Any, cast
 
 import ray
 
@@ -44,7 +45,7 @@ def _on_a_worker(
     ray.init(address="auto")  # joins the cluster that runs this job; it never starts one
     tell("a free CPU")
     share = ClusterShare(job, Resources(), autoscaling=False)
-    task = ray.remote(run_task).remote(our_version(), storage.url, job, plan)
+    task: Any = ray.remote(run_task).remote(our_version(), storage.url, job, plan)
     while not ray.wait([task], timeout=POLL_SECONDS)[0]:
         share.update(0, [job])
     try:
@@ -52,7 +53,7 @@ def _on_a_worker(
         tell(None)
         while not ray.wait([task], timeout=POLL_SECONDS)[0]:
             share.update(1, [])
-        return ray.get(next(task))
+        return cast(Assessment, ray.get(next(task)))
     except ray.exceptions.RayTaskError as error:
         raise error.cause if isinstance(error.cause, GcensorError) else error from None
 
