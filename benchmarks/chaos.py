@@ -42,7 +42,7 @@ SPEC = {
     "resources": {"parallel": 2},
 }
 # Of 100 kills. What is slow to start again is killed less often.
-SHARES = {"trial": 28, "driver": 26, "api": 14, "mlflow": 14, "worker": 8, "head": 5, "stack": 5}
+SHARES = {"trial": 30, "driver": 30, "api": 13, "mlflow": 13, "worker": 7, "head": 3, "stack": 4}
 # A driver or a fit that dies three times without progress is given up, by design. So no job gets
 # more than two kills that cost its driver a try, and two that cost a fit one.
 COSTS = {"trial": "fit", "worker": "fit", "driver": "driver", "head": "driver", "stack": "driver"}
