@@ -14,7 +14,8 @@ from gcensor_core.inference.inference import THRESHOLD, Inference
 from gcensor_core.inference.masks import under_masks
 
 MOST_FITTED, MOST_PREDICTED, MOST_EXPLAINED, LEAST_NODES = 2000, 4000, 200, 20
-NEGLIGIBLE = 0.1  # of all that the model knows of the labels
+# Of all that the model knows of the labels, the most that edges which do not matter could add.
+NEGLIGIBLE, SMALL = 0.025, 0.1  # the second if their gain is within a standard error of 0
 CLEAR = 3  # standard errors
 LEAST_OF_GRADIENT = 0.3  # of its lead over a random ranking
 FULL, ALL_NEEDED = 0.95, 0.2  # a view's share; and a random half's effect, if no edge is spare
@@ -43,7 +44,8 @@ def edges_matter(inference: Inference, train: np.ndarray, val: np.ndarray) -> bo
     served = calibrated_losses(inference.predict(val).cpu().numpy(), y[val])
     gain = calibrated_losses(np.log(scores), y[val]) - served
     known, error = entr(np.bincount(y[val]) / len(val)).sum() - served.mean(), standard_error(gain)
-    return bool(gain.mean() > CLEAR * error or gain.mean() + 2 * error >= NEGLIGIBLE * known)
+    most = (gain.mean() + 2 * error) / max(known, 1e-9)
+    return bool(most >= (SMALL if gain.mean() < error else NEGLIGIBLE))
 
 
 def judge(inference: Inference, nodes: np.ndarray, matter: bool) -> Verdict:

@@ -17,7 +17,7 @@ from gcensor_core.nn.encoder_config import EncoderConfig
 OWN_CUTS = np.arange(1, 5.1, 0.5)  # from a sixth of an ego's typical effect to twice that effect
 FAR_CUTS = np.array([1, 0, -1, -2, -3.0])  # below 0, a far edge need only not speak against it
 EMPTY = 12.0  # a cut that no edge reaches
-PRICE = 0.1  # of a view that holds all own or all far edges, in probability of the true class
+PRICE = 0.25  # of a view that holds all own or all far edges, as a share of the widest gap
 
 
 class EffectScoring(SelfTraining):
@@ -41,17 +41,19 @@ class EffectScoring(SelfTraining):
 
     def _worth(self, inference: Inference, nodes: np.ndarray, cuts: np.ndarray) -> np.ndarray:
         """[cuts]. Each class counts alike, since the rare one is what a user wants explained."""
-        y, found = inference.loader.graph.y, []
+        y, gaps, shares = inference.loader.graph.y, [], []
         for edges in inference.ego_graphs(nodes):
             scores, egos, ego = support(self.encoder, edges), edges.batch.egos, edges.ego
             kept = np.stack([_probabilities(edges, scores, cut) >= THRESHOLD for cut in cuts])
             views = under_masks(self.encoder, edges, np.vstack([kept, ~kept])).exp().cpu().numpy()
             positive, negative = np.split(views[:, np.arange(len(egos)), y[egos]], 2)
             group = 2 * ego + (edges.hop > 1)
-            price = PRICE / np.bincount(group)[group]
-            prices = [np.bincount(ego, price * view, len(egos)) for view in kept]
-            found.append(positive - negative - prices)
-        return np.hstack(found) @ (1 / np.bincount(y[nodes])[y[nodes]])
+            part = 1 / np.bincount(group)[group]
+            gaps.append(positive - negative)
+            shares.append(np.array([np.bincount(ego, part * view, len(egos)) for view in kept]))
+        weights = 1 / np.bincount(y[nodes])[y[nodes]]
+        gap, share = (np.average(np.hstack(found), 1, weights) for found in (gaps, shares))
+        return gap - PRICE * abs(gap.max()) * share
 
 
 def _probabilities(edges: UndirectedEdges, scores: np.ndarray, cut: np.ndarray) -> np.ndarray:
