@@ -55,24 +55,24 @@ def _row(entry: Contribution, largest: float, colour: str) -> Element:
         "tr",
         tag("td", shortened(entry.column)),
         tag("td", OWNERS[entry.of]),
-        tag("td", _value(entry)),
-        tag("td", "" if entry.typical is None else _rough(entry.typical)),
+        tag("td", entry_value(entry)),
+        tag("td", "" if entry.typical is None else rough(entry.typical)),
         number_cell(f"{entry.contribution:+z.2f}"),
         pull(entry.contribution, largest, colour),
     )
 
 
-def _value(entry: Contribution) -> str:
+def entry_value(entry: Contribution) -> str:
     """A column of several neighbours or edges gives their mean, or their most telling category."""
     if (entry.of, entry.kind) == ("node", "column"):
         return "missing" if entry.value is None else value_text(entry.value)
     if entry.value is None:
         return ""
     how = "such as " if isinstance(entry.value, str | bool) else "mean "
-    return how * (entry.kind in ("column", "edges")) + _rough(entry.value)
+    return how * (entry.kind in ("column", "edges")) + rough(entry.value)
 
 
-def _rough(value: Value) -> str:
+def rough(value: Value) -> str:
     if not isinstance(value, float):
         return value_text(value)
     return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"

@@ -141,7 +141,8 @@ async def _deliver(
     format, headers = format or _preferred(http), {"Vary": "Accept"}
     if format == "json":
         return Response(answer.model_dump_json(), 200, headers, "application/json")
-    name = "node-" + re.sub(r"[^\w-]+", "_", answer.node)[:50] + f".{format}"
+    node, mark = re.sub(r"[^\w-]+", "_", answer.node)[:50], "-what-if" * bool(answer.what_if)
+    name = f"node-{node}{mark}.{format}"
     plain = name.encode("ascii", "replace").decode().replace("?", "_")
     place = "attachment" if format == "graphml" else "inline"
     headers |= {

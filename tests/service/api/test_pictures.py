@@ -47,7 +47,7 @@ def test_an_odd_id_breaks_neither_the_file_nor_its_name(stack, study):
     request = {"model": "study/1", "node": name} | new
     response = stack.http.post("/explain?format=graphml", json=request)
     assert nx.parse_graphml(response.text).has_edge(name.replace("\r\n", r"\r\n"), "1")
-    end = f"_svg_{'x' * 37}.graphml"
+    end = f"_svg_{'x' * 37}-what-if.graphml"
     assert response.headers["content-disposition"] == (
         f'attachment; filename="node-_Zo__X__{end}"; '
         f"filename*=UTF-8''node-_Zo%C3%AB_X_%E6%BC%A2{end}"
