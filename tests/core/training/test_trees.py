@@ -135,6 +135,14 @@ def test_labels_follow_the_class_weights_and_one_fit_serves_every_model_of_a_spl
     assert a["pr_auc"] == b["pr_auc"] and a["recall/b"] > b["recall/b"] == 0
 
 
+def test_beside_a_cut_the_baselines_have_no_metric_of_labels():
+    graph = small_graph()
+    found = baselines(trained(graph, decision={"class": "a", "probability": 0.01}), graph)
+    for metrics in found.values():
+        assert {name.partition("/")[0] for name in metrics} == {"loss", "pr_auc", "roc_auc"}
+    assert len(found) == 3
+
+
 def test_features_only_reads_nothing_of_the_edges_or_the_labels():
     graph = small_graph(nodes=120, edges=300)
     alone = Graph.from_edges([[0], [1]], graph.x, graph.y, classes=graph.classes)
