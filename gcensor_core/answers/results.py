@@ -130,7 +130,8 @@ class Node(Answer):
     label: str | None
     """Its label in the dataset, if it has one."""
     label_is_input: bool = False
-    """Whether this answer read the label. Only training labels are, and never the node's own."""
+    """Whether this answer read the label. A trained model reads those of its training nodes, and
+    an applied model all of them. Neither reads the explained node's own."""
 
 
 class View(Answer):

@@ -7,7 +7,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from gcensor_core.answers.picks import Suggestion, Suggestions
-from gcensor_core.answers.results import NodePrediction
 from gcensor_core.data.splits import rows_in
 from gcensor_core.explain.quality import at_most
 from gcensor_core.serving.finding import describe_node
@@ -43,25 +42,21 @@ def _choose(predictor: Predictor) -> Suggestions:
 
 def _scored(predictor: Predictor, rows: np.ndarray) -> list[tuple[float, Suggestion]]:
     """Each after how sure the model is of it."""
-    nodes = [describe_node(predictor, row) for row in rows.tolist()]
-    answers = predictor.predict([node.id for node in nodes]).predictions
+    if not len(rows):
+        return []
+    chances = predictor.probabilities(rows)
+    labels, sureness = predictor.label_numbers(chances), predictor.sureness(chances)
     return [
         (
-            _sureness(said, predictor.bundle.label_weights),
+            float(sure),
             Suggestion(
-                **dict(node), predicted=said.label, probability=said.probabilities[said.label]
+                **dict(describe_node(predictor, row)),
+                predicted=predictor.graph.classes[label],
+                probability=float(chance[label]),
             ),
         )
-        for node, said in zip(nodes, answers, strict=True)
+        for row, chance, label, sure in zip(rows.tolist(), chances, labels, sureness, strict=True)
     ]
-
-
-def _sureness(said: NodePrediction, weights: tuple[float, ...]) -> float:
-    """The label's share once class weights count. Under those, 20% can be a very clear answer."""
-    if not weights:
-        return said.probabilities[said.label]
-    weighted = np.multiply(list(said.probabilities.values()), weights)
-    return float(weighted.max() / weighted.sum())
 
 
 def _varied(nodes: Iterable[Suggestion]) -> list[Suggestion]:
