@@ -8,7 +8,7 @@ counterfactuals  On the motif graphs: how many test nodes of a motif get one, an
 time             CPU milliseconds for a test node of Cora_ML, on one thread, beside GNNExplainer's.
                  That runs on the node's subgraph, so its model reads no labels, which is cheaper.
 
-The models have the default settings, except that the motif graphs have configs/motifs.yaml.
+The models have the default settings. The motif graphs are split 80/10/10.
 """
 
 import argparse
@@ -30,7 +30,7 @@ from gcensor_core import Bundle, Graph, Predictor, Spec, fit, load_dataset
 from gcensor_core.data.splits import rows_in
 from gcensor_core.explain.quality import at_most
 
-MOTIFS = Path(__file__).parent.parent / "configs" / "motifs.yaml"
+MOTIF_SPLIT = {"train": 0.8, "val": 0.1}
 DECIDING = {"node": "balance", "neighbours": "risk", "edges": "amount"}
 ACCOUNTS, PAYMENTS, FLAGGED = 1500, 4500, 0.2
 Row = dict[str, float]
@@ -94,10 +94,10 @@ class Benchmark:
             yield f"{column} of the {of}", {"first": statistics.fmean(right), "nodes": len(right)}
 
     def counterfactuals(self, seed: int) -> Iterator[tuple[str, Row]]:
-        spec = Spec.parse(yaml.safe_load(MOTIFS.read_text()))
         for name in ("ba_shapes", "tree_cycles", "tree_grid"):
             graph = load_dataset(name)
-            predictor = self._fitted(spec.with_values({"dataset": name}), graph, seed)
+            spec = Spec.parse({"dataset": name, "split": MOTIF_SPLIT})
+            predictor = self._fitted(spec, graph, seed)
             test = rows_in(predictor.bundle.split, "test")
             nodes = at_most(test[graph.y[test] > 0], self.nodes)  # class 0 is outside any motif
             found = [predictor.reasons(node).counterfactual for node in nodes.tolist()]

@@ -1,6 +1,7 @@
 """Puts the reasons for one answer together, and weighs a model's columns over many."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -117,13 +118,19 @@ class Reasoner:
         )
         own = [(edits.id_of(int(far)), float(effect)) for far, effect in exact]
         node, has_edges = edits.id_of(int(ego[0])), bool(len(edges))
+        contrary = self._contrary(inputs, label)
+        evidence = [c for c in columns if (c.column, c.of, c.kind) not in contrary]
+        cut = encoder.cut and (edits.graph.classes[encoder.cut.place], encoder.cut.value)
+        summary = summarise(
+            node, prediction, what_if, evidence, own, counterfactual, has_edges, cut
+        )
         reasons = Reasons(
             label=prediction.label,
             baseline=float(np.float32(baseline)),
             log_odds=float(log_odds(effects.served[None], label).float()),
             columns=columns,
             counterfactual=counterfactual,
-            summary=summarise(node, prediction, what_if, columns, own, counterfactual, has_edges),
+            summary=summary,
         )
         rough = (
             f"The contributions in `reasons` are rough: each was corrected by {error:.0%} of its "
@@ -175,6 +182,17 @@ class Reasoner:
         found[-1] += found[lacking].sum()  # having no such edge or node is part of the pattern
         found[lacking | (np.abs(found) < NOISE)] = 0
         return baseline, found, error
+
+    def _contrary(self, inputs: np.ndarray, label: Tensor) -> set[tuple[str, str, str]]:
+        """The columns whose own values push against their contributions.
+
+        Such a contribution only says that the column counts for less here than for training nodes.
+        A summary that named it would offer a suspicious value as evidence of innocence.
+        """
+        found = self._columns.total(inputs)
+        own = found + self._columns.total(self._from_peers(label)[1])
+        flags = (found * own < 0) & (np.abs(own) > NOISE)
+        return {s[:3] for s in compress(self._columns.sources, flags) if s.kind == "column"}
 
     def _from_peers(self, label: Tensor) -> tuple[float, np.ndarray]:
         """Training nodes' mean log-odds, and its parts: the inputs' and then the pattern's."""

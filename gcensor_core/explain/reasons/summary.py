@@ -1,16 +1,20 @@
 """The reasons as three plain sentences: the answer, the evidence, and what would change it."""
 
 from collections.abc import Sequence
+from math import isclose
 
 from gcensor_core.answers.pictures.text import shortened, showable
 from gcensor_core.answers.reasons import Contribution, Counterfactual, Value
 from gcensor_core.answers.results import Prediction, WhatIf
 from gcensor_core.explain.reasons.columns import FAR_EDGES
+from gcensor_core.explain.reasons.values import NONE_KNOWN
 
 NAMED_FOR, NAMED_AGAINST, NAMED_EDGES = 3, 2, 3
 WORTH_NAMING = 0.15  # of the largest contribution, or of the largest effect
 LEAST = 0.05  # in log-odds
 LONGEST = 60  # characters of a name or a value
+ALIKE = 0.05  # the relative difference within which a value is the typical one
+Cut = tuple[str, float] | None  # a class, and the probability from which it is the label
 
 
 def summarise(
@@ -21,20 +25,21 @@ def summarise(
     effects: Sequence[tuple[str, float]],
     counterfactual: Counterfactual | None,
     has_edges: bool,
+    cut: Cut = None,
 ) -> str:
     """`effects` are those of the node's own edges on its label, each after the neighbour's id."""
-    sentences = [_answer(node, prediction, what_if), _evidence(columns, effects)]
+    sentences = [_answer(node, prediction, what_if, cut), _evidence(columns, effects)]
     if counterfactual is not None:
-        edges = _edges(node, counterfactual.edges)
-        sentences.append(f"Without {edges}, it would be {_label(counterfactual.prediction)}.")
+        edges, label = _edges(node, counterfactual.edges), _label(counterfactual.prediction, cut)
+        sentences.append(f"Without {edges}, it would be {label}.")
     elif has_edges:
         sentences.append("No small set of edges was found whose removal would change the label.")
     return " ".join(sentences)
 
 
-def _answer(node: str, prediction: Prediction, what_if: WhatIf | None) -> str:
+def _answer(node: str, prediction: Prediction, what_if: WhatIf | None, cut: Cut) -> str:
     if what_if is None:
-        return f"The model labels node {_quoted(node)} as {_label(prediction)}."
+        return f"The model labels node {_quoted(node)} as {_label(prediction, cut)}."
     counts = (
         (len(what_if.remove_edges), "edge", "removed"),
         (len(what_if.add_edges), "edge", "added"),
@@ -42,18 +47,37 @@ def _answer(node: str, prediction: Prediction, what_if: WhatIf | None) -> str:
     )
     edits = _listed([f"{_counted(count, noun)} {verb}" for count, noun, verb in counts if count])
     subject = f"{'node' if what_if.real else 'the new node'} {_quoted(node)}"
-    real = f", while its real answer is {_label(what_if.real)}" if what_if.real else ""
+    real = f", while its real answer is {_label(what_if.real, cut)}" if what_if.real else ""
     return (
         f"This is a what-if: with {edits}, the model would label {subject} as "
-        f"{_label(prediction)}{real}."
+        f"{_label(prediction, cut)}{real}."
     )
 
 
-def _label(prediction: Prediction) -> str:
-    chance = prediction.probabilities[prediction.label]
-    share = "over 99%" if chance > 0.99 else "under 1%" if chance < 0.01 else f"{chance:.0%}"
-    outdone = chance < max(prediction.probabilities.values())
-    return f"{_quoted(prediction.label)} (probability {share}{', enough for this model' * outdone})"
+def _label(prediction: Prediction, cut: Cut) -> str:
+    """Under a cut, 94% for the other class can be a close call, so the cut is always given."""
+    label, chance = _quoted(prediction.label), prediction.probabilities[prediction.label]
+    if cut is None:
+        outdone = chance < max(prediction.probabilities.values())
+        return f"{label} (probability {_share(chance)}{', enough for this model' * outdone})"
+    own, limit = _told_apart(prediction.probabilities[cut[0]], cut[1])
+    if prediction.label == cut[0]:
+        return f"{label} (probability {own}, which reaches the cut of {limit})"
+    also = f"probability {_share(chance)}, and " * (len(prediction.probabilities) > 2)
+    return f"{label} ({also}{_quoted(cut[0])} has {own}, below the cut of {limit})"
+
+
+def _share(chance: float) -> str:
+    return "over 99%" if chance > 0.99 else "under 1%" if chance < 0.01 else f"{chance:.0%}"
+
+
+def _told_apart(chance: float, threshold: float) -> tuple[str, str]:
+    """As percentages, with the fewest decimals at which they differ and the cut is not 0 or 100."""
+    for digits in range(7):
+        own, limit = f"{chance:.{digits}%}", f"{threshold:.{digits}%}"
+        if (own != limit or chance == threshold) and 0 < float(limit[:-1]) < 100:
+            break
+    return _share(chance) if not digits else own, limit
 
 
 def _evidence(columns: Sequence[Contribution], effects: Sequence[tuple[str, float]]) -> str:
@@ -83,6 +107,8 @@ def _largest(weighed: list[tuple[str, float]], most: int) -> list[str]:
 def _phrase(entry: Contribution) -> str:
     name, value = showable(shortened(entry.column, 2 * LONGEST)), entry.value
     owner = "its neighbours'" if entry.of == "neighbours" else "its"
+    if entry.kind == "labels" and value == NONE_KNOWN:
+        return "its lack of labelled neighbours"
     if entry.kind == "labels":
         return f"{owner} known labels ({showable(shortened(str(value)))})"
     if entry.kind == "edges":
@@ -97,6 +123,9 @@ def _phrase(entry: Contribution) -> str:
     if isinstance(value, str | bool):
         return f"{subject} ({'' if own else 'such as '}{_shown(value)})"
     typical = "" if entry.typical is None else f", typically {_shown(entry.typical)}"
+    usual = isinstance(entry.typical, int | float) and isclose(value, entry.typical, rel_tol=ALIKE)
+    if usual and entry.of != "node":  # what tells is then in the spread, or farther out
+        return subject
     return f"{subject} ({'' if own else 'mean '}{_shown(value)}{typical})"
 
 
@@ -112,7 +141,7 @@ def _edges(node: str, pairs: Sequence[tuple[str, str]]) -> str:
 
 def _shown(value: Value) -> str:
     if isinstance(value, str):
-        return _quoted(value)
+        return _quoted(value.removesuffix("T00:00:00"))
     if value is None or isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, int):

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 MOST_READ = 1000  # the neighbours, or the pairs of nodes, behind one mean
 OWN_COUNT = ("edges", "count")
 AVERAGED = ("number", "boolean")
+NONE_KNOWN = "none known"
 
 
 class Cells:
@@ -132,7 +133,7 @@ def known_labels(batch: EgoBatch, classes: Sequence[str], label: int, favours: b
     """Of an ego's labelled neighbours, how many have its label, or else the commonest other."""
     known = Views(batch).edge_inputs.labelled_neighbours()[2]
     if not len(known):
-        return "none known"
+        return NONE_KNOWN
     counts = np.bincount(known, minlength=len(classes))
     telling = counts * ((np.arange(len(classes)) == label) == favours)
     best = int((telling if telling.any() else counts).argmax())

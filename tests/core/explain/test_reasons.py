@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from gcensor_core import Bundle, Graph, Predictor, fit
+import weeks
+from gcensor_core import Bundle, Graph, Predictor, decide, fit
 from gcensor_core.answers.reasons import Contribution, Counterfactual
 from gcensor_core.answers.results import Prediction, WhatIf
 from gcensor_core.base.interrupts import between_passes
@@ -19,6 +20,7 @@ from gcensor_core.explain import effects
 from gcensor_core.explain.reasons import contributions, counterfactual, reasoner
 from gcensor_core.explain.reasons.summary import summarise
 from gcensor_core.nn.encoder_config import LAYERS
+from gcensor_core.serving.suggestions import suggest_nodes
 from support import ROOT, neighbours, payments_graph, small_graph, small_spec
 
 GRAPHS = {"plain": small_graph(), "sparse": small_graph(sparse=True), "payments": payments_graph()}
@@ -314,6 +316,54 @@ def test_the_summary_reads_as_a_case_note_and_keeps_users_text_as_text():
         "(probability 70%), while its real answer is 'fraud' (probability over 99%). Nothing sets "
         "it apart from a typical training node."
     )
+
+
+@pytest.mark.parametrize(
+    ("label", "chance", "threshold", "words"),
+    [
+        ("fraud", 0.07, 0.06, "'fraud' (probability 7%, which reaches the cut of 6%)"),
+        ("ok", 0.059, 0.0597, "'ok' ('fraud' has 5.9%, below the cut of 6.0%)"),
+        ("ok", 0.0001, 0.002, "'ok' ('fraud' has 0.0%, below the cut of 0.2%)"),
+        ("ok", 0.58, 0.62, "'ok' ('fraud' has 58%, below the cut of 62%)"),
+    ],
+)
+def test_the_summary_sets_a_probability_beside_the_cut(label, chance, threshold, words):
+    answer = Prediction(label=label, probabilities={"fraud": chance, "ok": 1 - chance})
+    summary = summarise("1", answer, None, [], [], None, False, ("fraud", threshold))
+    assert summary.startswith(f"The model labels node '1' as {words}.")
+
+
+@pytest.mark.parametrize(("scorer", "layers"), [("gate", 2), ("agreement", 3)])
+def test_reasons_hold_on_an_applied_model_with_a_cut_and_no_known_node(scorer, layers, monkeypatch):
+    for sample in ("PEER_NODES", "IMPORTANCE_NODES"):
+        monkeypatch.setattr(reasoner, sample, 6)
+    model = weeks.trained(method__scorer=scorer, encoder__layers=layers)
+    model = Predictor(decide(model, {"class": "fraud", "share": 0.3}), model.source_graph)
+    child = weeks.applied(model, weeks.graph_from(*weeks.tables(40, 1, "b")))
+    fraud = child.predict_all()[:, 0]
+    for row in (fraud.argmin(), fraud.argmax()):
+        side = "reaches" if fraud[row] >= model.bundle.cut.threshold else "below"
+        assert f"{side} the cut of" in check(child, f"b{row}").reasons.summary.partition(")")[0]
+    assert child.importance()[0].importance > 0
+    found = suggest_nodes(child)
+    assert (found.sampled, found.uncertain, len(found.hubs)) == (0, [], 5)
+
+
+def test_a_value_that_speaks_against_the_label_is_not_named_for_it(monkeypatch):
+    predictor = accounts("node")[0]
+    node = f"user:{accounts('node')[1].argmax()}"
+    peers = predictor._reasoner._from_peers
+    assert "'balance'" in predictor.reasons(node).summary
+
+    def outdone(label):
+        """As if every input spoke far more for the label among training nodes."""
+        baseline, parts = peers(label)
+        return baseline + 100 * len(parts), parts + 100
+
+    monkeypatch.setattr(predictor._reasoner, "_from_peers", outdone)
+    reasons = predictor.reasons(node)
+    assert entries(reasons)["balance", "node"].contribution < 0
+    assert "its 'balance'" not in reasons.summary
 
 
 @pytest.mark.parametrize("name", ["featureless", "table", "time", "deepwalk"])

@@ -158,6 +158,11 @@ def test_types_of_node_are_matched_by_name():
     new = {"new_nodes": [{"id": "user:n", "features": {"x": [1, 2, 3]}}]}
     assert child.predict(["user:n"], **new) == parent.predict(["user:n"], **new)
     assert child.candidates.tolist() == list(range(8, 38))
+    ours, theirs = (
+        {(c.column, c.of): c.value for c in model.reasons("user:3").columns if c.kind == "column"}
+        for model in (child, parent)
+    )
+    assert ours == theirs and ours["user:2", "node"] == pytest.approx(x["user"][3, 2].item())
 
 
 @pytest.mark.parametrize(
