@@ -150,10 +150,13 @@ def both_ways(ends: np.ndarray) -> bool:
 
 
 def ascending(ends: np.ndarray, ids: Sequence[str] | None) -> bool:
-    """Whether no edge runs to a lower id. Ids are compared as numbers if they all are."""
-    if ids is None:
-        return bool((ends[0] <= ends[1]).all())
+    """Whether no edge runs to a lower id."""
+    source, target = ends if ids is None else id_ranks(ids)[ends]
+    return bool((source <= target).all())
+
+
+def id_ranks(ids: Sequence[str]) -> np.ndarray:
+    """Each id's place in their order. They are compared as numbers if they all are."""
     numbers = all(node.isdecimal() and len(node) < 100 for node in ids)
     keys: Sequence[Any] = list(map(int, ids)) if numbers else ids
-    rank = np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
-    return bool((rank[ends[0]] <= rank[ends[1]]).all())
+    return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))

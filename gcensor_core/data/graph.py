@@ -18,6 +18,7 @@ from gcensor_core.base.files import read_sealed, write_sealed
 from gcensor_core.data.edge_table import EdgeTable, make_edge_table, pair_keys
 from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.features.schema import Clock, Format
+from gcensor_core.data.guesses import Guesses
 from gcensor_core.data.labels import UNLABELLED, class_numbers
 from gcensor_core.data.node_types import NodeType, spans
 from gcensor_core.data.parts import NO_PART, PARTS
@@ -58,6 +59,7 @@ class Graph:
     node_types: tuple[NodeType, ...] = ()  # where each type has its own table or matrix, and ids
     # Never stored: the types by their columns in `x`, once a model has put those in its own order.
     feature_types: tuple[NodeType, ...] = ()
+    guesses: Guesses = field(default_factory=Guesses)  # training reads none of them
 
     @classmethod
     def from_edges(
@@ -139,9 +141,9 @@ class Graph:
 
     def pairs_only(self) -> Self:
         """The same graph with one plain, undirected edge for each pair, and one type of node."""
-        if self.edge_table is None and not self.node_types:
+        if self.edge_table is None and not self.node_types and not self.guesses.set_aside:
             return self
-        return replace(self, edge_table=None, node_types=())
+        return replace(self, edge_table=None, node_types=(), guesses=Guesses())
 
     @property
     def num_nodes(self) -> int:
@@ -229,6 +231,10 @@ class Graph:
             from gcensor_core.data.features.storage import table_digest
 
             digest.update(table_digest(table))
+        for column in self.guesses.set_aside:
+            digest.update(
+                json.dumps([column.column, column.of, column.cells, column.rows]).encode()
+            )
         return digest.hexdigest()[:32]
 
     def save(self, folder: str | Path) -> None:
@@ -236,6 +242,7 @@ class Graph:
         manifest = self._header() | {"arrays": list(arrays), "fingerprint": self.fingerprint}
         manifest["tables"] = list(self._tables())
         manifest["edge_clock"] = self.edge_clock.model_dump(mode="json", exclude_defaults=True)
+        manifest["guesses"] = self.guesses.model_dump(mode="json", exclude_defaults=True)
         with write_sealed(Path(folder), "dataset", FORMAT, manifest) as scratch:
             for name, array in arrays.items():
                 np.save(scratch / f"{name}.npy", array, allow_pickle=False)
@@ -269,7 +276,10 @@ class Graph:
         clock = Clock.model_validate(manifest.get("edge_clock", {}))
         kinds = tuple(NodeType(*kind) for kind in manifest.get("node_types", ()))
         graph = cls(a["indptr"], a["indices"], x, *labels, ids, *optional, a.get("further_splits"))
-        graph = replace(graph, edge_table=edges, edge_clock=clock, node_types=kinds)
+        guesses = Guesses.model_validate(manifest.get("guesses", {}))
+        graph = replace(
+            graph, edge_table=edges, edge_clock=clock, node_types=kinds, guesses=guesses
+        )
         graph.__dict__["fingerprint"] = manifest["fingerprint"]  # the checksums vouch for it
         return graph
 
@@ -379,9 +389,9 @@ def _integers(field: str, values: Any) -> np.ndarray:
 
 
 def _require_distinct(field: str, names: Sequence[str]) -> None:
-    name, times = Counter(names).most_common(1)[0]
-    if times > 1:
-        raise InputError(field, f"{name!r} occurs {times} times. Make them distinct.")
+    for name, times in Counter(names).most_common(1):
+        if times > 1:
+            raise InputError(field, f"{name!r} occurs {times} times. Make them distinct.")
 
 
 def _ends(field: str, edge_index: Any, count: int) -> np.ndarray:

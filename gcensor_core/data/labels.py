@@ -35,8 +35,8 @@ def class_numbers(
             raise InputError("y", f"{cause} Number the classes from 0, and use NaN for none.")
         labelled, found = y != UNLABELLED, found[found != UNLABELLED]
     if not len(found):
-        if classes is None or not len(classes):
-            cure = "For a graph that a trained model is to score, name the classes."
+        if classes is None:
+            cure = "For a graph that a trained model is to score, pass classes=[]."
             cause = "No node has a label. Give class numbers from 0, or -1 for none."
             raise InputError("y", f"{cause} {cure}")
         return np.full(count, UNLABELLED, np.int64), tuple(map(str, classes))

@@ -4,17 +4,18 @@ from dataclasses import replace
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
 import scipy.sparse as sp
 
 from gcensor_core.base.config import Config
 from gcensor_core.base.errors import InputError
+from gcensor_core.data import overruling
 from gcensor_core.data.edge_table import EdgeTable
 from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.features.edges import EdgeTransform
 from gcensor_core.data.features.matching import matched_table, named
 from gcensor_core.data.features.schema import places_by_name
 from gcensor_core.data.graph import Graph
+from gcensor_core.data.guesses import Guesses, Listing
 from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.data.node_types import NodeType, labelled_types
 from gcensor_core.data.times import epoch_unit
@@ -35,6 +36,7 @@ class Layout(Config):
     """Whether edges said more than which nodes are neighbours."""
     edge_time: float | None
     """The median."""
+    listing: Listing | None = None
 
     @classmethod
     def of(cls, graph: Graph) -> Self:
@@ -46,6 +48,7 @@ class Layout(Config):
             edge_types=() if edges is None else edges.types,
             edge_data=edges is not None,
             edge_time=None if edges is None else _typical(edges.time),
+            listing=graph.guesses.listing,
         )
 
 
@@ -58,6 +61,8 @@ def conformed(
 ) -> tuple[Graph, list[str]]:
     """With the model's classes, columns and types, and warnings of what the model passes over."""
     warnings: list[str] = []
+    if transform is not None:
+        graph = overruling.without_false_label(graph, transform.encodings, warnings)
     graph = replace(graph, y=_labels(graph, classes), classes=classes)
     _require_known_types(graph, layout)
     if layout.features is not None:
@@ -72,7 +77,7 @@ def conformed(
             "The model was trained on plain edges, so it ignores these edges' directions, "
             "repeats, types, times and columns. Train a new model to use them."
         )
-    return graph, warnings
+    return replace(graph, guesses=Guesses()), warnings
 
 
 def _labels(graph: Graph, classes: tuple[str, ...]) -> np.ndarray:
@@ -111,7 +116,8 @@ def _with_columns(graph: Graph, transform: FeatureTransform, warnings: list[str]
             )
         warnings.append("The model was trained without features, so it ignores those given.")
     encodings = transform.encodings if any(e.width for e in transform.encodings) else ()
-    table = matched_table(encodings, graph.table, "node", warnings)
+    table = overruling.with_set_aside(graph.table, graph, "node", graph.num_nodes, encodings)
+    table = matched_table(encodings, table, "node", warnings)
     return replace(graph, x=np.zeros((graph.num_nodes, 0), np.float32), table=table)
 
 
@@ -162,14 +168,23 @@ def _edges(graph: Graph, layout: Layout, model: EdgeTransform, warnings: list[st
         edges = EdgeTable(np.ascontiguousarray(ends[:, ends[0] < ends[1]]), directed=False)
     if edges.directed != model.directed:
         now, then = ("directed", "undirected")[:: 1 if edges.directed else -1]
-        raise InputError(
-            "graph",
-            f"Its edges are {now}, and the model was trained on {then} ones. Read the data with "
-            f"`directed` set to {str(model.directed).lower()}, or train a new model.",
+        if graph.guesses.listing is None:
+            raise InputError(
+                "graph",
+                f"Its edges are {now}, and the model was trained on {then} ones. Read the data "
+                f"with `directed` set to {str(model.directed).lower()}, or train a new model.",
+            )
+        edges = overruling.redirected(edges, graph, layout.listing)
+        warnings.append(
+            f"The edges are listed as if they were {now}, but the model reads them as {then}, "
+            "like those that it was trained on."
         )
+    if layout.edge_types:
+        edges = overruling.with_single_type(edges, graph)
     if model.time is not None:
         _require_same_clock(_typical(edges.time), layout.edge_time)
-    columns: pa.Table = matched_table(model.encodings, edges.columns, "edge", warnings)
+    columns = overruling.with_set_aside(edges.columns, graph, "edge", len(edges), model.encodings)
+    columns = matched_table(model.encodings, columns, "edge", warnings)
     edges = replace(edges, columns=columns if columns.num_columns else None)
     return _with_types(edges, layout.edge_types, model.pools_types, warnings)
 

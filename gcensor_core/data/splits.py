@@ -58,14 +58,25 @@ def settle_split(config: SplitConfig, graph: Graph, seeds: Sequence[int]) -> Spl
 
     A seed that has no stored split is refused here, before the others have trained.
     """
+    require_labels(graph)
     if config.kind != "given" or not config.redrawn:
         return config
     _given(config, graph, max(seeds))
     return config.model_copy(update={"seed": 0}) if len(graph.stored_splits) == 1 else config
 
 
+def require_labels(graph: Graph) -> None:
+    if (graph.y == UNLABELLED).all():
+        raise InputError(
+            "dataset",
+            "No node has a label, so there is nothing to train on. Fill in labels or name their "
+            "column in label_column, or apply a trained model to this dataset.",
+        )
+
+
 def check_split(config: SplitConfig, graph: Graph, seed: int) -> None:
     """Raise what `make_split` would, as far as that can be told without clustering."""
+    require_labels(graph)
     if config.kind == "cluster":
         _require_clusterable(graph)
     else:
@@ -74,6 +85,7 @@ def check_split(config: SplitConfig, graph: Graph, seed: int) -> None:
 
 def make_split(config: SplitConfig, graph: Graph, seed: int) -> np.ndarray:
     """Each node's index into PARTS, or NO_PART. `seed` counts only under `per_seed`."""
+    require_labels(graph)
     labelled = np.flatnonzero(graph.y != UNLABELLED)
     split = np.full(graph.num_nodes, NO_PART, np.int8)
     seed = seed if config.seed == "per_seed" else config.seed

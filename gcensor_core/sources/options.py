@@ -16,7 +16,7 @@ class ReadOptions(Config):
     id_column: str | None = None
     """The column of node ids: a name or a 1-based position."""
     label_column: str | None = None
-    """The column of classes, blank for an unlabelled node."""
+    """The column of classes, blank for an unlabelled node, or `none`."""
     split_column: str | None = None
     """The column that holds train, val and test, or `none`."""
     time_column: str | None = None

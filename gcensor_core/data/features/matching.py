@@ -7,7 +7,8 @@ import pyarrow as pa
 
 from gcensor_core.answers.profile import Kind
 from gcensor_core.base.errors import InputError
-from gcensor_core.data.features.cells import TEXT, per_value, quoted, whole, width_of
+from gcensor_core.data.features.cells import TEXT, per_value, quoted, whole
+from gcensor_core.data.features.converting import converted
 from gcensor_core.data.features.schema import Encoding, Format, fold, unused_columns
 
 Item = Literal["node", "edge"]
@@ -47,11 +48,11 @@ def matched_table(
     for encoding in encodings:
         place = places[fold(encoding.column)]
         form, unit = Format.of(table.field(place)), encoding.format.unit
-        columns.append(_matched(encoding, form.kind, whole(table[place]), item))
+        columns.append(_matched(encoding, form, whole(table[place]), item))
         fields.append(
             pa.field(encoding.column, columns[-1].type, metadata=encoding.format.metadata())
         )
-        if form.unit != unit and (unit == "%" or (form.unit and unit)):
+        if form.kind == "number" and form.unit != unit and (unit == "%" or (form.unit and unit)):
             now = f"in {form.unit}" if form.unit else "has no unit"
             warnings.append(
                 f"The {item} column {quoted(encoding.column)} was in {unit} and is now {now}. "
@@ -66,31 +67,33 @@ def _lacking(absent: list[str], unused: Sequence[str], item: Item) -> str:
     if passed := [name for name in absent if fold(name) in set(map(fold, unused))]:
         return (
             f"{cause} The file has {named(passed)}, but not as a feature, and the dataset's "
-            "profile says why. Read it with the options of the older data, or train a new model."
+            "profile says why. Read it with the options of the older data, name it under its kind, "
+            "as in category_columns, or train a new model."
         )
     return f"{cause} Add {it} under the same name, or train a new model without {it}."
 
 
-def _matched(encoding: Encoding, kind: Kind, values: pa.Array, item: Item) -> pa.Array:
+def _matched(encoding: Encoding, form: Format, values: pa.Array, item: Item) -> pa.Array:
     wanted, column = encoding.format.kind, f"The {item} column {quoted(encoding.column)}"
     if values.null_count == len(values):  # blanks are of any kind
         return pa.nulls(len(values), _TYPES[wanted])
-    if (kind, wanted) == ("boolean", "number"):  # a count may happen to hold only 0 and 1
-        return values.cast(pa.float64())
-    if kind != wanted:
+    typed = values if form.kind == wanted else converted(values, form, encoding)
+    if typed is None:
         raise InputError(
             "graph",
             f"{column} was of the kind {wanted} when the model was trained, and is now of the "
-            f"kind {kind}. Correct its values, name it in {wanted.removesuffix('s')}_columns when "
-            "you read the data, or train a new model.",
+            f"kind {form.kind}. Correct its values, name it in {wanted.removesuffix('s')}_columns "
+            "when you read the data, or train a new model.",
         )
-    if kind == "vector" and (now := width_of(values)) != (then := len(encoding.scaling.centres)):
-        raise InputError(
-            "graph",
-            f"{column} had lists of {then} numbers when the model was trained, and now has {now}. "
-            "Compute it as before, or train a new model.",
-        )
-    return _respelt(values, encoding.tokens) if kind in ("category", "tags") else values
+    if wanted == "vector":
+        then, lengths = len(encoding.scaling.centres), typed.value_lengths().drop_null().to_numpy()
+        if len(odd := lengths[lengths != then]):
+            raise InputError(
+                "graph",
+                f"{column} had lists of {then} numbers when the model was trained, and now has "
+                f"{odd[0]}. Compute it as before, or train a new model.",
+            )
+    return _respelt(typed, encoding.tokens) if wanted in ("category", "tags") else typed
 
 
 def _respelt(values: pa.Array, tokens: Sequence[str]) -> pa.Array:

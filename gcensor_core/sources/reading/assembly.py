@@ -14,6 +14,7 @@ from gcensor_core.sources.reading import edges as edge_table
 from gcensor_core.sources.reading.column_options import OF_BOTH, OF_EDGES, OF_NODES, shared_out
 from gcensor_core.sources.reading.edge_data import read_edge_data
 from gcensor_core.sources.reading.edges import NO_NODE, EdgeEnds
+from gcensor_core.sources.reading.guessed import guesses_of
 from gcensor_core.sources.reading.headers import settle_edge_header, settle_node_header
 from gcensor_core.sources.reading.ids import NodeIds, better_id, find_id, id_text, one_row_each
 from gcensor_core.sources.reading.joining import join_edges, join_nodes, joined_roles
@@ -79,7 +80,8 @@ def _assemble(
     orders = _orders(listed, [table.ids for table in tables])
     edge_arguments, reasons = join_edges(edge_data, listed, edge_times, orders)
     graph = Graph.from_edges(x=None, **join_nodes(node_data, node_times), **edge_arguments)
-    graph = replace(graph, edge_clock=clock)
+    guesses = guesses_of(graph, node_data, edge_data, np.hstack(listed), reasons)
+    graph = replace(graph, edge_clock=clock, guesses=guesses)
     roles = Roles(**joined_roles(node_data), **joined_roles(edge_data))
     left_out = [entry for data in node_data for entry in data.left_out]
     left_out += [entry for data in edge_data for entry in data.left_out]

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +16,7 @@ from gcensor_core.data.features.edges import MOST_TOKENS as MOST_EDGE_TOKENS
 from gcensor_core.data.features.encoding import MOST_TOKENS
 from gcensor_core.data.features.parsing import parse
 from gcensor_core.data.features.schema import Format, unused_metadata
+from gcensor_core.data.guesses import SetAside
 from gcensor_core.sources.reading import names
 from gcensor_core.sources.reading.input_file import counted, listing
 from gcensor_core.sources.reading.kinds import Formats
@@ -29,6 +30,8 @@ _CODES = (
 _SERIALS = ("index", "idx", "number", "num", "no", "nr", "key", "ref", "row", "serial")
 _PLAIN_BLANKS = ("na", "nan", "null", "none", "n/a", "<na>", "nat")
 _DATED = re.compile(r"date|since|born|birth|created|opened|closed|joined|_at$|_on$", re.I)
+FEW_CELLS = 200  # up to so many, those of a column that is no id may all differ by chance
+IGNORED = "ignored on request"
 _ID_LIKE, _EMPTY, _CONSTANT = "id-like", "empty", "constant"
 _WARNINGS = {
     _ID_LIKE: "Left out as id-like, with a different value for nearly every {item}: {}. To use "
@@ -38,11 +41,17 @@ _WARNINGS = {
 }
 
 
+class Features(NamedTuple):
+    columns: pa.Table
+    left_out: list[LeftOut]
+    set_aside: list[SetAside]  # those left out that a model from other data may read
+
+
 def feature_table(
     sheet: Sheet, ids: pa.Array | None, formats: Formats, roles: set[int], dropped: dict[int, str]
-) -> tuple[pa.Table, list[LeftOut]]:
+) -> Features:
     """All columns but `roles`. `dropped` gives the reason for each that the caller leaves out."""
-    fields, arrays = [], []
+    fields, arrays, set_aside = [], [], list[SetAside]()
     reasons: dict[str, list[str]] = defaultdict(list)
     for place, name in enumerate(sheet.names):
         if place in roles:
@@ -50,6 +59,8 @@ def feature_table(
         found = dropped.get(place) or _column(sheet, place, ids, formats)
         if isinstance(found, str):
             reasons[found].append(name)
+            if place not in dropped and not _is_an_id(sheet, place, ids):
+                set_aside += _set_aside(sheet, place, formats, found)
         else:
             fields.append(pa.field(name, found[0].type, metadata=found[1].metadata()))
             arrays.append(found[0])
@@ -68,7 +79,28 @@ def feature_table(
         for reason in reasons
         for name in reasons[reason]
     ]
-    return table, left_out
+    return Features(table, left_out, set_aside)
+
+
+def _is_an_id(sheet: Sheet, place: int, ids: pa.Array | None) -> bool:
+    return (place == 0 and sheet.has_index) or (
+        ids is not None and sheet.columns[place].equals(ids)
+    )
+
+
+def _set_aside(sheet: Sheet, place: int, formats: Formats, reason: str) -> Iterator[SetAside]:
+    raw = sheet.columns[place]
+    blank = SetAside(column=sheet.names[place], of="edge" if sheet.item == "edge" else "node")
+    if reason == _EMPTY:
+        yield blank
+    elif reason == _CONSTANT:
+        cell = cells.as_text(raw[:1])[0].as_py()
+        yield blank.model_copy(update={"format": formats.of(place), "cells": (cell,)})
+    elif sheet.item == "node" and len(raw) - raw.null_count <= FEW_CELLS:
+        rows = np.flatnonzero(flags(raw.is_valid()))
+        texts = tuple(cells.as_text(raw.take(rows)).to_pylist())
+        kept = {"format": formats.of(place), "cells": texts, "rows": tuple(rows.tolist())}
+        yield blank.model_copy(update=kept)
 
 
 def _column(
@@ -79,7 +111,7 @@ def _column(
     stated = place in formats.stated
     if raw.null_count == len(raw):
         return _EMPTY
-    if not stated and ((place == 0 and sheet.has_index) or (ids is not None and raw.equals(ids))):
+    if not stated and _is_an_id(sheet, place, ids):
         return _ID_LIKE
     form = formats.of(place)
     if form.kind in ("date", "boolean") and cells.kind_of(raw.type) != form.kind:
@@ -114,7 +146,8 @@ def _column(
     plain = form.kind in ("category", "text") or (
         sheet.item == "edge" and not stated and form.kind not in ("vector", "tags")
     )
-    if plain and not values.null_count and distinct(values) == 1:
+    # What is the same in the table of one type is not the same in the whole graph.
+    if plain and not sheet.file.type and not values.null_count and distinct(values) == 1:
         return _CONSTANT
     doubts: Iterable[str] = ()
     if form.kind == "vector":

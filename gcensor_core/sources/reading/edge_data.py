@@ -12,8 +12,9 @@ from gcensor_core.base.errors import InputError
 from gcensor_core.data.features import cells
 from gcensor_core.data.features.cells import distinct, flags, quoted
 from gcensor_core.data.features.schema import fold
+from gcensor_core.data.guesses import SetAside
 from gcensor_core.sources.reading import names
-from gcensor_core.sources.reading.columns import feature_table
+from gcensor_core.sources.reading.columns import IGNORED, feature_table
 from gcensor_core.sources.reading.edges import EdgeEnds
 from gcensor_core.sources.reading.kinds import Formats, stated_kinds
 from gcensor_core.sources.reading.sheet import Sheet
@@ -35,6 +36,7 @@ class EdgeData:
     columns: pa.Table
     roles: dict[str, str]
     left_out: list[LeftOut]
+    set_aside: list[SetAside]
 
 
 def read_edge_data(link: EdgeEnds, directed: bool | None, used: Iterable[int | None]) -> EdgeData:
@@ -63,10 +65,10 @@ def read_edge_data(link: EdgeEnds, directed: bool | None, used: Iterable[int | N
     edges.require_one_role(roles)
 
     reasons = dict.fromkeys(counters - set(kinds), "id-like")
-    reasons |= dict.fromkeys(ignored, "ignored on request")
-    columns, left_out = feature_table(edges, None, formats, spoken_for | {*roles.values()}, reasons)
+    reasons |= dict.fromkeys(ignored, IGNORED)
+    found = feature_table(edges, None, formats, spoken_for | {*roles.values()}, reasons)
     named = {role: edges.names[place] for role, place in roles.items()}
-    return EdgeData(edges, undirected, types, time, columns, named, left_out)
+    return EdgeData(edges, undirected, types, time, found.columns, named, *found[1:])
 
 
 def _find_direction(edges: Sheet, taken: set[int]) -> int | None:

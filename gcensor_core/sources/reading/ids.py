@@ -70,7 +70,7 @@ def all_whole(text: pa.Array) -> bool:
 def find_id(nodes: Sheet, ends: Sequence[pa.Array]) -> int:
     if (stated := nodes.stated("id_column")) is not None:
         return stated
-    label = nodes.stated("label_column")
+    label = None if nodes.declines("label_column") else nodes.stated("label_column")
     usual = [place for place in names.matching(nodes.names, names.ID) if place != label]
     named = [p for p, name in enumerate(nodes.names) if names.stands_for(name, nodes.file.type)]
     if usual := [place for place in named if place != label][:1] + usual:

@@ -21,6 +21,7 @@ from gcensor_core.data.node_types import (
     joined_times,
 )
 from gcensor_core.sources.reading import direction
+from gcensor_core.sources.reading.columns import IGNORED
 from gcensor_core.sources.reading.edge_data import EdgeData
 from gcensor_core.sources.reading.labels import class_order
 from gcensor_core.sources.reading.node_data import NodeData
@@ -101,11 +102,18 @@ def joined_roles(parts: Sequence[NodeData] | Sequence[EdgeData]) -> dict[str, st
     return {role: ", ".join(names) for role, names in found.items()}
 
 
+def shared_names(parts: Sequence[NodeData]) -> set[str]:
+    """Columns that were left out count too, so that a name does not depend on a week's values."""
+    uses = Counter(fold(name) for part in parts for name in part.columns.column_names)
+    guessed = [out for part in parts for out in part.left_out if out.reason != IGNORED]
+    uses.update(fold(out.column.partition(".")[2]) for out in guessed)
+    uses[TYPE_COLUMN] += 1
+    return {name for name, count in uses.items() if count > 1}
+
+
 def _node_columns(parts: Sequence[NodeData]) -> pa.Table:
     """A name that several tables have is a column for each, as in `user.age` and `item.age`."""
-    uses = Counter(fold(name) for part in parts for name in part.columns.column_names)
-    uses[TYPE_COLUMN] += 1
-    table = _stacked(parts, {name for name, count in uses.items() if count > 1})
+    table = _stacked(parts, shared_names(parts))
     if len(parts) == 1:
         return table
     category = Format(kind="category")

@@ -26,22 +26,19 @@ _UNKNOWN = ("unknown", "unlabelled", "unlabeled")
 
 def labelled_tables(tables: Sequence[Sheet]) -> list[bool]:
     """Which have a label. Among several, a table's label is known only by its name."""
-    if len(tables) == 1:
-        return [True]
-    if any(stated := [table.file.options.label_column is not None for table in tables]):
-        return stated
-    named = [
+    stated = [table.file.options.label_column is not None for table in tables]
+    if len(tables) == 1 or any(stated):
+        return [
+            (given or len(tables) == 1) and not table.declines("label_column")
+            for given, table in zip(stated, tables, strict=True)
+        ]
+    return [
         any(
             table.columns[place].null_count < len(table)
             for place in {*_named_labels(table)} - {*table.stated_many("ignore_columns")}
         )
         for table in tables
     ]
-    if not any(named):
-        example = tables[0].qualified(tables[0].names[-1])
-        cause = "No table of nodes has a column called label."
-        raise InputError("label_column", f"{cause} Name the column of classes, as in {example!r}.")
-    return named
 
 
 def _named_labels(nodes: Sheet) -> list[int]:
@@ -51,7 +48,8 @@ def _named_labels(nodes: Sheet) -> list[int]:
     return named
 
 
-def find_label(nodes: Sheet, taken: set[int]) -> int:
+def find_label(nodes: Sheet, taken: set[int]) -> int | None:
+    """None for a table without labels."""
     if (stated := nodes.stated("label_column")) is not None:
         return stated
     free = [place for place in range(len(nodes.columns)) if place not in taken]
@@ -66,21 +64,24 @@ def find_label(nodes: Sheet, taken: set[int]) -> int:
         raise InputError(
             "label_column",
             f"Several columns of {nodes.file.name} could be the label, such as "
-            f"{listing([nodes.names[place] for place in fitting[:12]], 12)}. Set label_column.",
+            f"{listing([nodes.names[place] for place in fitting[:12]], 12)}. Set label_column, "
+            "to none if the nodes have no labels.",
         )
-    if choices := fitting or named or [place for place in scalar if place not in usual][-1:]:
+    last = [place for place in scalar if place not in usual][-1:]
+    if choices := fitting or named or [place for place in last if _has_few_values(nodes, place)]:
         if not named and len(scalar) > 1:
             nodes.file.warn(
                 f"The label is the column {quoted(nodes.names[choices[0]])}, as no other holds "
                 "classes. If that is wrong, set label_column."
             )
         return choices[0]
-    why = f"The column {quoted(nodes.names[usual[0]])} holds no classes" if usual else ""
-    raise InputError(
-        "label_column",
-        f"{why or nodes.file.name + ' has no column for the label'}. Add a column of classes, or "
-        "name one with label_column.",
-    )
+    return None
+
+
+def _has_few_values(nodes: Sheet, place: int) -> bool:
+    """Whether it may be the label of a handful of nodes, or of nodes that are all of one class."""
+    found = _label_text(nodes, place).unique().drop_null()
+    return 0 < len(found) <= 10 and not any(_value(cell) % 1 > 0 for cell in found.to_pylist())
 
 
 def copies_of_label(nodes: Sheet, label: int, taken: set[int]) -> list[int]:
@@ -151,8 +152,7 @@ def code_labels(file: InputFile, text: pa.Array, where: str) -> tuple[np.ndarray
     """Each node's class or UNLABELLED, and the classes in order."""
     text = _blanked(file, text)
     if text.null_count == len(text):
-        cure = "Fill some in, or set label_column."
-        raise InputError("label_column", f"No node has a label in the {where}. {cure}")
+        return np.full(len(text), UNLABELLED), []
     if all_whole(plain_whole(text.unique())):
         text = plain_whole(text)
     text = cells.per_value(text, cells.composed)

@@ -145,6 +145,8 @@ def _labels(arrays: Arrays, name: str) -> tuple[np.ndarray, list[str]]:
     file, titles = arrays.file, arrays.find(("class_names", "classes"))
     if labels.dtype.kind not in "iuf" or file.options.missing_values is not None:
         return code_labels(file, _text(labels), f"array {quoted(name)}")
+    if ((labels == UNLABELLED) | np.isnan(labels)).all():
+        return np.full(len(labels), UNLABELLED), []
     try:
         y, numbers = class_numbers(labels, None, len(labels))
     except InputError as error:

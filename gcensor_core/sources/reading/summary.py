@@ -141,14 +141,19 @@ def _degrees(file: InputFile, graph: Graph) -> dict[str, Any]:
 def _classes(file: InputFile, graph: Graph) -> dict[str, Any]:
     counts = np.bincount(graph.y[graph.y != UNLABELLED], minlength=len(graph.classes))
     sizes = dict(zip(graph.classes, counts.tolist(), strict=True))
-    if len(sizes) < 2:
+    if not sizes:
         file.warn(
-            f"The only class is {listing(sizes)}, and a model needs two. A blank label means "
+            "No node has a label, so a model can be applied to this graph but not trained on it. "
+            "If a column holds labels, name it in label_column."
+        )
+    elif len(sizes) == 1:
+        file.warn(
+            f"The only class is {listing(sizes)}, and training needs two. A blank label means "
             "unlabelled, not another class."
         )
     if rare := [name for name, size in sizes.items() if size < RARE_BELOW]:
         file.warn(f"Too few nodes to train, validate and test on in the class {listing(rare)}.")
-    elif counts.max() >= IMBALANCE * counts.min():
+    elif sizes and counts.max() >= IMBALANCE * counts.min():
         file.warn(
             f"The classes are imbalanced: {quoted(graph.classes[counts.argmin()])} has "
             f"{counts.min() / counts.sum():.1%} of the labels."

@@ -121,7 +121,6 @@ def test_the_sheets_of_a_workbook_are_found_by_their_types(tmp_path):
         (USERS, {"user:rates:item": RATES}, "edges.user:rates:item", "nodes have no types"),
         ({"a:b": USERS}, RATES, "nodes", "cannot name a type"),
         ({"user": USERS, "User": USERS}, RATES, "nodes", "Two tables"),
-        ({"shop": ITEMS, "item": ITEMS}, "shop,item\n1,1\n", "label_column", "'shop.colour'"),
         (NODES | {"item": ITEMS + "3,9,red\n"}, "user,item\n1,1\n", "nodes.item", "disagree"),
         (
             USERS,
@@ -135,6 +134,11 @@ def test_what_is_unclear_is_refused_with_its_cure(read, nodes, edges, field, mes
     with pytest.raises(InputError) as caught:
         read(nodes, edges)
     assert caught.value.field == field and message in caught.value.message
+
+
+def test_tables_without_a_label_are_read_with_a_warning(read):
+    graph, profile = read({"shop": ITEMS, "item": ITEMS}, "shop,item\n1,1\n")
+    assert graph.classes == () and "name it in label_column" in " ".join(profile.warnings)
 
 
 def test_the_tables_share_the_limit_on_size(read):
