@@ -58,7 +58,6 @@ def settle_split(config: SplitConfig, graph: Graph, seeds: Sequence[int]) -> Spl
 
     A seed that has no stored split is refused here, before the others have trained.
     """
-    require_labels(graph)
     if config.kind != "given" or not config.redrawn:
         return config
     _given(config, graph, max(seeds))
@@ -76,7 +75,6 @@ def require_labels(graph: Graph) -> None:
 
 def check_split(config: SplitConfig, graph: Graph, seed: int) -> None:
     """Raise what `make_split` would, as far as that can be told without clustering."""
-    require_labels(graph)
     if config.kind == "cluster":
         _require_clusterable(graph)
     else:

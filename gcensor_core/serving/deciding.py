@@ -11,6 +11,7 @@ from gcensor_core.answers.decision import Cut, OperatingPoint, Rate, Rates
 from gcensor_core.answers.rounding import rounded
 from gcensor_core.base.errors import InputError, suggest
 from gcensor_core.data.graph import Graph
+from gcensor_core.data.splits import require_labels
 from gcensor_core.evaluation.cuts import Curve, rates
 from gcensor_core.serving.bundle import Bundle
 from gcensor_core.serving.loaded import LoadedModel
@@ -61,6 +62,7 @@ def decide(model: LoadedModel, decision: Decision | Mapping[str, Any]) -> Bundle
 
 def check_decision(decision: Decision | None, graph: Graph) -> None:
     """Before a fit, raise what can be known without one."""
+    require_labels(graph)
     if decision is None:
         return
     place = class_place(decision.label, graph.classes, "decision.class")
