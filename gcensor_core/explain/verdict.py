@@ -15,7 +15,8 @@ from gcensor_core.inference.masks import under_masks
 
 MOST_FITTED, MOST_PREDICTED, MOST_EXPLAINED, LEAST_NODES = 2000, 4000, 200, 20
 # Of all that the model knows of the labels, the most that edges which do not matter could add.
-NEGLIGIBLE, SMALL = 0.025, 0.1  # the second if their gain is within a standard error of 0
+NEGLIGIBLE, SMALL = 0.025, 0.06  # the second if their gain is within two standard errors of 0
+PENALTIES = (0.01, 20)  # on the last layer: for labels that are all but exact, and for noisy ones
 CLEAR = 3  # standard errors
 LEAST_OF_GRADIENT = 0.3  # of its lead over a random ranking
 FULL, ALL_NEEDED = 0.95, 0.2  # a view's share; and a random half's effect, if no edge is spare
@@ -29,23 +30,25 @@ def edges_matter(inference: Inference, train: np.ndarray, val: np.ndarray) -> bo
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
-    train, val, y = (
-        at_most(train, MOST_FITTED),
-        at_most(val, MOST_PREDICTED),
-        inference.loader.graph.y,
-    )
+    train, val = at_most(train, MOST_FITTED), at_most(val, MOST_PREDICTED)
+    y = inference.loader.graph.y
     if len(val) < LEAST_NODES or len(np.unique(y[train])) < 2:
         return True
     alone = Inference(inference.method, inference.loader.without_edges())
-    with catch_warnings(action="ignore", category=ConvergenceWarning):
-        head = LogisticRegression().fit(alone.embed(train).cpu().numpy(), y[train])
-    scores = np.full((len(val), len(inference.loader.graph.classes)), 1e-9)
-    scores[:, head.classes_] += head.predict_proba(alone.embed(val).cpu().numpy())
+    seen, unseen = (alone.embed(rows).cpu().numpy() for rows in (train, val))
+
+    def losses_alone(penalty: float) -> np.ndarray:
+        with catch_warnings(action="ignore", category=ConvergenceWarning):
+            head = LogisticRegression(C=1 / penalty, max_iter=50).fit(seen, y[train])
+        scores = np.full((len(val), len(inference.loader.graph.classes)), 1e-9)
+        scores[:, head.classes_] += head.predict_proba(unseen)
+        return calibrated_losses(np.log(scores), y[val])
+
     served = calibrated_losses(inference.predict(val).cpu().numpy(), y[val])
-    gain = calibrated_losses(np.log(scores), y[val]) - served
+    gain = min(map(losses_alone, PENALTIES), key=np.mean) - served
     known, error = entr(np.bincount(y[val]) / len(val)).sum() - served.mean(), standard_error(gain)
     most = (gain.mean() + 2 * error) / max(known, 1e-9)
-    return bool(most >= (SMALL if gain.mean() < error else NEGLIGIBLE))
+    return bool(most >= (SMALL if gain.mean() < 2 * error else NEGLIGIBLE))
 
 
 def judge(inference: Inference, nodes: np.ndarray, matter: bool) -> Verdict:
