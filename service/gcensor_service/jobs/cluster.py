@@ -66,7 +66,13 @@ class Cluster:
         self._call("DELETE", f"/api/jobs/{_submission(job, attempt)}")
 
     def logs(self, job: str, attempt: int) -> str:
-        found = self._call("GET", f"/api/jobs/{_submission(job, attempt)}/logs")
+        try:
+            found = self._call("GET", f"/api/jobs/{_submission(job, attempt)}/logs")
+        except UnavailableError as error:
+            if "UnicodeDecodeError" not in str(error):
+                raise
+            # Ray will never give this log, and the job must not wait for it.
+            return "Ray cannot read this log, as it holds bytes that are not UTF-8.\n"
         return found["logs"] if found else ""
 
     def close(self) -> None:

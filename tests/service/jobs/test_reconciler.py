@@ -45,6 +45,15 @@ def test_two_replicas_start_each_attempt_once_and_a_driver_gets_three(services, 
     assert replicas[0].jobs.logs(job).count("no-such-python: not found") == 3
 
 
+def test_a_job_ends_although_ray_cannot_read_its_log(services, tmp_path, monkeypatch):
+    monkeypatch.setattr(reconciler, "TRIES", 1)
+    (python := tmp_path / "python").write_text("#!/bin/sh\nprintf '\\377\\n'\n")
+    python.chmod(0o755)
+    api = services(worker_python=str(python))
+    job = ended(api, api.jobs.submit(Spec.parse(QUICK), None).id)
+    assert "not UTF-8" in api.jobs.logs(job.id)
+
+
 def test_another_version_on_the_nodes_is_named_and_not_tried_again(services, monkeypatch):
     api = services()
     monkeypatch.setattr(reconciler, "our_version", lambda: "0.0.1")
