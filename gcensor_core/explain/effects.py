@@ -53,7 +53,7 @@ def edge_effects(
     effect, whole = first_order_effects(encoder, edges, served, label)
     label = encoder.labels(whole[0]) if label is None else label
     exact = _worth_a_pass(inference, edges, effect)
-    before, own = log_odds(whole, label)[0].numpy(), np.flatnonzero(exact)
+    before, own = log_odds(whole, label)[0].cpu().numpy(), np.flatnonzero(exact)
     # A mask will not do where the other edges' scores change too, or where the layer is a plugin.
     if inference.method.predicts_on_positive or not encoder.exact_masks:
         for edge, ego, ends in zip(own, edges.ego[own], edges.nodes.T[own], strict=True):
@@ -68,7 +68,7 @@ def edge_effects(
     for start in range(0, len(turns), step):
         without = masked(encoder, edges, turn != turns[start : start + step, None])
         removed = np.flatnonzero((start <= turn) & (turn < start + step))
-        ego, after = edges.ego[removed], log_odds(without, label).numpy()
+        ego, after = edges.ego[removed], log_odds(without, label).cpu().numpy()
         effect[removed] = before[ego] - after[turn[removed] - start, ego]
     return Effects(effect, exact, whole[0])
 

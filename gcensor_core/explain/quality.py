@@ -68,7 +68,8 @@ def faithfulness(inference: Inference, nodes: np.ndarray) -> Faithfulness | None
         for name, score in rankings.items():
             if score is not None:
                 after = under_masks(encoder, edges, served & top_masks(edges, score, rng))
-                outcomes[name].append((encoder.labels(after) == encoder.labels(whole)).numpy())
+                held = encoder.labels(after) == encoder.labels(whole)
+                outcomes[name].append(held.cpu().numpy())
     curves = {}
     for name, same in outcomes.items():
         kept, removed = np.hstack(same).mean(1).reshape(2, -1)

@@ -22,14 +22,18 @@ def is_cpu(device: Device) -> bool:
 
 
 def usable(device: Device) -> torch.device:
-    """The device that a caller named, or an error that says why it cannot be used."""
+    """The device that a caller named, or an error that says why it cannot be used.
+
+    A GPU gets its number, since plain `cuda` means GPU 0 on a new thread, such as `ahead`'s.
+    """
     try:
         named = torch.device(device)
     except (RuntimeError, TypeError):
         raise InputError("device", f"Give 'cpu', 'cuda' or 'cuda:N', not {device!r}.") from None
-    if named.type == "cuda":
-        require_cuda(named.index)
-    return named
+    if named.type != "cuda":
+        return named
+    require_cuda(named.index)
+    return torch.device("cuda", torch.cuda.current_device()) if named.index is None else named
 
 
 def device_for(gpus: float) -> str:
@@ -41,8 +45,8 @@ def require_cuda(index: int | None = None) -> None:
     """Raise a `DeviceError` unless torch can compute on this GPU, or else on the current one."""
     if fault := _cuda_fault(index):
         raise DeviceError(
-            f"No GPU can be used on {platform.node()}: {fault} To use the CPU instead, set "
-            "resources.gpus to 0, or in Python leave `device` out."
+            f"No GPU can be used on {platform.node()}: {fault} To use the CPU instead, leave out "
+            "`resources.gpus`, a batch job's `gpu`, or `device` in Python."
         )
 
 

@@ -13,6 +13,7 @@ from gcensor_core.base.errors import InputError, suggest
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.splits import require_labels
 from gcensor_core.evaluation.cuts import Curve, rates
+from gcensor_core.kernels.devices import Device
 from gcensor_core.serving.bundle import Bundle
 from gcensor_core.serving.loaded import LoadedModel
 from gcensor_core.spec.decision import Decision
@@ -71,7 +72,7 @@ def check_decision(decision: Decision | None, graph: Graph) -> None:
         raise InputError("decision.class", f"{cause} Label some, or name another class.")
 
 
-def decide_after_fit(bundle: Bundle, graph: Graph) -> Bundle:
+def decide_after_fit(bundle: Bundle, graph: Graph, device: Device = "cpu") -> Bundle:
     """With the cut that its spec asks for, if any.
 
     A goal that is out of reach must not cost the fit. The bundle then has no cut, and its
@@ -80,7 +81,7 @@ def decide_after_fit(bundle: Bundle, graph: Graph) -> Bundle:
     if bundle.spec.decision is None:
         return bundle
     try:
-        return decide(LoadedModel(bundle, graph), bundle.spec.decision)
+        return decide(LoadedModel(bundle, graph, device=device), bundle.spec.decision)
     except InputError as error:
         message = (
             f"The model has no operating point, as its goal was not met. {error.message} "

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from gcensor_core.answers.quality import Quality
 from gcensor_core.answers.results import Part
@@ -26,9 +27,9 @@ from gcensor_core.explain import quality
 from gcensor_core.explain.verdict import edges_matter, judge
 from gcensor_core.inference.inference import Inference
 from gcensor_core.inference.inputs import featurised
-from gcensor_core.kernels.devices import Device, usable
+from gcensor_core.kernels.devices import Device, is_cpu, usable
 from gcensor_core.methods.base import Method
-from gcensor_core.serving.bundle import Bundle, Weights
+from gcensor_core.serving.bundle import Bundle
 from gcensor_core.serving.learnt import Learnt
 from gcensor_core.spec.model import make_loader, make_method
 
@@ -58,7 +59,11 @@ def graph_of_bundle(bundle: Bundle, graph: Graph) -> Graph:
 
 
 class LoadedModel:
-    """The part of a `Predictor` that concerns the whole model, and no single question."""
+    """The part of a `Predictor` that concerns the whole model, and no single question.
+
+    It works on `device`, in double precision there too. Single precision would change the label of
+    a node that lies on an operating point's cut, as one validation node always does.
+    """
 
     def __init__(self, bundle: Bundle, graph: Graph, *, device: Device = "cpu") -> None:
         self.bundle, self.source_graph, self.device = bundle, graph, usable(device)
@@ -78,8 +83,7 @@ class LoadedModel:
         if bundle.cut is not None:
             cut = Threshold(bundle.classes.index(bundle.cut.label), bundle.cut.threshold)
         self._labelling = bundle.label_weights or None, cut
-        weights = {k: v.double() if v.is_floating_point() else v for k, v in bundle.weights.items()}
-        self._method = self._make_method(weights, cut)
+        self._method = self._make_method("cpu")
         loader = self._loader(self.graph, known).projecting(KEPT_NUMBERS)
         self._inference = Inference(self._method, loader)
         self._outcomes_by_part: dict[Part, tuple[np.ndarray, np.ndarray]] = {}
@@ -117,18 +121,18 @@ class LoadedModel:
 
     def probabilities(self, rows: np.ndarray) -> np.ndarray:
         """`predict_all` for some distinct rows."""
-        return self._inference.predict(rows).exp_().float().numpy()
+        return self._scores(self._inference, rows).exp_().float().numpy()
 
     def probabilities_without_test_labels(self) -> np.ndarray:
         """Of the `candidates`, as they are served except that no test label is an input."""
         inference = (
             self._inference if self.bundle.origin is None else self._inference_for("test")[0]
         )
-        return inference.predict(self.candidates).exp_().float().numpy()
+        return self._scores(inference, self.candidates).exp_().float().numpy()
 
     def scores_knowing(self, known: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The log-probabilities of `rows`, with only the labels of the rows `known` as inputs."""
-        return self._knowing(known).predict(rows).numpy()
+        return self._scores(self._knowing(known), rows).numpy()
 
     def labels(self, probabilities: np.ndarray) -> list[str]:
         """The label that is served with each row of probabilities, as from `predict_all`."""
@@ -160,7 +164,7 @@ class LoadedModel:
         if part not in self._outcomes_by_part:
             inference, rows = self._inference_for(part)
             none = np.zeros((0, len(self.graph.classes)))
-            scores = inference.predict(rows).numpy() if len(rows) else none
+            scores = self._scores(inference, rows).numpy() if len(rows) else none
             self._outcomes_by_part[part] = scores, inference.loader.graph.y[rows]
         return self._outcomes_by_part[part]
 
@@ -172,6 +176,7 @@ class LoadedModel:
         The measures need no labels, so where the part is empty they are taken on any nodes.
         """
         inference, rows = self._sample_for(part)
+        inference = self._on_device(inference)
         known = quality.with_ground_truth(inference.loader.graph, rows)
         testable = quality.with_enough_edges(inference, rows)
         collapsed = self.verdict is not None and self.verdict.finding == "collapsed"
@@ -203,16 +208,41 @@ class LoadedModel:
         (inference, val), split = self._inference_for("val"), self.bundle.split
         if self.bundle.origin is None:
             split = as_of("val", self._stored, self.bundle.spec.split, split)[1]
+        inference = self._on_device(inference)
         return judge(inference, val, edges_matter(inference, rows_in(split, "train"), val))
 
-    def _make_method(self, weights: Weights, cut: Threshold | None) -> Method:
+    def _scores(self, inference: Inference, rows: np.ndarray) -> Tensor:
+        """Log-probabilities, computed on the device and returned on the CPU."""
+        return self._on_device(inference).predict(rows).cpu()
+
+    def _on_device(self, inference: Inference) -> Inference:
+        """The same inference on `device`. Every other one in this class is on the CPU."""
+        if is_cpu(self.device):
+            return inference
+        served = self._served_on_device
+        if inference is self._inference:
+            return served
+        projections = served.loader.projections  # which a loader of other features ignores
+        loader = replace(inference.loader, device=self.device, projections=projections)
+        return Inference(served.method, loader)
+
+    @cached_property
+    def _served_on_device(self) -> Inference:
+        loader = replace(self._inference.loader, device=self.device).projecting(KEPT_NUMBERS)
+        return Inference(self._make_method(self.device), loader)
+
+    def _make_method(self, device: Device) -> Method:
         bundle = self.bundle
+        weights = {
+            name: weight.to(device, torch.float64 if weight.is_floating_point() else weight.dtype)
+            for name, weight in bundle.weights.items()
+        }
         with torch.device("meta"):  # draws no random numbers, so a running fit is undisturbed
             method = make_method(bundle.spec, self.graph, bundle.edge_transform)
         method.load_state_dict(weights, assign=True)
         method.encoder.temperature = bundle.temperature
-        method.encoder.offsets = torch.tensor(bundle.offsets or 0.0, dtype=torch.float64)
-        method.encoder.label_weights, method.encoder.cut = bundle.label_weights or None, cut
+        method.encoder.offsets = torch.tensor(bundle.offsets or 0.0, dtype=torch.float64).to(device)
+        method.encoder.label_weights, method.encoder.cut = self._labelling
         return method.eval().requires_grad_(False)
 
     def _sample_for(self, part: Part) -> tuple[Inference, np.ndarray]:

@@ -33,7 +33,10 @@ if TYPE_CHECKING:
 
 
 class Predictor(LoadedModel):
-    """Runs on the CPU. No call changes its answers, so threads can share one.
+    """No call changes its answers, so threads can share one.
+
+    Predictions, embeddings, metrics and the quality report are computed on `device`. One node's
+    explanation is too little work for a GPU, and is always computed on the CPU.
 
     `remove_edges`, `add_edges` and `new_nodes` last for their call only, and nothing is resampled.
     A new node is `{"id": ..., "features": {column: value}}`. A new edge is a pair of ids, or a
@@ -128,8 +131,8 @@ class Predictor(LoadedModel):
         """[nodes, hidden]: what the classifier reads."""
         rows = _rows(nodes, Edits(self._stored, self._reader), "nodes")
         distinct, position = np.unique(rows, return_inverse=True)
-        hidden = self._method.encoder.readout(self._inference.embed(distinct))
-        return hidden[position].float().numpy()
+        hidden = self._on_device(self._inference).embed(distinct).cpu()
+        return self._method.encoder.readout(hidden)[position].float().numpy()
 
     @cached_property
     def _reasoner(self) -> Reasoner:
@@ -192,7 +195,7 @@ class Predictor(LoadedModel):
 
     def _predict(self, inference: Inference, edits: Edits, rows: np.ndarray) -> Predictions:
         distinct, position = np.unique(rows, return_inverse=True)
-        scores = inference.predict(distinct)[position]
+        scores = self._scores(inference, distinct)[position]
         answers = verdicts(self.graph.classes, scores, self._method.encoder.labels(scores))
         return Predictions(
             predictions=[

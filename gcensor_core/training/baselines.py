@@ -63,4 +63,4 @@ def _features_only(bundle: Bundle, graph: Graph, device: torch.device | str) -> 
     if bundle.spec.method.name != name:
         spec = bundle.spec.with_values({"method.name": name})
         bundle = fit(spec.model_copy(update={"decision": None}), graph, device=device)
-    return Predictor(bundle, graph).evaluate("test")
+    return Predictor(bundle, graph, device=device).evaluate("test")

@@ -37,9 +37,9 @@ def measured_fit(
     if spec.split is not None:  # a cached split is not charged to the fit that first needs it
         make_split(spec.split, graph, spec.seeds[0])
     release_memory()
-    if on_gpu := device != "cpu":
+    if on_gpu := device.startswith("cuda"):
         torch.cuda.empty_cache()
-        torch.cuda.reset_peak_memory_stats()
+        torch.cuda.reset_peak_memory_stats(device)
     seconds = list(earlier)
 
     def timed(epoch: Epoch) -> None:
@@ -55,5 +55,5 @@ def measured_fit(
         cost["seconds_per_epoch"] = statistics.median(seconds)
     cost["peak_memory_gb"] = watch.peak_gb
     if on_gpu:
-        cost["peak_gpu_memory_gb"] = torch.cuda.max_memory_allocated() / GB
+        cost["peak_gpu_memory_gb"] = torch.cuda.max_memory_allocated(device) / GB
     return bundle, cost

@@ -73,7 +73,7 @@ def fit(
         edge_transform=data.edge_transform,
         verdict=verdict,
     )
-    return decide_after_fit(bundle, graph)
+    return decide_after_fit(bundle, graph, device)
 
 
 def _finish(method: Method, inference: Inference, data: TrainingData) -> Verdict | None:
