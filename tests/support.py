@@ -1,11 +1,11 @@
-"""Small graphs and specs that many tests share."""
+"""Small graphs and specs that many tests share. The GPU checks import it without pytest."""
 
 import os
 from pathlib import Path
+from unittest import skipUnless
 
 import numpy as np
 import pyarrow as pa
-import pytest
 import torch
 
 from gcensor_core import Graph, Spec
@@ -15,10 +15,9 @@ from gcensor_core.spec.model import fit_edges, make_loader, make_method
 ROOT = Path(__file__).parent.parent
 ENCODERS = ["sage", "gat", "gin", "gcn"]
 
-needs_benchmarks = pytest.mark.skipif(
-    not os.environ.get("GCENSOR_DATA_DIR"), reason="GCENSOR_DATA_DIR names no benchmark files"
+needs_benchmarks = skipUnless(
+    os.environ.get("GCENSOR_DATA_DIR"), "GCENSOR_DATA_DIR names no benchmark files"
 )
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
 
 def small_graph(seed=0, nodes=60, edges=130, *, sparse=False, **extra):

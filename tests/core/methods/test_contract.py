@@ -17,7 +17,6 @@ from gcensor_core.methods import METHODS
 from support import (
     ENCODERS,
     built,
-    needs_cuda,
     payments_graph,
     same_weights,
     small_graph,
@@ -112,17 +111,6 @@ def test_every_method_that_passes_messages_can_learn_from_edge_data(variant):
     assert bundle.weights["encoder.edge_layers.0.out.weight"].any()
     served = Predictor(replace(bundle, temperature=1, offsets=()), graph).evaluate("val")
     assert served["loss"] == pytest.approx(bundle.progress.best["loss"], rel=1e-3)
-
-
-@needs_cuda
-@every
-def test_a_model_trained_on_cuda_serves_on_the_cpu(variant):
-    for encoder, sparse in zip(ENCODERS, (False, True, True, False), strict=True):
-        spec, graph = spec_of(variant, encoder__name=encoder), small_graph(sparse=sparse)
-        graph = payments_graph() if encoder == "sage" else graph
-        bundle = fit(spec, graph, device="cuda")
-        served = Predictor(replace(bundle, temperature=1, offsets=()), graph).evaluate("val")
-        assert served["loss"] == pytest.approx(bundle.progress.best["loss"], rel=1e-3, abs=1e-4)
 
 
 @every
