@@ -106,6 +106,7 @@ def batch(
     reasons: Annotated[
         bool, typer.Option("--reasons", help="Add each node's reasons. Slower still.")
     ] = False,
+    gpu: Annotated[bool, typer.Option("--gpu", help="Score on one of the cluster's GPUs.")] = False,
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
@@ -114,7 +115,7 @@ def batch(
         raise InputError("--out", "End the file's name in .parquet or .csv.")
     require_writable(out, "--out")
     client = Client(url)
-    job = client.batch(model, FORMATS[out.suffix.lower()], embeddings, top_edges, reasons)
+    job = client.batch(model, FORMATS[out.suffix.lower()], embeddings, top_edges, reasons, gpu)
     job = require_success(attend(client, job))
     client.download(job, out)
     done = f"{job.spec['model']} scored {job.progress.nodes_done} nodes into {out}."

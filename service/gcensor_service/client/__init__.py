@@ -192,10 +192,11 @@ class Client(Connection):
         embeddings: bool = True,
         top_edges: int = 0,
         reasons: bool = False,
+        gpu: bool = False,
     ) -> schemas.Job:
         """Queue a job that scores every node. `download` fetches its file."""
         request = {"format": format, "embeddings": embeddings, "top_edges": top_edges}
-        request["reasons"] = reasons
+        request |= {"reasons": reasons, "gpu": gpu}
         return self._call(schemas.Job, "POST", f"/models/{_segment(model)}/batch", json=request)
 
     def download(self, job: JobOrId, path: str | Path) -> None:

@@ -11,6 +11,7 @@ from functools import cache
 
 from gcensor_core.base.errors import InputError, NotFoundError
 from gcensor_core.data.graph import Graph
+from gcensor_core.spec.resources import Resources
 from gcensor_core.spec.spec import Spec
 from gcensor_service.base.errors import (
     ConflictError,
@@ -39,7 +40,7 @@ from gcensor_service.jobs.cluster import Cluster
 from gcensor_service.jobs.datasets import DatasetManager
 from gcensor_service.jobs.versions import as_compared
 from gcensor_service.protocol.batch_plan import BatchPlan
-from gcensor_service.protocol.capacity import require_capacity
+from gcensor_service.protocol.capacity import require_capacity, trial_slots
 from gcensor_service.protocol.plan import Plan, make_plan
 from gcensor_service.protocol.version_plan import VersionPlan
 from gcensor_service.storage.database import LONGEST_NAME, Database, JobRecord, now
@@ -111,6 +112,12 @@ class JobManager:
         card = model.card
 
         def prepare(job: str) -> JobRecord:
+            if (
+                request.gpu
+                and not self._settings.autoscaling
+                and not trial_slots(Resources(gpus=1), self._cluster.nodes())
+            ):
+                raise InputError("gpu", "No node of the cluster has one. Leave it out, or add one.")
             nodes = Graph.load(self._storage.dataset(card.fingerprint)).num_nodes
             plan = BatchPlan(
                 request=request,

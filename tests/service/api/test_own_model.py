@@ -62,6 +62,8 @@ def test_an_id_survives_to_its_explanation(stack, node):
 
 def test_the_results_stand_beside_the_baselines_and_mlflow_has_the_plots(stack, job, tmp_path):
     [cell] = stack.get(f"/jobs/{job}/results")["cells"]
+    fits = stack.get(f"/jobs/{job}/trials")
+    assert {fit["device"] for fit in (cell, *fits["trials"], *fits["seeds"])} == {"cpu"}
     wanted = {"macro_f1", "roc_auc", "pr_auc", "calibration_error", SPEC["search"]["metric"]}
     assert list(cell["baselines"]) == ["majority", "features_only", "trees"]
     assert all(wanted <= found.keys() for found in (cell["test"], *cell["baselines"].values()))
@@ -182,6 +184,10 @@ def test_no_csv_cell_can_become_a_formula(stack):
 def test_a_batch_request_that_cannot_run_is_refused(stack, job):
     assert "no alias 'best'" in refusal(stack.http.post("/models/own@best/batch"), 404)
     assert "format: " in refusal(stack.http.post("/models/own/batch", json={"format": "xls"}), 422)
+    for more, cause in ({}, "gpu: No node"), ({"top_edges": 1}, "gpu: Explanations"):
+        assert cause in refusal(
+            stack.http.post("/models/own/batch", json={"gpu": True} | more), 422
+        )
     assert "/batch" in refusal(stack.http.get(f"/jobs/{job}/output"), 409)
     batch = stack.http.post("/models/own/batch").json()["id"]
     stack.http.post(f"/jobs/{batch}/cancel")

@@ -24,6 +24,18 @@ class BatchRequest(Config):
     """How many of each node's edges to list, as /explain orders them. Much slower than 0."""
     reasons: bool = False
     """Add each node's summary, its largest contributions and its counterfactual. Slower still."""
+    gpu: bool = False
+    """Score on one GPU, which the job holds until it ends. Not with `top_edges` or `reasons`."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.gpu and (self.top_edges or self.reasons):
+            raise InputError(
+                "gpu",
+                "Explanations are computed on CPUs, so the GPU would stand idle. Leave it out, or "
+                "leave out top_edges and reasons.",
+            )
+        return self
 
 
 class VersionRequest(Config):
