@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from gcensor_service.cli import datasets, display, inspect, jobs, local, node, serving, storage
+from gcensor_service.cli import (
+    datasets,
+    display,
+    inspect,
+    jobs,
+    lifecycle,
+    local,
+    node,
+    serving,
+    storage,
+)
 
 app = typer.Typer(
     help="Train, compare and serve graph neural networks that explain themselves.",
@@ -35,5 +45,11 @@ def _options(
 for command in (local.demo, local.up, node.node, local.train):
     app.command(rich_help_panel="On this machine")(command)
 app.command("inspect", rich_help_panel="On this machine")(inspect.inspect_files)
-for request in (*datasets.COMMANDS, *jobs.COMMANDS, *serving.COMMANDS, storage.storage):
+for request in (
+    *datasets.COMMANDS,
+    *jobs.COMMANDS,
+    *serving.COMMANDS,
+    *lifecycle.COMMANDS,
+    storage.storage,
+):
     app.command(rich_help_panel="With a running service")(request)

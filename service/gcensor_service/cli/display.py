@@ -11,13 +11,13 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from gcensor_core.answers.drift import Drift
 from gcensor_core.answers.pictures.text import showable
 from gcensor_core.answers.results import NodePrediction, Prediction
 from gcensor_service.base.schemas import (
     CellResult,
     ComparedResults,
     Job,
-    Model,
     Params,
     Results,
     Summary,
@@ -25,6 +25,7 @@ from gcensor_service.base.schemas import (
 from gcensor_service.cli import PIPE_CLOSED
 
 BASELINES = ("trees", "features_only", "majority")
+MOST_DRIFT_ROWS = 8
 UNWRAPPED = 1000  # columns, where no terminal sets a width
 
 
@@ -87,6 +88,9 @@ def progress(job: Job) -> str:
     counts = job.progress
     if job.kind == "batch":
         return f"{counts.nodes_done}/{counts.nodes_total} nodes"
+    if job.kind == "version":
+        waiting = f"; waiting for {job.waiting}" if job.waiting else ""
+        return f"a new version from {job.spec['model']}{waiting}"
     trials = f"{counts.trials_done}/{counts.trials_total} trials, " if counts.trials_total else ""
     waiting = f"; waiting for {job.waiting}" if job.waiting else ""
     return f"{trials}{counts.seeds_done}/{counts.seeds_total} final fits{waiting}"
@@ -110,24 +114,16 @@ def validation(metrics: Mapping[str, float], metric: str) -> str:
 
 def show_chosen(chosen: Params, where: str = "") -> None:
     if chosen:
-        listed = ", ".join(f"{key}={_text(value)}" for key, value in chosen.items())
-        say(f"Left to gcensor{where}: {listed}")
+        say(f"Left to gcensor{where}: {listed(chosen)}")
 
 
-def show_models(models: Sequence[Model]) -> None:
-    """Each version by its job's metric. Warnings are shown for those that are served."""
-    rows = []
-    for model in models:
-        for version in model.versions:
-            parts = [version.test, *(version.baselines.get(name, {}) for name in BASELINES)]
-            figures = [f"{p[version.metric]:.3f}" if version.metric in p else "-" for p in parts]
-            name = version.model + " (served)" * (version.model == model.serving)
-            about = [name, ", ".join(version.aliases), version.dataset, version.method]
-            rows.append([*about, version.metric, *figures])
-    table(["model", "aliases", "dataset", "method", "metric", "test", *_titles(BASELINES)], rows)
-    for version in (v for model in models for v in model.versions if v.model == model.serving):
-        for warning in version.warnings:
-            note(f"Warning for {version.model}: {warning}")
+def listed(settings: Params) -> str:
+    return ", ".join(f"{key}={as_text(value)}" for key, value in settings.items())
+
+
+def warn(warnings: Iterable[str], about: str | None = None) -> None:
+    for warning in warnings:
+        note(f"Warning{f' for {about}' if about else ''}: {warning}")
 
 
 def show_results(results: Results, metrics: Sequence[str] | None = None) -> None:
@@ -138,11 +134,11 @@ def show_results(results: Results, metrics: Sequence[str] | None = None) -> None
     for cell in results.cells:
         baselines = [cell.baselines.get(name, {}) for name in BASELINES]
         parts = [cell.val, cell.test | cell.cost, *baselines]
-        place = list(map(_text, cell.params.values()))
+        place = list(map(as_text, cell.params.values()))
         for name in metrics or dict.fromkeys([results.metric, "accuracy"]):
             figures = [_spread(part.get(name)) for part in parts]
             rows.append([*place, name, *figures, _model_of(cell) or wording.outcome(cell)])
-    header = ["metric", "validation", "test", *_titles(BASELINES), "model"]
+    header = ["metric", "validation", "test", *titles(BASELINES), "model"]
     table([*results.cells[0].params, *header], rows)
     if all(cell.chosen == results.cells[0].chosen for cell in results.cells):
         show_chosen(results.cells[0].chosen)
@@ -150,14 +146,26 @@ def show_results(results: Results, metrics: Sequence[str] | None = None) -> None
         for number, cell in enumerate(results.cells):
             show_chosen(cell.chosen, f" in {_model_of(cell) or f'cell {number}'}")
     for cell in results.cells:
-        for warning in cell.warnings:
-            note(f"Warning for {_model_of(cell)}: {warning}")
+        if cell.decision:
+            say(f"{_model_of(cell)}: {cell.decision.summary}")
+        if cell.drift:
+            show_drift(cell.drift)
+        warn(cell.warnings, _model_of(cell))
         if cell.state == "partial":
             note(f"Warning: the figures of {_model_of(cell)} cover only the seeds {cell.seeds}.")
         if cell.error:
             note(f"Warning: {cell.error}")
         if "collapsed" in cell.val and 0 < cell.val["collapsed"].mean < 1:
             note(f"Warning: in the cell of {_model_of(cell)}, the scorer collapsed on some seeds.")
+
+
+def show_drift(drift: Drift) -> None:
+    say(f"Drift since {drift.trained_on}: {drift.verdict}")
+    shown = drift.columns[:MOST_DRIFT_ROWS]
+    rows = [[c.column, c.of, c.level, f"{c.score:.2f}", c.summary] for c in shown]
+    table(["column", "of", "drift", "score", "what changed most"], rows)
+    if drift.columns_total > len(shown):
+        say(f"These are the worst {len(shown)} of {drift.columns_total:,}; --json lists more.")
 
 
 def show_differences(results: ComparedResults) -> None:
@@ -186,11 +194,11 @@ def show_quality(metrics: dict[str, float]) -> None:
         say(f"The edge probabilities find the true edges with an AUC of {metrics['edge_auc']:.3f}.")
 
 
-def _text(value: object) -> str:
+def as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def _titles(names: Iterable[str]) -> list[str]:
+def titles(names: Iterable[str]) -> list[str]:
     return [name.replace("_", " ") for name in names]
 
 

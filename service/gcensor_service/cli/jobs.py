@@ -25,6 +25,7 @@ def submit(
     """Submit a spec as a job."""
     client = Client(url)
     job = client.submit(read_spec(spec, sets))
+    display.warn(job.warnings)
     if watch:
         display.note(f"Job {job.id} is submitted. Ctrl-C stops the watching, not the job.")
         _watch(client, job, as_json)
@@ -91,6 +92,7 @@ def cancel(job: JobId, url: Url = None, as_json: AsJson = False) -> None:
 def retry(job: JobId, url: Url = None, as_json: AsJson = False) -> None:
     """Continue a failed or cancelled job from its checkpoints, as a new job."""
     new = Client(url).retry(job)
+    display.warn(new.warnings)
     display.report(as_json, new, new.id)
 
 

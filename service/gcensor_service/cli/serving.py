@@ -14,6 +14,7 @@ from gcensor_service.base.schemas import Models
 from gcensor_service.cli import display
 from gcensor_service.cli.explanation import show_explanation
 from gcensor_service.cli.options import AsJson, Url, Yes, confirm, require_writable
+from gcensor_service.cli.versions import show_models, show_version
 from gcensor_service.cli.watching import attend, require_success
 from gcensor_service.client import Client
 
@@ -34,7 +35,9 @@ FORMATS = {".parquet": "parquet", ".csv": "csv"}
 
 
 def models(
-    name: Annotated[str | None, typer.Argument(help="name or, to delete, name/version")] = None,
+    name: Annotated[
+        str | None, typer.Argument(help="name, or name/version for more detail.")
+    ] = None,
     delete: Annotated[bool, typer.Option("--delete", help="A bare name: every version.")] = False,
     yes: Yes = False,
     url: Url = None,
@@ -52,7 +55,9 @@ def models(
     if as_json:
         display.show_json(Models(models=found) if name is None else found[0])
     elif found:
-        display.show_models(found)
+        show_models(found)
+        for version in (v for v in found[0].versions if v.model == name):
+            show_version(version)
     else:
         display.say("There are no models yet. Train one with `gcensor submit SPEC.yaml`.")
 

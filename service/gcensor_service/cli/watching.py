@@ -2,7 +2,6 @@
 
 from statistics import fmean
 
-from gcensor_core.base.config import flatten
 from gcensor_core.base.errors import GcensorError
 from gcensor_service.base.schemas import Job, Trial, Trials
 from gcensor_service.cli import display
@@ -10,7 +9,6 @@ from gcensor_service.cli.meter import Meter, Work
 from gcensor_service.client import Client, ServiceError
 
 MOST_FITS = 200  # of a larger job, the count of ended fits says enough
-DEFAULT_EPOCHS = 100  # the spec's, which only torch can import; no built-in method's is higher
 
 
 def follow(client: Client, job: Job) -> Job:
@@ -48,6 +46,8 @@ def work_of(job: Job, fits: Trials | None) -> Work:
     total = counts.trials_total + counts.seeds_total + counts.nodes_total
     if job.state != "running":
         return Work(job.state + (f", waiting for {job.waiting}" if job.waiting else ""))
+    if job.kind == "version":
+        return Work(f"making {text}")
     if done == total:
         return Work(f"{text}; saving")
     if fits is None:
@@ -57,14 +57,14 @@ def work_of(job: Job, fits: Trials | None) -> Work:
         return Work(text if job.waiting else "starting")
 
     # A fit is expected to last as long as those before it. No final fit is pruned.
-    stated, whole = flatten(job.spec), _lengths(started, "succeeded")
+    whole = _lengths(started, "succeeded")
     left = 0.0
     for part, count, like in (
         (fits.trials, counts.trials_total, _lengths(fits.trials, "succeeded", "pruned")),
         (fits.seeds, counts.seeds_total, _lengths(fits.seeds, "succeeded") or whole),
     ):
         running = [fit for fit in part if fit.state == "running"]
-        limits = [_limit(stated | flatten(fit.params)) for fit in part or started]
+        limits = [max(fit.epochs, fit.epoch) for fit in part or started]
         length = fmean(like or limits)
         left += sum(max(length - fit.epoch, 1) for fit in running) + (count - len(part)) * length
     if running := [fit for fit in started if fit.state == "running" and fit.epoch]:
@@ -75,8 +75,3 @@ def work_of(job: Job, fits: Trials | None) -> Work:
 
 def _lengths(fits: list[Trial], *states: str) -> list[int]:
     return [fit.epoch for fit in fits if fit.state in states]
-
-
-def _limit(settings: dict[str, object]) -> int:
-    epochs = settings.get("train.epochs")
-    return epochs if isinstance(epochs, int) else DEFAULT_EPOCHS

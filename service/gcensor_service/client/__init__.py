@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from gcensor_core.sources.typed_tables import by_field
 from gcensor_service.base import schemas
-from gcensor_service.client.connection import Connection, ServiceError, save
+from gcensor_service.client.connection import Connection, ServiceError, plain, save
 from gcensor_service.client.results import JobResults
 from gcensor_service.client.tables import TableInput, open_table
 
@@ -20,6 +20,7 @@ __all__ = ["Client", "JobResults", "ServiceError"]
 
 Pairs = Sequence[tuple[str | int, str | int]]
 NewEdges = Sequence[tuple[str | int, str | int] | Mapping[str, Any]]
+Goal = Mapping[str, Any] | BaseModel
 JobOrId = schemas.Job | str
 
 POLL_SECONDS = 0.5
@@ -162,6 +163,38 @@ class Client(Connection):
     def delete_model(self, model: str) -> None:
         """Every version of `name`, or the one that `name/version` is."""
         self._delete(f"/models/{_segment(model)}")
+
+    def apply(self, model: str, dataset: str, decision: Goal | None = None) -> schemas.Job:
+        """Queue a job that registers the same weights on a newer dataset, as a new version.
+
+        It keeps the model's threshold, unless you give a new `decision`.
+        """
+        return self._make_version(model, dataset, decision)
+
+    def decide(self, model: str, decision: Goal) -> schemas.Job:
+        """Queue a job for a new version with a cut, such as `{"class": "x", "recall": 0.8}`."""
+        return self._make_version(model, None, decision)
+
+    def _make_version(self, model: str, dataset: str | None, decision: Goal | None) -> schemas.Job:
+        request = plain({"dataset": dataset, "decision": decision})
+        return self._call(schemas.Job, "POST", f"/models/{_segment(model)}/versions", json=request)
+
+    def trade_off(self, model: str, label: str | None = None) -> schemas.ServedTradeOff:
+        """What each threshold would do. `label` is by default the cut's class, or the rarest."""
+        path = f"/models/{_segment(model)}/trade-off"
+        return self._look_up(schemas.ServedTradeOff, path, {"class": label})
+
+    def top(self, model: str, label: str | None = None, count: int = 20) -> schemas.ServedTopNodes:
+        """The nodes without a label that most probably are of the class `label`."""
+        path = f"/models/{_segment(model)}/top"
+        return self._look_up(schemas.ServedTopNodes, path, {"class": label, "count": count})
+
+    def compare(
+        self, champion: str, challenger: str, dataset: str | None = None, metric: str | None = None
+    ) -> schemas.ServedComparison:
+        """On the nodes that neither has learnt from, by default of the challenger's dataset."""
+        query = {"models": f"{champion},{challenger}", "dataset": dataset, "metric": metric}
+        return self._look_up(schemas.ServedComparison, "/comparisons", query)
 
     def export(self, model: str, path: str | Path | None = None) -> Path:
         """Save a version and its dataset as one file, which `gcensor_core.load_model` opens.

@@ -50,16 +50,22 @@ class Connection:
         )
 
     def _ask(self, reply: type[Reply], path: str, request: Mapping[str, Any]) -> Reply:
+        return self._patiently(reply, "POST", path, json=plain(request))
+
+    def _look_up(self, reply: type[Reply], path: str, query: Mapping[str, Any]) -> Reply:
+        given = {name: value for name, value in query.items() if value is not None}
+        return self._patiently(reply, "GET", path, params=given)
+
+    def _patiently(self, reply: type[Reply], method: str, path: str, **options: Any) -> Reply:
         """A question changes nothing, so a busy service is asked again when it says to."""
-        body = _plain(request)
         for _ in range(RETRIES):
             try:
-                return self._call(reply, "POST", path, json=body)
+                return self._call(reply, method, path, **options)
             except ServiceError as error:
                 if error.status not in (429, 503) or error.retry_after is None:
                     raise
                 sleep(min(error.retry_after, LONGEST_PAUSE))
-        return self._call(reply, "POST", path, json=body)
+        return self._call(reply, method, path, **options)
 
     def _delete(self, path: str) -> None:
         with self._request("DELETE", path):
@@ -115,13 +121,13 @@ def save(response: httpx.Response, path: Path) -> Path:
     return path
 
 
-def _plain(request: Mapping[str, Any]) -> Any:
+def plain(request: Mapping[str, Any]) -> Any:
     """As JSON can carry it: a date as text, a NumPy value as a plain one, and NaN as null."""
 
-    def plain(value: Any) -> Any:
+    def unwrapped(value: Any) -> Any:
         return None if type(value).__name__ == "NAType" else value.tolist()
 
     try:
-        return json.loads(to_json(request, inf_nan_mode="null", fallback=plain))
+        return json.loads(to_json(request, inf_nan_mode="null", fallback=unwrapped))
     except (PydanticSerializationError, AttributeError) as error:
         raise InputError("", f"JSON cannot carry a value of this request: {error}") from None

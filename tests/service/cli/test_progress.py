@@ -3,13 +3,11 @@ import io
 import pytest
 from rich.console import Console
 
-from gcensor_core.methods import METHODS
-from gcensor_core.spec.spec import Spec
 from gcensor_service.api.examples import JOB
 from gcensor_service.base.schemas import Progress, Trial, Trials
 from gcensor_service.cli import display
 from gcensor_service.cli.meter import Meter, Work
-from gcensor_service.cli.watching import DEFAULT_EPOCHS, work_of
+from gcensor_service.cli.watching import work_of
 
 
 def test_a_log_gets_a_line_now_and_then_and_the_pace_leaves_out_the_start(capsys):
@@ -39,7 +37,9 @@ def test_a_terminal_gets_a_live_line_in_which_text_stays_text(monkeypatch):
 
 
 def fits(*states):
-    return [Trial(id="t", cell=0, seed=0, params={}, state=s, epoch=e) for s, e in states]
+    return [
+        Trial(id="t", cell=0, seed=0, params={}, state=s, epoch=e, epochs=50) for s, e in states
+    ]
 
 
 @pytest.mark.parametrize(
@@ -52,11 +52,6 @@ def fits(*states):
 )
 def test_a_fit_is_expected_to_last_as_long_as_those_before_it(trials, seeds, done, left, at_most):
     progress = Progress(trials_done=0, trials_total=3, seeds_done=0, seeds_total=2)
-    changes = {"state": "running", "progress": progress, "spec": {"train": {"epochs": 50}}}
+    changes = {"state": "running", "progress": progress}
     work = work_of(JOB.model_copy(update=changes), Trials(trials=trials, seeds=seeds))
     assert (work.done, work.total - work.done, work.at_most) == (done, left, at_most)
-
-
-def test_no_method_trains_for_longer_by_default_than_the_estimate_assumes():
-    specs = (Spec(dataset="planted", method={"name": name}) for name in METHODS.built_in)
-    assert max(spec.train.epochs for spec in specs) == DEFAULT_EPOCHS
