@@ -9,6 +9,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
 from gcensor_core.answers import picks, profile, quality
+from gcensor_core.answers.reasons import Contribution, Counterfactual, Importance, Reasons
 from gcensor_core.answers.results import (
     Edge,
     EdgeRow,
@@ -17,7 +18,9 @@ from gcensor_core.answers.results import (
     NodePrediction,
     Prediction,
     View,
+    WhatIf,
 )
+from gcensor_core.answers.verdict import Verdict
 from gcensor_core.spec.spec import Spec
 from gcensor_service.base import schemas
 from gcensor_service.comparison.compare import compare
@@ -180,8 +183,10 @@ _RESULTS = schemas.Results(
 )
 _PLANNED = Spec.parse({"dataset": "cora_ml", "split": {}}).model_dump(mode="json")
 RESULTS = compare(Outline(cells=[PlannedCell(spec=_PLANNED, space={})]), _RESULTS)
+_VERDICT = Verdict(finding="sound", nodes=256, fall=0.21, fall_random=0.04)
 _QUALITY = quality.Quality(
     part="test",
+    verdict=_VERDICT,
     scorer=quality.ScorerHealth(kept=[0.41, 0.39], spread=0.25, collapsed=False),
     faithfulness=quality.Faithfulness(
         nodes=1200,
@@ -216,6 +221,10 @@ MODEL = schemas.Model(
             test=_TEST,
             baselines=_BASELINES,
             quality=_QUALITY,
+            test_nodes=1200,
+            test_set="b71e04c9a3d25f68",
+            differs={"method.name": "gcensor", "train.lr": 0.004},
+            importance=[Importance(column="mentions", of="edges", importance=0.9)],
             created_at=_WHEN,
         )
     ],
@@ -249,6 +258,7 @@ USAGE = schemas.Usage(
 
 _SURE = Prediction(label="Theory", probabilities={"Theory": 0.93, "Case_Based": 0.07})
 _UNSURE = Prediction(label="Theory", probabilities={"Theory": 0.78, "Case_Based": 0.22})
+_OTHER = Prediction(label="Case_Based", probabilities={"Theory": 0.41, "Case_Based": 0.59})
 _NODE = NodePrediction(node="42", split="test", **dict(_SURE))
 PREDICTION = schemas.ServedPrediction(model=MODEL.serving, **dict(_NODE))
 PREDICTIONS = schemas.ServedPredictions(model=MODEL.serving, predictions=[_NODE], warnings=[])
@@ -300,8 +310,21 @@ EXPLANATION = schemas.ServedExplanation(
         Node(id="7", distance=1, label="Theory", label_is_input=True),
     ],
     positive_view=View(nodes=["42", "7"], edges=[("7", "42")], prediction=_SURE),
-    negative_view=View(nodes=["42"], edges=[], prediction=_UNSURE),
+    negative_view=View(nodes=["42"], edges=[], prediction=_OTHER),
     features_only=FeaturesOnly(prediction=_UNSURE),
+    verdict=_VERDICT,
     truncated=False,
     warnings=[],
+    what_if=WhatIf(remove_edges=[("42", "96")], add_edges=[], new_nodes=[], real=_UNSURE),
+    reasons=Reasons(
+        label="Theory",
+        baseline=-0.4,
+        log_odds=2.6,
+        columns=[
+            Contribution(column="mentions", of="edges", value=3, typical=1.2, contribution=1.8),
+            Contribution(column="pages", of="node", value=31, typical=12.5, contribution=1.2),
+        ],
+        counterfactual=Counterfactual(edges=[("7", "42")], prediction=_OTHER),
+        summary="Node 42 is Theory (93%), mostly because of its edges' mentions. ...",
+    ),
 )
