@@ -25,3 +25,8 @@ def test_a_newer_card_asks_for_an_upgrade():
 def test_a_card_that_is_cut_short_keeps_the_metric_that_it_leads_with():
     read = Card.from_tag(card(1000, metric="recall/7").to_tag())
     assert read.test == read.baselines["majority"] == {"accuracy": 0.5, "recall/7": 0.123456789}
+
+
+def test_a_card_with_long_warnings_keeps_as_many_as_fit():
+    warnings = [letter * 3000 for letter in "abc"]
+    assert Card.from_tag(card(2, warnings=warnings).to_tag()).warnings == warnings[:2]
