@@ -106,7 +106,9 @@ def cut(reader, stack):
     assert decision["summary"] in done.stdout and "share of all nodes" in done.stdout
     assert decision["validation"]["recall"]["value"] >= 0.8
     assert decision["test"]["recall"]["value"] == pytest.approx(second["test"]["recall/fraud"])
-    assert (second["test_set"], second["baselines"]) == (first["test_set"], first["baselines"])
+    assert second["test_set"] == first["test_set"]
+    trees = second["baselines"]["trees"]
+    assert trees["pr_auc"] == first["baselines"]["trees"]["pr_auc"] and "accuracy" not in trees
     assert second["differs"] == {
         "decision.class": "fraud",
         "decision.recall": 0.8,

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 import torch
 
 from gcensor_core import Bundle, GcensorError, Graph, Predictor, apply_model, decide, report_version
+from gcensor_core.evaluation.metrics import Metrics
 from gcensor_core.serving.loaded import VALIDATION_NODES, LoadedModel
+from gcensor_core.training.baselines import OF_SCORES
 from gcensor_service.protocol.attempt import require_version
 from gcensor_service.protocol.version_plan import FIT, VersionPlan
 from gcensor_service.storage.storage import Storage, storage_at
@@ -44,13 +46,21 @@ def _derived(storage: Storage, plan: VersionPlan, graph: Graph) -> Bundle:
     return bundle
 
 
+def _baselines(plan: VersionPlan) -> dict[str, Metrics]:
+    """A cut alone keeps the test nodes, so the parent's hold where no cut has a part in them."""
+    return {
+        rival: {name: value for name, value in metrics.items() if name.startswith(OF_SCORES)}
+        for rival, metrics in plan.card.baselines.items()
+        if not plan.applies
+    }
+
+
 def _assess(model: Predictor, plan: VersionPlan) -> Assessment:
-    """A cut alone leaves the test nodes as they were, so the parent's baselines still hold."""
     report, quality = report_version(model), model.quality(nodes=VALIDATION_NODES)
     return Assessment(
         val=model.evaluate("val"),
         test=report.test and report.test | quality.metrics(),
-        baselines={} if plan.applies else plan.card.baselines,
+        baselines=_baselines(plan),
         diagnostics=model.diagnose() if report.test_nodes else None,
         quality=quality,
         split=describe_split(model.bundle.split, model.stored_graph, plan.card.seed),
