@@ -26,6 +26,8 @@ BASELINES = {
 
 def unbeaten_baselines(metric: str, test: Metrics, baselines: Mapping[str, Metrics]) -> list[str]:
     """One warning that names every baseline that is at least as good on `metric`, or none."""
+    if baselines and not any(metric in found for found in baselines.values()):
+        metric = "pr_auc"  # beside a model with a cut, they have no metric of labels
     if metric not in test:
         return []
     rivals = {name: baselines[name] for name in BASELINES if metric in baselines.get(name, ())}

@@ -9,7 +9,7 @@ from gcensor_core.base.config import flatten
 from gcensor_core.base.errors import InputError, suggest
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.labels import UNLABELLED
-from gcensor_core.data.splits import SplitConfig, check_split, make_split, rows_in, settle_split
+from gcensor_core.data.splits import SplitConfig, check_split, make_split, require_labels, rows_in, settle_split
 from gcensor_core.evaluation.metrics import class_of
 from gcensor_core.methods.gcensor.config import GcensorConfig
 from gcensor_core.sources.catalog import BUILT_IN
@@ -87,6 +87,7 @@ def _suits(spec: Spec, values: dict[str, Any], trials: list[dict[str, Any]]) -> 
 
 def checked_split(spec: Spec, graph: Graph) -> SplitConfig:
     """The split's full settings, if the spec suits the graph."""
+    require_labels(graph)
     if len(np.unique(graph.y[graph.y != UNLABELLED])) < 2:
         cure = "Training needs labels of two or more. If -1 is a class, number the classes from 0."
         raise InputError("dataset", f"It has only one class. {cure}")

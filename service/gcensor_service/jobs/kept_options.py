@@ -40,7 +40,8 @@ class Reading:
     def read(self, reader: Callable[[Options], tuple[Graph, Profile]]) -> tuple[Graph, Profile]:
         """A list of columns may name ones that the last version listed and these files lack.
 
-        They stay in `options`, so that a column which returns a version later is still left out.
+        So may a kept `label_column`, as next week's nodes often have no labels yet. They stay in
+        `options`, so that a column which returns a version later is read as it was before.
         """
         options, warnings = self.options, list[str]()
         while True:
@@ -49,6 +50,14 @@ class Reading:
                 profile.warnings.extend(warnings)
                 return graph, profile
             except InputError as error:
+                if self._lacks_labels(error, options):
+                    warnings.append(
+                        f"These files lack the label column {quoted(options['label_column'])}, so "
+                        "no node has a label. If it was renamed, upload them again with its new "
+                        "name as label_column."
+                    )
+                    options = options | {"label_column": "none"}
+                    continue
                 if (column := self._lacking(error, options)) is None:
                     raise self._explained(error) from None
                 others = [name for name in _listed(options[error.field]) if name != column]
@@ -57,6 +66,11 @@ class Reading:
                     f"{error.field} names {quoted(column)}, which these files lack. If that column "
                     "was renamed, upload them again with its new name."
                 )
+
+    def _lacks_labels(self, error: InputError, options: Options) -> bool:
+        if error.field != "label_column" or error.field not in self.kept:
+            return False
+        return f"has no column {quoted(options[error.field])}." in error.message
 
     def _lacking(self, error: InputError, options: Options) -> str | None:
         """The column that the error misses, if the last version listed it too."""

@@ -56,10 +56,11 @@ def test_an_ignored_column_may_be_absent_and_is_still_ignored_when_it_returns(ap
     )
 
 
-def test_a_kept_label_column_that_is_absent_is_refused_with_its_origin(api):
-    send(api, "relabelled", FIRST, label_column="status")
-    detail = refusal(upload(api, "relabelled", nodes("id", "size", "label"), EDGES), 422)
-    assert "no column 'status'" in detail and "kept from relabelled/1" in detail
+def test_a_week_without_the_kept_label_column_has_no_labels_and_the_next_has_them_again(api):
+    first, _ = send(api, "relabelled", FIRST, label_column="status")
+    second, _ = send(api, "relabelled", nodes("id", "size", "label"))
+    assert not second["class_counts"] and "lack the label column" in second["warnings"][-1]
+    assert send(api, "relabelled", FIRST)[0]["class_counts"] == first["class_counts"]
 
 
 @pytest.mark.parametrize("recorded", [True, False])
