@@ -1,5 +1,7 @@
 """The edges of disjoint ego-graphs as users think of them: undirected, each once."""
 
+from typing import NamedTuple
+
 import numpy as np
 from torch import Tensor
 
@@ -8,11 +10,20 @@ from gcensor_core.kernels.devices import send
 from gcensor_core.kernels.jit import jit
 
 
+class Gradient(NamedTuple):
+    """Of each ego's predicted log-odds, for the edges of one view."""
+
+    served: np.ndarray  # [edges] flags on that view
+    values: np.ndarray  # [edges]
+    predictions: Tensor  # [1, egos, classes]
+
+
 class UndirectedEdges:
     """`far` and `near` are slots. Arrays live on the CPU, and masks on the batch's device."""
 
     def __init__(self, batch: EgoBatch) -> None:
         self.batch = batch
+        self.gradient: Gradient | None = None  # left by scoring, to spare the effects a pass
         source, target, reverse = batch.host.source, batch.host.target, batch.host_reverse
         # Slots are ordered by distance, so the greater slot is never the nearer end.
         listed = (reverse < 0) | (source > target)

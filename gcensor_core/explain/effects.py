@@ -31,6 +31,8 @@ def first_order_effects(
 
     `label` [egos] is the class of those log-odds, and by default the predicted one.
     """
+    if label is None and (known := edges.gradient) and np.array_equal(known.served, served):
+        return known.values.copy(), known.predictions
     interruption_point()
     with torch.enable_grad():
         mask = edges.mask(served).requires_grad_()

@@ -5,7 +5,7 @@ import torch
 from scipy.special import expit
 
 from gcensor_core.base.interrupts import interruption_point
-from gcensor_core.ego.edges import UndirectedEdges
+from gcensor_core.ego.edges import Gradient, UndirectedEdges
 from gcensor_core.inference.inference import THRESHOLD
 from gcensor_core.inference.masks import in_passes
 from gcensor_core.nn.classifier import Classifier, log_odds
@@ -24,16 +24,19 @@ def support(
     their effects, and as much below 0 for an edge that speaks against the label.
     """
     own = edges.hop == 1
-    kept = np.ones(len(edges)) if served is None else served
+    kept = np.ones(len(edges), bool) if served is None else served
     total, label = np.zeros(len(edges)), None
     for weights in in_passes(encoder, edges, np.where(own, np.array(PATH)[:, None], 1) * kept):
         interruption_point()
         with torch.enable_grad():
             mask = edges.mask(weights).requires_grad_()
             views = encoder(edges.batch, mask)
+            first = label is None
             label = encoder.labels(views[0]) if label is None else label
             odds = log_odds(views, label).sum()
             (gradient,) = torch.autograd.grad(odds, mask, materialize_grads=True)
+        if first:
+            edges.gradient = Gradient(kept, edges.total(gradient[0]) * kept, views[:1].detach())
         total += edges.total(gradient.sum(0))
     total, ego, counted = total * kept, edges.ego, own * kept
     typical = np.sqrt(np.bincount(ego, total**2 * counted) / np.bincount(ego, counted).clip(1))

@@ -9,7 +9,14 @@ from gcensor_core.base.config import flatten
 from gcensor_core.base.errors import InputError, suggest
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.labels import UNLABELLED
-from gcensor_core.data.splits import SplitConfig, check_split, make_split, require_labels, rows_in, settle_split
+from gcensor_core.data.splits import (
+    SplitConfig,
+    check_split,
+    make_split,
+    require_labels,
+    rows_in,
+    settle_split,
+)
 from gcensor_core.evaluation.metrics import class_of
 from gcensor_core.methods.gcensor.config import GcensorConfig
 from gcensor_core.sources.catalog import BUILT_IN
