@@ -28,6 +28,7 @@ from gcensor_core.answers.pictures.network import (
     thickness,
 )
 from gcensor_core.answers.pictures.text import fitted, shortened, width, wrapped
+from gcensor_core.answers.pictures.trimmed import with_largest_effects
 from gcensor_core.answers.results import ExplanationData, Prediction
 
 FONT = "Inter, 'Helvetica Neue', Arial, sans-serif"
@@ -43,10 +44,11 @@ def to_svg(explanation: ExplanationData) -> str:
 
 def figure(explanation: ExplanationData, alone: bool = True) -> Element:
     """Unless it stands `alone`, it leaves the heading and the sentences above it to its page."""
-    layout = lay_out(explanation, DrawingLimits())
+    whole = with_largest_effects(explanation)
+    layout = lay_out(whole, DrawingLimits())
     palette = Palette(explanation, layout.nodes.values())
     parts, top = _heading(explanation) if alone else ([], 0)
-    parts.append(tag("g", *_panels(explanation, layout, palette), transform=f"translate(0,{top})"))
+    parts.append(tag("g", *_panels(whole, layout, palette), transform=f"translate(0,{top})"))
 
     y = top + PANELS_HEIGHT + 6
     legend = {"Nodes": _node_keys(explanation, palette), "Edges": _edge_keys(layout)}
@@ -201,13 +203,13 @@ def _largest_effects(explanation: ExplanationData) -> Iterator[str]:
 
 
 def _left_out(explanation: ExplanationData, layout: Layout) -> Iterator[str]:
-    drawn, listed, total = len(layout.edges), len(explanation.edges), explanation.edges_total
-    if listed < total:
-        yield f"The answer lists only the top {listed:,} of {total:,} edges."
+    edges, top = [*explanation.edges, *explanation.left_out], len(explanation.edges)
+    drawn, listed, total = len(layout.edges), len(edges), explanation.edges_total
+    if top < total:
+        more = f", and {listed - top} more for their large effects" * (listed > top)
+        yield f"The answer lists only the top {top:,} of {total:,} edges{more}."
     if drawn < listed:
-        own, own_listed = (
-            sum(e.hop == 1 for e in part) for part in (layout.edges, explanation.edges)
-        )
+        own, own_listed = (sum(e.hop == 1 for e in part) for part in (layout.edges, edges))
         which = f"all {own}" if own == own_listed else f"{own} of {own_listed:,}"
         yield (
             f"{drawn:,} of {listed:,} edges are drawn, with {which} of the node's own: those "

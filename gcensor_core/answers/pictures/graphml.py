@@ -11,6 +11,7 @@ from gcensor_core.answers.pictures.layout import lay_out
 from gcensor_core.answers.pictures.marks import OTHER, Palette, Strength, predictions
 from gcensor_core.answers.pictures.markup import tag
 from gcensor_core.answers.pictures.text import showable, without_backticks
+from gcensor_core.answers.pictures.trimmed import with_largest_effects
 from gcensor_core.answers.results import ExplanationData
 
 LEAST_WEIGHT = 0.001  # Gephi drops an edge of weight 0
@@ -59,6 +60,7 @@ class _Keys:
 
 def to_graphml(explanation: ExplanationData) -> str:
     """Where edges have rows, each listed row is an edge, with its pair's figures."""
+    explanation = with_largest_effects(explanation)
     layout, strength = lay_out(explanation, None), Strength(explanation.edges)
     palette, ids, keys = Palette(explanation, explanation.nodes), _ids(list(layout.nodes)), _Keys()
 

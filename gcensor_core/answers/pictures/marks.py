@@ -3,13 +3,14 @@
 import cmath
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from heapq import nlargest
 from xml.etree.ElementTree import Element
 
 from gcensor_core.answers.pictures.markup import tag
 from gcensor_core.answers.pictures.text import short_names
+from gcensor_core.answers.pictures.trimmed import UnlistedNode
 from gcensor_core.answers.results import Edge, ExplanationData, Node, Prediction
 
 INK, MUTED, FAINT, RULE, PAPER = "#1c2430", "#5b6675", "#98a2b0", "#e2e6ec", "#ffffff"
@@ -26,7 +27,9 @@ class Mark:
 
     def at(self, place: complex, radius: float, *content: Element) -> Element:
         corners, first, scale = SHAPES[self.shape]
-        outline = {PAPER: MUTED, "#F0E442": "#a89d10"}.get(self.colour, PAPER)  # the pale ones
+        outline = {PAPER: MUTED, RULE: FAINT, "#F0E442": "#a89d10"}.get(
+            self.colour, PAPER
+        )  # the pale ones
         paint = {"fill": self.colour, "stroke": outline, "stroke_width": min(1.2, radius / 4)}
         if not corners:
             return tag("circle", *content, cx=place.real, cy=place.imag, r=float(radius), **paint)
@@ -36,16 +39,16 @@ class Mark:
 
 
 MARKS = [Mark(colour, shape) for shape in range(len(SHAPES)) for colour in OKABE_ITO]
-UNLABELLED, OTHER = Mark(PAPER), Mark(FAINT)
+UNLABELLED, UNLISTED, OTHER = Mark(PAPER), Mark(RULE), Mark(FAINT)
 
 
 class Palette:
     """Past eight classes the colours return in other shapes. Past those, rare classes are grey."""
 
-    def __init__(self, explanation: ExplanationData, nodes: Iterable[Node]) -> None:
+    def __init__(self, explanation: ExplanationData, nodes: Collection[Node]) -> None:
         predicted = [prediction.label for prediction in predictions(explanation).values()]
         predicted.append(explanation.effect_class)
-        counts = Counter(node.label for node in nodes)
+        counts = Counter(node.label for node in nodes if not isinstance(node, UnlistedNode))
         common = [name for name, _ in counts.most_common() if name is not None]
         shown = dict.fromkeys(predicted + common)
         classes = list(explanation.prediction.probabilities)
@@ -58,6 +61,11 @@ class Palette:
             self.legend.append((f"{len(shown) - len(self.legend)} other classes", OTHER))
         if None in counts:
             self.legend.append(("no label", UNLABELLED))
+        if counts.total() < len(nodes):
+            self.legend.append(("label not listed", UNLISTED))
+
+    def of(self, node: Node) -> Mark:
+        return UNLISTED if isinstance(node, UnlistedNode) else self[node.label]
 
     def __getitem__(self, label: str | None) -> Mark:
         return UNLABELLED if label is None else self._marks.get(label, OTHER)

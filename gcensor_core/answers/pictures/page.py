@@ -18,6 +18,7 @@ from gcensor_core.answers.pictures.marks import (
 from gcensor_core.answers.pictures.markup import number_cell, prose, table, tag
 from gcensor_core.answers.pictures.reasons import pull, reasons_section
 from gcensor_core.answers.pictures.text import shortened
+from gcensor_core.answers.pictures.trimmed import with_largest_effects
 from gcensor_core.answers.results import Edge, ExplanationData
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
@@ -123,7 +124,8 @@ class Tables:
         self._directed = any(edge.direction for edge in edges)
         self._detailed = any(details.kinds(edge) or details.row_lines(edge) for edge in edges)
         self._labels = {node.id: node.label for node in explanation.nodes}
-        self.palette = Palette(explanation, lay_out(explanation, DrawingLimits()).nodes.values())
+        drawn = lay_out(with_largest_effects(explanation), DrawingLimits())
+        self.palette = Palette(explanation, drawn.nodes.values())
 
     def predictions(self) -> Element:
         columns, edits = predictions(self._explanation), self._explanation.what_if

@@ -101,9 +101,10 @@ class Page(HTMLParser):
 def test_each_view_has_its_edges_and_its_prediction_in_the_layout_of_the_whole(predictor):
     explanation = predictor.explain("0", top=25)
     whole = Panel(explanation, "ego")
-    assert set(whole.edges) == {f"{e.source} - {e.target}" for e in explanation.edges}
+    listed = explanation.edges + explanation.left_out
+    assert set(whole.edges) == {f"{e.source} - {e.target}" for e in listed}
     middle = explanation.edges[12].probability
-    explanation = predictor.explain("0", middle, top=25)
+    explanation = predictor.explain("0", middle, top=25).model_copy(update={"left_out": []})
     whole = Panel(explanation, "ego").directions()
     for side in ("positive", "negative"):
         panel, view = Panel(explanation, side), getattr(explanation, f"{side}_view")
@@ -259,6 +260,18 @@ def test_the_largest_effects_are_named_even_where_top_trims_them(predictor):
     best = max(predictor.explain("0").edges, key=lambda edge: abs(edge.effect))
     for format in ("svg", "html"):
         assert f"{best.effect:+.3f}" in words(predictor.explain("0", top=0), format)
+
+
+@pytest.mark.parametrize("top", [0, 3])
+def test_the_largest_effects_are_drawn_even_where_top_trims_them(predictor, top):
+    whole, trimmed = predictor.explain("0"), predictor.explain("0", top=top)
+    largest = sorted(whole.edges, key=lambda edge: -abs(edge.effect))[:10]
+    assert {f"{e.source} - {e.target}" for e in largest} <= set(Panel(trimmed, "ego").edges)
+    graph = nx.parse_graphml(trimmed.render("graphml"))
+    assert all(graph.has_edge(edge.source, edge.target) for edge in largest)
+    text = words(trimmed, "svg")
+    assert f"and {len(trimmed.left_out)} more for their large effects" in text
+    assert "label not listed" in text
 
 
 def test_a_probability_is_written_on_its_own_side_of_the_threshold():
