@@ -9,7 +9,7 @@ MODEL, WITHOUT_SCORER = "drawn/1", "drawn/2"
 
 
 def chance(probability):
-    return ">99%" if probability >= 0.995 else f"{probability:.0%}"
+    return ">99%" if probability > 0.99 else f"{probability:.0%}"
 
 
 def ask(stack, node, **more):

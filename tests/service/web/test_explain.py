@@ -1,5 +1,6 @@
 """The Explain screen, for a node as it is stored."""
 
+import json
 import re
 from itertools import combinations
 
@@ -100,7 +101,7 @@ def test_a_hub_is_drawn_in_part_and_listed_in_full(stack, page):
     nodes, edges = drawn(page)
     assert answer["edges_total"] > 2000 and len(edges) == 60
     own = sum(edge["hop"] == 1 for edge in answer["edges"])
-    expect(page.locator(".verdict")).to_contain_text(f"covers {own} of its 69 neighbours")
+    expect(page.locator(".headline")).to_contain_text(f"covers {own} of its 69 neighbours")
     for a, b in combinations(nodes.values(), 2):
         assert abs(complex(*a["at"].values()) - complex(*b["at"].values())) > a["size"] / 2
     reached = {CROWD[5]}
@@ -209,8 +210,8 @@ def test_a_pasted_id_is_found_and_focus_follows_a_neighbour(page):
     page.get_by_role("table", name="Edges").get_by_role(
         "link", name=re.compile("^(?!n35)")
     ).last.press("Enter")
-    expect(page.locator(".verdict")).to_be_focused()
-    expect(page.locator(".verdict")).to_be_in_viewport(ratio=1)
+    expect(page.locator(".headline")).to_be_focused()
+    expect(page.locator(".headline")).to_be_in_viewport(ratio=1)
 
 
 def test_a_name_or_an_alias_is_resolved_anew_in_an_open_tab(stack, page):
@@ -232,3 +233,16 @@ def test_a_phone_shows_every_effect_and_button_without_scrolling_sideways(page):
         box = part.bounding_box()
         assert 0 < box["x"] < box["x"] + box["width"] < 390
     assert page.locator(".edges .scroller").evaluate("(e) => e.scrollWidth - e.clientWidth") == 0
+
+
+def test_a_trimmed_answer_still_draws_the_largest_effects(stack, page):
+    def trim(route):
+        asked = route.request.post_data_json
+        route.continue_(post_data=json.dumps(asked | {"top": min(asked["top"], 2)}))
+
+    page.route("**/explain", trim)
+    open_node(page, "n20")
+    own = [edge for edge in ask(stack, "n20", top=2)["left_out"] if edge["hop"] == 1]
+    nodes, edges = drawn(page)
+    assert own and {frozenset(ends(edge)) for edge in own} <= set(edges)
+    assert not any(nodes[edge["source"]].get("hollow") for edge in own)

@@ -46,13 +46,13 @@ def test_tokens_empty_lists_and_promotion(stack, page, guarded):
 
     link(page, "Models").click()
     link(page, "drawn").click()
-    expect(page.get_by_text("Removing a random half changes")).to_be_visible()
+    expect(page.get_by_text("from a job that has been deleted")).to_be_visible()
     button(page, f"Promote {WITHOUT_SCORER}").click()
     expect(page.get_by_role("alert")).to_contain_text("Your token may only read")
     button(page, "Token").click()
     give("may-write")
     button(page, f"Promote {WITHOUT_SCORER}").click()
-    expect(page.get_by_role("row", name=WITHOUT_SCORER)).to_contain_text("servingchampion")
+    expect(page.get_by_role("row", name="servingchampion")).to_contain_text(WITHOUT_SCORER)
     assert stack.get("/models/drawn")["serving"] == WITHOUT_SCORER
 
 

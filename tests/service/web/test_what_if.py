@@ -69,7 +69,7 @@ def test_the_counterfactual_is_one_click_away_and_is_marked_as_a_what_if(stack, 
     button(page, "Try it").click()
     headline = f"What-if Node {node} would be predicted {found['prediction']['label']} "
     expect(page.get_by_role("heading", level=1)).to_contain_text(headline)
-    verdict = page.locator(".verdict")
+    verdict = page.locator(".headline")
     expect(verdict).to_contain_text(f"The real prediction is {label} (")
     expect(verdict).not_to_contain_text(re.compile("Misclassified|Correct"))
     expect(page.locator(".what-if")).to_be_in_viewport(ratio=1)

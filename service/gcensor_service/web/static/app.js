@@ -15,6 +15,8 @@ const SCREENS = {
   train: { section: "jobs", list: "./jobs/train.js" },
   score: { section: "jobs", list: "./jobs/score.js" },
   models: { section: "models", list: "./models/list.js", one: "./models/model.js" },
+  compare: { section: "models", list: "./models/compare.js" },
+  storage: { section: "models", list: "./models/storage.js" },
 };
 
 const main = document.querySelector("main");

@@ -1,6 +1,6 @@
 // Small pieces that several screens use.
 
-import { fill, h, newId } from "./dom.js";
+import { fill, h, newId, refill } from "./dom.js";
 
 export const loading = (text = "Loading…") => h("p.loading", text);
 export const badge = (text, tone = text) => h(`span.badge.${tone}`, text);
@@ -33,6 +33,32 @@ export function failure(error, retry) {
   const text = error.errors?.length === 1 ? error.errors[0].message : error.message;
   const again = retry && h("button", { type: "button", onclick: retry }, "Try again");
   return h("div.note.error", { role: "alert" }, h("span", prose(text)), again);
+}
+
+/** Shows what `work` gives when it comes, or else its error with a way to try again. */
+export function awaited(work, signal, text) {
+  const element = h("div.stack");
+  const run = async () => {
+    fill(element, loading(text));
+    try {
+      fill(element, await work());
+    } catch (error) {
+      if (!signal.aborted) fill(element, failure(error, error.status !== 404 && error.status !== 422 && run));
+    }
+  };
+  run();
+  return element;
+}
+
+/** `draw(items)` of the `first` few, with a button for all of them. */
+export function folded(items, first, draw, more = `Show all ${items.length}`) {
+  const element = h("div.stack.tight");
+  const show = (open) => {
+    const toggle = { type: "button", "data-key": "fold", "aria-expanded": String(open), onclick: () => show(!open) };
+    refill(element, draw(open ? items : items.slice(0, first)), items.length > first && h("div", h("button.small", toggle, open ? "Show fewer" : more)));
+  };
+  show(false);
+  return element;
 }
 
 /** A button that is held while its work runs, and whose error appears in `report`. */

@@ -10,6 +10,7 @@ const METRICS = new Map(Object.entries({
   calibration_error: "Calibration error",
 }));
 const RATES = new Map(Object.entries({ precision: "Precision", recall: "Recall" }));
+const UNITS = ["bytes", "kB", "MB", "GB", "TB"];
 const SHARES = /^(val\/)?(accuracy|macro_f1|roc_auc|pr_auc|hold|flip|kept|edge_auc|precision\/|recall\/)/;
 
 export const MAIN_METRICS = [...METRICS.keys()];
@@ -29,9 +30,9 @@ export function percent(share, digits = 0) {
   return share == null ? NOTHING : `${(100 * share).toFixed(digits)}%`;
 }
 
-/** A model's probability, which rounding must not turn into a certainty. */
+/** A model's probability, which rounding must not turn into a certainty. The summary has the same bounds. */
 export function chance(probability) {
-  return probability >= 0.995 ? ">99%" : probability < 0.005 ? "<1%" : percent(probability);
+  return probability > 0.99 ? ">99%" : probability < 0.01 ? "<1%" : percent(probability);
 }
 
 /** With two decimals, or as many as it takes to be on the same side of `threshold` as it really is. */
@@ -49,6 +50,16 @@ export function signed(value, digits) {
   return Number(size) ? `${value < 0 ? "−" : "+"}${size}` : size;
 }
 
+/** A difference in a metric. For a share, it is in points. */
+export function gapText(gap, metric) {
+  return isShare(metric) ? signed(100 * gap, 1) : signed(gap, 3);
+}
+
+export function size(bytes) {
+  const place = Math.min(UNITS.length - 1, Math.floor(Math.log10(bytes || 1) / 3));
+  return `${(bytes / 1000 ** place).toFixed(place ? 1 : 0)} ${UNITS[place]}`;
+}
+
 export function duration(seconds) {
   const whole = Math.max(0, Math.round(seconds));
   const minutes = Math.floor(whole / 60);
@@ -62,10 +73,11 @@ export function moment(text) {
 
 /** Dotted settings on one line. */
 export function settings(params) {
-  const text = (value) => {
-    if (typeof value === "number") return String(Number.isInteger(value) ? value : +value.toPrecision(3));
-    if (value?.constructor === Object) return `{${settings(value)}}`;
-    return typeof value === "string" ? value : JSON.stringify(value);
-  };
-  return Object.entries(params).map(([key, value]) => `${key}: ${text(value)}`).join(", ");
+  return Object.entries(params).map(([key, value]) => `${key}: ${settingText(value)}`).join(", ");
+}
+
+export function settingText(value) {
+  if (typeof value === "number") return String(Number.isInteger(value) ? value : +value.toPrecision(3));
+  if (value?.constructor === Object) return `{${settings(value)}}`;
+  return typeof value === "string" ? value : JSON.stringify(value);
 }

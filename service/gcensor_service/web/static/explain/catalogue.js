@@ -28,7 +28,7 @@ export class Catalogue {
     const { models } = await everyPage("models", ["models"], signal);
     this.#models = models;
     this.#versions = new Map(models.flatMap((model) => model.versions.map((version) => [version.model, version])));
-    const text = ({ model, method, aliases }) => [model, method, ...aliases].join(" · ");
+    const text = ({ model, method, dataset, aliases }) => [model, ...aliases, `${method} on ${dataset}`].join(" · ");
     const [choices, chosen] = [[...this.#versions.values()].map(text).join(), this.picker.value];
     if (choices === this.#choices) return; // which leaves an open menu open
     this.#choices = choices;

@@ -1,11 +1,11 @@
 // What each column contributes to the answer, as a list of signed bars.
 
+import { columnName } from "../common/column-name.js";
 import { h, refill } from "../common/dom.js";
 import { signed } from "../common/words.js";
 import { pull, shortName } from "./marks.js";
 
 const FIRST = 6; // rows shown at first, with one for the rest
-const OWNERS = { neighbours: "of its neighbours", edges: "on its edges" };
 const digits = (maximumSignificantDigits, maximumFractionDigits) =>
   new Intl.NumberFormat("en", { maximumSignificantDigits, maximumFractionDigits, roundingPriority: "morePrecision", useGrouping: "min2" });
 const [EXACT, ROUGH] = [digits(6, 2), digits(3, 0)];
@@ -32,12 +32,11 @@ export function columnList({ label, baseline, log_odds: total, columns }, palett
 }
 
 function row(entry, largest, colour) {
-  const { column, of, kind, typical, contribution } = entry;
+  const { of, typical, contribution } = entry;
   const value = valueText(entry);
-  const owned = kind === "column" || kind === "labels" || (kind === "count" && of === "neighbours"); // the others' names say whose
   return h("li", { "data-of": of },
     h("span.named",
-      h("span", kind === "edges" && h("span.hint", "neighbours: "), h("bdi.name", column), owned && of in OWNERS && h("span.hint", ` ${OWNERS[of]}`)),
+      columnName(entry),
       value !== null && h("bdi.value.clipped", { title: value }, value),
       typeof typical === "number" && h("span.hint", `typically ${ROUGH.format(typical)}`),
     ),

@@ -4,8 +4,10 @@ import { go } from "../common/address.js";
 import { latestOnly, pause } from "../common/api.js";
 import { fill, h, refill } from "../common/dom.js";
 import { action, announce, failure, select, warnings } from "../common/parts.js";
+import { besidesVerdict, verdictLine } from "../common/verdict.js";
 import { number } from "../common/words.js";
 import { EdgeTable } from "./edge-table.js";
+import { headline } from "./headline.js";
 import { legend } from "./legend.js";
 import { Panels } from "./panels.js";
 import { explain, save } from "./questions.js";
@@ -13,7 +15,6 @@ import { makeScene } from "./scene.js";
 import { BUDGETS, addressOf, currentState, keyOf, rememberThreshold } from "./state.js";
 import { Threshold } from "./threshold.js";
 import { Tooltip } from "./tooltip.js";
-import { verdict } from "./verdict.js";
 import { divide } from "./views.js";
 import { whatIfBar } from "./what-if.js";
 import { Why } from "./why.js";
@@ -29,11 +30,11 @@ const HOW_TO = "Click an edge to see the prediction without it, which changes no
 
 export class Explanation {
   element = h("div.stack.explanation", { hidden: true });
-  #verdict = h("div.verdict", { "aria-live": "polite", tabindex: -1 });
+  #headline = h("div.headline", { "aria-live": "polite", tabindex: -1 });
   #whatIf = h("div.what-if", { "aria-live": "polite" });
   #budget = h("div.row.budget");
   #legend = h("div.legends");
-  #warnings = h("div");
+  #warnings = h("div.stack.tight");
   #notes = h("div");
   #report = h("div");
   #tooltip = new Tooltip();
@@ -42,13 +43,16 @@ export class Explanation {
   #table;
   #why;
   #newSignal;
+  #cutOf;
   #state = null;
   #stored = null; // the answer in the graph as it is, from which the layout is made
   #answer = null; // and the one without the removed edges
   #scene = null;
   #listed = new Map();
 
-  constructor(signal) {
+  /** `cutOf(model)` gives a version's operating point, if it has one. */
+  constructor(cutOf, signal) {
+    this.#cutOf = cutOf;
     this.#newSignal = latestOnly(signal);
     const edge = (key) => this.#toggle(key);
     const node = (id) => id !== this.#state.node && go(this.#addressOf(id));
@@ -60,7 +64,7 @@ export class Explanation {
     const zoom = (text, label, factor) =>
       h("button.small", { type: "button", "aria-label": label, onclick: () => this.#panels.zoom(factor) }, text);
     fill(this.element,
-      h("div.heading", this.#verdict, this.#sharing()),
+      h("div.heading", this.#headline, this.#sharing()),
       this.#report,
       this.#warnings,
       this.#why.element,
@@ -101,7 +105,7 @@ export class Explanation {
       this.#paint();
       this.#tell();
       if (arrives) scrollTo(0, 0);
-      if (takesFocus) this.#verdict.focus({ preventScroll: true });
+      if (takesFocus) this.#headline.focus({ preventScroll: true });
     } finally {
       if (!signal.aborted) this.element.ariaBusy = null;
     }
@@ -157,16 +161,16 @@ export class Explanation {
     const trimmed = answer.edges.length < answer.edges_total &&
       `Only ${number(answer.edges.length)} of the edges are listed. The GraphML file has them all.`;
     // Those that a threshold or a removal brings go under the pictures, which must not move.
-    const later = answer.warnings.filter((text) => !real.warnings.includes(text))
+    const later = besidesVerdict(answer.warnings, real.verdict).filter((text) => !real.warnings.includes(text))
       .map((text) => (answer.what_if ? `In this what-if: ${text}` : text));
     fill(this.#report);
-    fill(this.#verdict, verdict(answer, real, palette));
-    fill(this.#warnings, warnings(real.warnings));
+    fill(this.#headline, headline(answer, real, palette, this.#cutOf(answer.model)));
+    fill(this.#warnings, real.verdict && verdictLine(real.verdict), warnings(besidesVerdict(real.warnings, real.verdict)));
     fill(this.#notes, warnings([...later, trimmed].filter(Boolean)));
     this.#panels.tell(answer, palette);
     this.element.classList.toggle("supposing", Boolean(answer.what_if));
     const restore = () => {
-      this.#verdict.focus({ preventScroll: true }); // the button is about to go
+      this.#headline.focus({ preventScroll: true }); // the button is about to go
       this.#change({ removed: [] });
     };
     refill(this.#whatIf, answer.what_if && whatIfBar(answer, real.edgeOf, palette, restore));

@@ -14,11 +14,27 @@ export async function explain({ model, node, threshold, removed }, signal, top =
   const answer = JSON.parse(text);
   // From the text, because an object would move classes such as "2" ahead of "-1".
   answer.classes = text.match(PROBABILITIES)[1].match(STRING).map((name) => JSON.parse(name));
-  answer.edges.push(...answer.left_out);
+  if (top) await restoreLeftOut(answer, signal);
   for (const edge of answer.edges) edge.key = keyOf(edge.source, edge.target);
   const byKey = new Map(answer.edges.map((edge) => [edge.key, edge]));
   answer.edgeOf = ([source, target]) => byKey.get(keyOf(source, target)) ?? { source, target };
   return answer;
+}
+
+/** Puts back the trimmed edges with the largest effects. The answer does not describe their ends, so those are looked up. */
+async function restoreLeftOut({ model, nodes, edges, left_out: trimmed }, signal) {
+  const [listed, distances] = [new Set(nodes.map(({ id }) => id)), new Map()];
+  for (const { source, target, hop } of trimmed) {
+    for (const [id, distance] of [[source, hop], [target, hop - 1]]) {
+      if (!listed.has(id)) distances.set(id, Math.min(distance, distances.get(id) ?? hop));
+    }
+  }
+  const described = async ([id, distance]) => {
+    const [found] = (await call("nodes", { query: { model, search: id, limit: 1 }, signal })).nodes;
+    return { id, distance, label: found.label };
+  };
+  nodes.push(...(await Promise.all([...distances].map(described))));
+  edges.push(...trimmed);
 }
 
 export async function reasonsFor({ model, node }, signal) {

@@ -39,6 +39,7 @@ export function rowList({ rows = [], rows_total: total, source, direction }, mos
 }
 
 function value(cell) {
+  if (typeof cell === "number" && !Number.isInteger(cell)) return String(+cell.toPrecision(12)); // as in the saved pictures
   const text = typeof cell === "string" ? cell.replace(/T00:00:00$/, "") : JSON.stringify(cell);
   return text.length > LONGEST ? `${text.slice(0, LONGEST - 1)}…` : text;
 }

@@ -25,7 +25,8 @@ export async function show(root, _, signal) {
   // On coming back from another window. If this fails, the picker keeps the list that it has.
   addEventListener("focus", () => catalogue.refresh(signal).catch(() => {}), { signal });
   const search = new Search((node) => go(addressOf({ ...currentState(), node, removed: [] })), signal);
-  const [report, start, explanation] = [h("div"), h("div.stack"), new Explanation(signal)];
+  const [report, start] = [h("div"), h("div.stack")];
+  const explanation = new Explanation((model) => catalogue.version(model)?.decision, signal);
   fill(root,
     h("div.toolbar", h("label.inline", "Model", picker), search.element, suggestionButtons(report, signal)),
     report, start, explanation.element,

@@ -95,7 +95,7 @@ function doing(job, fits, share) {
 function progress(job, fits, stopping) {
   const share = shareOf(job, fits);
   return h("div.card.stack.tight",
-    h("div.heading", h("strong", kindOf(job).counts(job)), h("span.muted", elapsed(job) ?? NOTHING)),
+    h("div.heading", h("strong", kindOf(job).counts(job) || kindOf(job).title), h("span.muted", elapsed(job) ?? NOTHING)),
     h("progress", { value: share, "aria-label": "Progress" }),
     h("p.hint", stopping ? "Stopping…" : prose(`${doing(job, fits, share)} The job goes on if you close this page.`), job.attempt > 1 && ` This is attempt ${job.attempt}.`),
   );

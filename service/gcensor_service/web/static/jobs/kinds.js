@@ -11,8 +11,9 @@
 
 import { scoring } from "./scoring.js";
 import { training } from "./training.js";
+import { versioning } from "./versioning.js";
 
-const KINDS = { train: training, batch: scoring };
+const KINDS = { train: training, batch: scoring, version: versioning };
 
 // All that can be said of any job.
 const PLAIN = {

@@ -38,7 +38,7 @@ export async function show(root, route, signal) {
   const jobs = await refresh();
   const none = !jobs.length && !offset;
   fill(root,
-    heading("Jobs", "Training and scoring, newest first.", !none && [h("a.button", { href: link("score") }, "Score all nodes"), train]),
+    heading("Jobs", "Training, scoring and new versions, newest first.", !none && [h("a.button", { href: link("score") }, "Score all nodes"), train]),
     none ? empty("No jobs yet", "Start from a preset, or paste a spec of your own.", train) : list,
   );
   if (jobs.some(isOpen)) poll(2, signal, async () => (await refresh()).some(isOpen));

@@ -4,7 +4,9 @@ import { link } from "../common/address.js";
 import { call, download, latestOnly } from "../common/api.js";
 import { fill, h, refill } from "../common/dom.js";
 import { action, badge, card, failure, prose, select, table, warnings } from "../common/parts.js";
-import { BASELINES, MAIN_METRICS, NOTHING, figure, isShare, metricName, settings, signed } from "../common/words.js";
+import { besidesVerdict, verdictLine } from "../common/verdict.js";
+import { BASELINES, MAIN_METRICS, NOTHING, duration, figure, gapText, metricName, settings } from "../common/words.js";
+import { pathOf, thresholdText } from "../models/naming.js";
 
 const FORMATS = [["markdown", "Markdown", "md"], ["csv", "CSV", "csv"], ["latex", "LaTeX", "tex"]];
 
@@ -14,14 +16,16 @@ export function results(job, signal) {
   const [body, report] = [h("div.stack.stacking"), h("div")];
   const path = `jobs/${job.id}/results`;
   const element = card("Results", "On test nodes: the mean and the standard deviation over seeds.", report, body);
+  let verdicts = null;
 
   async function load(change) {
     const asking = newSignal();
     try {
       const found = await call(path, { query: Object.assign(query, change), signal: asking });
+      verdicts ??= await verdictsOf(found.cells, asking);
       query.metric = found.comparison.metric;
       fill(report);
-      refill(body, controls(found), resultTable(found), shortfalls(found), notes(job, found));
+      refill(body, controls(found), resultTable(found), shortfalls(found, verdicts), notes(job, found));
     } catch (error) {
       if (error.status === 409) element.hidden = true; // it ended without any, and its error says why
       else if (!asking.aborted) fill(report, failure(error, () => load()));
@@ -67,7 +71,7 @@ function resultTable({ cells, comparison: { metric, baseline, standings } }) {
     baseline && ["Difference (95% interval)", (standing) => difference(standing, metric), "number"],
     ["On validation", ofCell(({ val }) => spread(val[metric])), "number"],
     ...BASELINES.map(([name, title]) => [title, ofCell(({ baselines }) => spread(baselines[name]?.[metric])), "number"]),
-    ["Model", ofCell(({ model }) => model && h("div.row.end.model",
+    ["Model", ofCell(({ model, deleted_model }) => !model ? deleted_model && h("span.muted", `${deleted_model}, deleted`) : h("div.row.end.model",
       h("a", { href: link(`models/${model}`) }, model),
       h("a.button.small", { href: link("explain", { model }), "aria-label": `Explain with ${model}` }, "Explain"),
     )), "number"],
@@ -75,7 +79,7 @@ function resultTable({ cells, comparison: { metric, baseline, standings } }) {
   return table("Results", columns.filter(Boolean), standings);
 }
 
-function method(label, { state, error, best_params, chosen }) {
+function method(label, { state, error, best_params, chosen, decision, cost, device }) {
   const [, name, variant] = label.match(/^(\S*) ?(.*)$/s);
   const [searched, open] = [settings(best_params), settings(chosen)];
   return [
@@ -83,18 +87,35 @@ function method(label, { state, error, best_params, chosen }) {
     h("p.hint", variant),
     searched && h("p.hint", `The search chose ${searched}`),
     open && h("p.hint", `Left to gcensor: ${open}`),
+    decision && h("p.hint", "Labels a node ", h("bdi", decision.label), ` from a probability of ${thresholdText(decision.threshold)}`),
+    cost.seconds && h("p.hint", `A fit took ${duration(Math.ceil(cost.seconds.mean))}`, device && ` on ${device}`),
     error && h("p.fault", prose(error)),
   ];
 }
 
 function difference({ difference: gap, is_baseline }, metric) {
   if (!gap) return is_baseline ? "baseline" : NOTHING;
-  const shown = (value) => (isShare(metric) ? signed(100 * value, 1) : signed(value, 3));
+  const shown = (value) => gapText(value, metric);
   return [shown(gap.mean), h("span.muted", ` (${gap.interval?.map(shown).join(" to ") ?? "one seed"})`), gap.tie && ", tie"];
 }
 
-function shortfalls({ cells }) {
-  return warnings(cells.flatMap((cell) => cell.warnings.map((text) => (cells.length > 1 ? `${cell.model}: ${text}` : text))));
+/** By version, from the cards. If those cannot be read, a verdict that is not sound still shows among the warnings. */
+async function verdictsOf(cells, signal) {
+  const name = cells.find(({ model }) => model)?.model.split("/")[0];
+  const versions = name ? await call(pathOf(name), { signal }).then((model) => model.versions, () => []) : [];
+  signal.throwIfAborted();
+  return new Map(versions.map(({ model, quality }) => [model, quality?.verdict]));
+}
+
+function shortfalls({ cells }, verdicts) {
+  const whose = ({ model, deleted_model }) => cells.length > 1 && (model ?? deleted_model);
+  const judged = cells.filter(({ model }) => verdicts.get(model));
+  return [
+    judged.length > 0 && h("div.stack.tight", judged.map((cell) => verdictLine(verdicts.get(cell.model), whose(cell)))),
+    warnings(cells.flatMap((cell) =>
+      besidesVerdict(cell.warnings, verdicts.get(cell.model)).map((text) => (whose(cell) ? `${whose(cell)}: ${text}` : text)),
+    )),
+  ];
 }
 
 function notes({ metric }, { cells }) {

@@ -20,11 +20,12 @@ export async function show(root, route, signal) {
   const model = select(versions, wanted, (chosen) => remember(link("score", { model: chosen })));
   const format = select(Object.entries(FORMATS), "csv");
   const embeddings = select([["", "Leave them out"], ["yes", "Include them"]], "");
+  const reasons = select([["", "Leave them out"], ["yes", "Include them"]], "");
   const edges = h("input", { type: "number", min: 0, max: 100, value: 0, required: true });
   const [button, report] = [h("button.primary", "Score"), h("div")];
 
   const submit = async () => {
-    const json = { format: format.value, embeddings: Boolean(embeddings.value), top_edges: edges.valueAsNumber };
+    const json = { format: format.value, embeddings: Boolean(embeddings.value), top_edges: edges.valueAsNumber, reasons: Boolean(reasons.value) };
     const { id } = await call(`models/${encodeURIComponent(model.value)}/batch`, { json });
     if (!signal.aborted) go(link(`jobs/${id}`));
   };
@@ -39,6 +40,7 @@ export async function show(root, route, signal) {
       field("Format", format),
       field("Embeddings", embeddings, "The vector of numbers that the model computes for each node."),
       field("Top edges", edges, "How many of the edges that explain each node to list. Any number above 0 is much slower."),
+      field("Reasons", reasons, "Why each node got its label, in a few sentences and by column. They are much slower too."),
     ),
     report,
     h("div.row", button),

@@ -19,9 +19,9 @@ export const scoring = {
   },
 };
 
-function scores({ id, spec: { model, format, embeddings, top_edges }, progress }) {
+function scores({ id, spec: { model, format, embeddings, top_edges, reasons }, progress }) {
   const report = h("div");
-  const held = ["its label", "each class's probability", embeddings && "its embedding", top_edges > 0 && `its top ${count(top_edges, "edge")}`];
+  const held = ["its label", "each class's probability", embeddings && "its embedding", top_edges > 0 && `its top ${count(top_edges, "edge")}`, reasons && "its reasons"];
   const save = () => download(`${model}-scores.${format}`, `jobs/${id}/output`);
   return card("Scores",
     `A ${FORMATS[format]} file of ${count(progress.nodes_total, "row")}. Each row is a node, with ${new Intl.ListFormat("en-GB").format(held.filter(Boolean))}.`,

@@ -1,42 +1,26 @@
-// A model's quality report: whether its explanations can be trusted.
+// A model's quality report: the verdict on its explanations, and the measurements on test nodes.
 
 import { lineChart, plainPercent } from "../common/chart.js";
 import { h } from "../common/dom.js";
-import { badge, bar, card, figures, table } from "../common/parts.js";
+import { bar, card, figures, table } from "../common/parts.js";
+import { verdictLine } from "../common/verdict.js";
 import { count, percent } from "../common/words.js";
 
 const RANKINGS = { probability: "By probability", gradient: "By the model's gradient", random: "At random" };
-const HALF = 0.5;
-const STANDARD_ERRORS = 2; // by which a ranking must beat chance
-
-/** A `word`, a badge's `tone`, and the `reason` in a sentence. */
-export function judgement(quality) {
-  if (quality?.scorer?.collapsed) {
-    const reason = "The scorer treats nearly all edges alike, so probabilities and views say little. Go by effect, or train again.";
-    return { word: "Collapsed", tone: "failed", reason };
-  }
-  if (!quality?.faithfulness) {
-    return { word: "Not tested", tone: "queued", reason: "No test node has four edges, or the model uses none." };
-  }
-  const { nodes, shares, rankings } = quality.faithfulness;
-  const [ours, chance] = [rankings.probability ?? rankings.gradient, rankings.random].map(({ flip }) => flip[shares.indexOf(HALF)]);
-  const error = Math.sqrt((ours * (1 - ours) + chance * (1 - chance)) / nodes);
-  const reason = `Removing the top half of a node's edges changes ${percent(ours, 1)} of the predictions. ` +
-    `Removing a random half changes ${percent(chance, 1)}.`;
-  return ours - chance > STANDARD_ERRORS * error
-    ? { word: "Better than chance", tone: "succeeded", reason }
-    : { word: "Not clearly better than chance", tone: "pruned", reason };
-}
 
 export function qualityReport(quality) {
-  const { word, tone, reason } = judgement(quality);
-  const { scorer, faithfulness, edge_auc } = quality ?? {};
+  const { verdict, scorer, faithfulness, edge_auc } = quality ?? {};
+  const unrecorded = scorer || faithfulness
+    ? "This version was registered without a verdict on its explanations. Its answers on the Explain screen carry one."
+    : "No verdict is recorded. If the model uses edges, its answers on the Explain screen carry one.";
   return [
-    card(["Explanation quality ", badge(word, tone)], [reason, faithfulness && ` Measured on ${count(faithfulness.nodes, "test node")}.`],
+    card("Explanation quality", !verdict && unrecorded,
+      verdict && verdictLine(verdict),
       faithfulness && h("div.columns",
         curve(faithfulness, "flip", "Are the top edges needed?", "Predictions that change without them. Higher is better.", "removed"),
         curve(faithfulness, "hold", "Are the top edges enough?", "Predictions that stay with only them. Higher is better.", "kept"),
       ),
+      faithfulness && h("p.hint", `The curves are measured on ${count(faithfulness.nodes, "test node")}.`),
     ),
     h("div.columns", scorer && scorerHealth(scorer), edge_auc && knownEdges(edge_auc)),
   ];
@@ -51,7 +35,7 @@ function curve({ shares, rankings }, measure, title, meaning, verb) {
 }
 
 function scorerHealth({ kept, spread }) {
-  return card("The scorer", "A sound one keeps some edges and drops others.", figures(
+  return card("The scorer", "How it divides the edges. A view that is empty or full is no collapse, since the verdict goes by the ranking.", figures(
     ...kept.map((share, hop) => [`Kept at hop ${hop + 1}`, percent(share), "in the positive view"]),
     ["Spread", spread.toFixed(2), "of the probabilities"],
   ));
