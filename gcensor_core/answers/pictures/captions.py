@@ -64,7 +64,7 @@ def pair_text(pair: tuple[str, str]) -> str:
 def facts(explanation: ExplanationData) -> dict[str, str]:
     label, total = explanation.nodes[0].label, explanation.neighbours
     model = getattr(explanation, "model", None)  # the service's answers name theirs
-    listed = sum(edge.hop == 1 for edge in explanation.edges)
+    listed = sum(edge.hop == 1 for edge in [*explanation.edges, *explanation.left_out])
     share = f"{listed:,} of its" if listed < total else "its"
     scored = all(edge.probability is not None for edge in explanation.edges)
     return ({"Model": model} if model else {}) | {

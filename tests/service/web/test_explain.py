@@ -126,8 +126,7 @@ def test_odd_nodes_models_and_addresses_say_what_is_the_matter(stack, page):
     open_node(page, "n7", WITHOUT_SCORER)
     says(page, ask(stack, "n7", model=WITHOUT_SCORER))
     expect(page.get_by_label("Threshold")).to_be_disabled()
-    expect(page.get_by_role("list", name="Warnings")).not_to_contain_text("`")
-    expect(page.get_by_role("list", name="Warnings").locator("code").last).to_be_visible()
+    expect(page.get_by_role("list", name="Warnings")).to_contain_text("has no edge scorer")
     page.goto(f"/#/explain?model={MODEL}&node=<b>none")
     expect(page.get_by_role("alert")).to_contain_text("The graph has no node '<b>none'")
 

@@ -114,6 +114,8 @@ def test_a_cut_is_picked_by_mouse_touch_or_keyboard_and_then_decides_the_label(s
     assert stack.get("/models/lived")["serving"] == "lived/1"
     recall = "Recall{value:.1%} {low:.1%} to {high:.1%}{count} of {total} "
     expect(page.locator(".rates")).to_contain_text(recall.format(**cut["test"]["recall"]))
+    few = page.get_by_role("listitem").filter(has_text="was set on only")
+    expect(few.locator("code")).to_have_text("split.val")  # and not in backticks
 
     link(page, "Open the version").click()
     page.get_by_role("link", name="Operating point").click()

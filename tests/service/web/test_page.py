@@ -52,7 +52,9 @@ def test_tokens_empty_lists_and_promotion(stack, page, guarded):
     button(page, "Token").click()
     give("may-write")
     button(page, f"Promote {WITHOUT_SCORER}").click()
-    expect(page.get_by_role("row", name="servingchampion")).to_contain_text(WITHOUT_SCORER)
+    expect(page.get_by_role("row").filter(has_text="servingchampion")).to_contain_text(
+        WITHOUT_SCORER
+    )
     assert stack.get("/models/drawn")["serving"] == WITHOUT_SCORER
 
 
