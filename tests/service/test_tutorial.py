@@ -132,7 +132,7 @@ def score(reader, stack):
         leading["probability_fraud"].tolist()
     )
     assert "<dd>fraud/2</dd>" in (reader.folder / "case.html").read_text()
-    assert re.search(r"Node applicant \(no split\), by fraud/2: fraud", done.stdout)
+    assert re.search(r"What-if: node applicant \(no split\), by fraud/2: fraud", done.stdout)
 
 
 def apply_to_week_two(reader, stack):
@@ -145,7 +145,7 @@ def apply_to_week_two(reader, stack):
     assert version["decision"]["threshold"] == parent["decision"]["threshold"]
     assert version["quality"]["verdict"] == parent["quality"]["verdict"]
     assert version["test_nodes"] > parent["test_nodes"] + 700
-    assert version["differs"]["trained_on"] == parent["dataset"] != version["dataset"]
+    assert drift["trained_on"] == parent["dataset"] != version["differs"]["dataset"]
 
     [cell], [run] = (
         stack.get(f"/jobs/{version['job']}/results")["cells"],
@@ -180,6 +180,7 @@ def retrain_and_compare(reader, stack):
     [cell] = stack.get(f"/jobs/{challenger['job']}/results")["cells"]
     assert cell["decision"] == challenger["decision"] and cell["decision"]["summary"] in done.stdout
     assert challenger["differs"]["train.epochs"] == 15 != champion["differs"]["train.epochs"]
+    assert champion["differs"]["trained_on"] != challenger["differs"]["trained_on"]
     assert "Scores from different test sets cannot be compared" in done.stdout
     assert re.search(rf"fraud/4 .* #3 \({challenger['test_nodes']} nodes\)", done.stdout)
     found = stack.get("/comparisons", models="fraud,fraud/4")
