@@ -16,16 +16,17 @@ import own_data
 from gcensor_core import Predictor, Spec, fit
 from gcensor_core.sources.options import ReadOptions
 from gcensor_service.api.services import Services
+from gcensor_service.base.schemas import Details
 from gcensor_service.base.settings import Settings
 from gcensor_service.storage.database import now
+from gcensor_service.storage.storage import details_key
 
 home = Path(sys.argv[1]).resolve()
 api = Services(Settings(home=home, autoscaling=True))
 tables = {"nodes": own_data.NODES, "edges": own_data.EDGES}
 files = {role: (f"{role}.csv", io.BytesIO(text.encode())) for role, text in tables.items()}
 api.datasets.add("accounts", files, ReadOptions())
-method = {"scorer_heads": 1, "scorer_width": 4}
-spec = Spec(dataset="accounts", method=method, encoder={"hidden": 4}, train={"epochs": 30})
+spec = Spec(dataset="accounts", encoder={"hidden": 4}, train={"epochs": 30})
 cancelled, finished = (api.jobs.submit(spec, key).id for key in ("one", None))
 api.jobs.cancel(cancelled)
 api.database.change(finished, state="succeeded", seeds_done=1, finished_at=now())
@@ -34,6 +35,8 @@ graph = api.datasets.open("accounts")[1]
 bundle = fit(spec, graph, lambda epoch: epoch.checkpoint().save(home / "checkpoint.safetensors"))
 bundle.save(home / "storage/bundles" / finished / "cell0-seed0")
 predictor = Predictor(bundle, graph)
+details = Details(importance=predictor.importance())
+api.storage.put(details_key(finished, "cell0-seed0"), "details", details)
 expected = {
     "jobs": [api.jobs.get(job).model_dump(mode="json") for job in (cancelled, finished)],
     "dataset": api.datasets.get("accounts").model_dump(mode="json"),

@@ -10,6 +10,7 @@ import re
 import shutil
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
@@ -19,7 +20,17 @@ import pandas as pd
 import pyarrow as pa
 
 import own_data
-from gcensor_core import Graph, Predictor, Spec, fit, read_graph
+from gcensor_core import (
+    Graph,
+    Predictor,
+    Spec,
+    apply_model,
+    decide,
+    export_model,
+    fit,
+    read_graph,
+    report_version,
+)
 from gcensor_service.node.telemetry import disable_telemetry
 from gcensor_service.storage.storage import Storage
 from stored.questions import answers
@@ -111,6 +122,20 @@ def log_to_mlflow(bundle, graph, scratch, folder):
     (folder.parent / "card.json").write_text(card.to_tag())
 
 
+def store_applied(bundle, graph, folder):
+    """With a cut and on a newer graph, both as a folder and as an export."""
+    y = np.where(np.arange(graph.num_nodes) % 7 == 0, -1, graph.y)
+    (newer := replace(graph, y=y)).save(folder / "graphs/newer")
+    cut = decide(Predictor(bundle, graph), {"class": "b", "recall": 0.5})
+    applied = apply_model(Predictor(cut, graph), newer)
+    applied.save(folder / "models/applied/bundle")
+    export_model(applied, newer, folder / "applied.gcensor")
+    found = {"graph": "newer", "answers": answers(Predictor(applied, newer))}
+    (folder / "models/applied/expected.json").write_text(json.dumps(found))
+    report = report_version(Predictor(applied, newer))
+    (folder / "models/applied/report.json").write_text(report.model_dump_json())
+
+
 def main(folder, scratch):
     stored = dict(graphs(scratch))
     for name, graph in stored.items():
@@ -121,6 +146,8 @@ def main(folder, scratch):
         bundle.save(folder / "models" / name / "bundle")
         found = {"graph": dataset, "answers": answers(Predictor(bundle, graph))}
         (folder / "models" / name / "expected.json").write_text(json.dumps(found))
+        if name == "edges":
+            store_applied(bundle, graph, folder)
         if name == "table":
             log_to_mlflow(bundle, graph, scratch, folder / "mlflow-model")
 

@@ -11,13 +11,15 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from gcensor_core import Bundle, Checkpoint, Graph, Predictor, Spec, fit
+from gcensor_core import Bundle, Checkpoint, Graph, Predictor, Spec, fit, load_model, report_version
 from gcensor_core.base.errors import FormatError
 from gcensor_core.data.edge_table import make_edge_table
 from gcensor_service.api.services import Services
+from gcensor_service.base.schemas import Details
 from gcensor_service.base.settings import Settings
 from gcensor_service.protocol.attempt import our_version
 from gcensor_service.protocol.plan import Plan
+from gcensor_service.storage.storage import Storage
 from gcensor_service.tracking.registry import Card
 from gcensor_service.workers.tuning.ledger import Ledger
 from gcensor_service.workers.tuning.messages import FitContext
@@ -72,6 +74,23 @@ def test_a_model_answers_the_same_on_its_graph_read_again_with_edge_data(name):
     edges = make_edge_table(ends, None, True, numbers % 3, numbers, pa.table({"amount": numbers}))
     richer = Predictor(bundle, replace(graph, edge_table=edges))
     assert answers(richer) == answers(Predictor(bundle, graph))
+
+
+def test_an_export_opens_with_its_cut_and_its_drift():
+    folder, model = STORED / "v2/models/applied", load_model(STORED / "v2/applied.gcensor")
+    stored = json.loads((folder / "expected.json").read_text())["answers"]["predictions"]
+    assert list(differences(answers(model)["predictions"], stored)) == []
+    found = report_version(model).model_dump(mode="json")
+    report = json.loads((folder / "report.json").read_text())
+    assert found["decision"]["threshold"] == report["decision"]["threshold"]
+    assert list(differences(found["drift"], report["drift"])) == []
+
+
+def test_a_versions_details_open(tmp_path):
+    home = shutil.copytree(STORED / "v2/storage", tmp_path / "storage")
+    [path] = home.glob("details/*/*.json")
+    found = Storage(home).get(str(path.relative_to(home)), "details", Details)
+    assert found.importance and found.model_dump() == json.loads(path.read_text())["content"]
 
 
 def test_a_stored_job_keeps_the_settings_that_it_was_accepted_with(home):

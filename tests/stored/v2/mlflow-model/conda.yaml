@@ -5,6 +5,7 @@ dependencies:
 - pip<=23.2.1
 - pip:
   - mlflow==3.18.2
+  - gcensor==0.1.0
   - numba==0.68.1
   - pandas==3.1.2
   - pyarrow==26.0.1
