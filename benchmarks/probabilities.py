@@ -6,6 +6,7 @@
 It fits each cell of each spec for each seed, as a job would. For each cell it prints a line of
 JSON, with each figure's mean and standard deviation.
 `generated` stands for the graphs of known_causes.py, drawn anew for each seed, under the defaults.
+You can also name one of them.
 FOLDER has a folder for each dataset that is not built in, with files named nodes.* and edges.*.
 """
 
@@ -102,8 +103,9 @@ def stored(name: str, tables: Path | None) -> Graph:
 
 
 def cells(config: str, tables: Path | None) -> Iterator[tuple[Spec, Callable[[int], Graph]]]:
-    if config == "generated":
-        yield from ((Spec(dataset=name, seeds=(0, 1, 2)), make) for name, make in GENERATED.items())
+    if config in ("generated", *GENERATED):
+        for name in GENERATED if config == "generated" else [config]:
+            yield Spec(dataset=name, seeds=(0, 1, 2)), GENERATED[name]
         return
     for cell in expand(Spec.parse(yaml.safe_load(Path(config).read_text()))):
         yield cell.spec, partial(_for_any_seed, stored(cell.spec.dataset, tables))

@@ -27,7 +27,8 @@ def without_false_label(graph: Graph, encodings: Sequence[Encoding], warnings: l
     )
     cells = pa.array(graph.classes, TEXT).take(pa.array(graph.y, mask=graph.y == UNLABELLED))
     table = _with_column(table, name, cells, Format(kind="category"))
-    return replace(graph, table=table, y=np.full_like(graph.y, UNLABELLED))
+    guesses = graph.guesses.model_copy(update={"label": None})
+    return replace(graph, table=table, y=np.full_like(graph.y, UNLABELLED), guesses=guesses)
 
 
 def with_set_aside(

@@ -30,7 +30,7 @@ def edges_matter(inference: Inference, train: np.ndarray, val: np.ndarray) -> bo
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
-    train, val = at_most(train, MOST_FITTED), at_most(val, MOST_PREDICTED)
+    train, val = at_most(train, MOST_FITTED), at_most(_joined(inference, val, 1), MOST_PREDICTED)
     y = inference.loader.graph.y
     if len(val) < LEAST_NODES or len(np.unique(y[train])) < 2:
         return True
@@ -57,9 +57,9 @@ def judge(inference: Inference, nodes: np.ndarray, matter: bool) -> Verdict:
     `matter` is what `edges_matter` found.
     """
     if not matter:
-        return Verdict(finding="edges_do_not_matter", nodes=min(len(nodes), MOST_PREDICTED))
-    several = nodes[np.diff(inference.loader.graph.indptr)[nodes] > 1]
-    nodes = sample_nodes(inference, several, MOST_EXPLAINED)
+        count = min(len(_joined(inference, nodes, 1)), MOST_PREDICTED)
+        return Verdict(finding="edges_do_not_matter", nodes=count)
+    nodes = to_explain(inference, nodes, 2)
     if len(nodes) < LEAST_NODES:
         return Verdict(finding="unchecked", nodes=len(nodes))
 
@@ -69,7 +69,7 @@ def judge(inference: Inference, nodes: np.ndarray, matter: bool) -> Verdict:
         served = inference.served_edges(edges, theta)
         gradient, whole = first_order_effects(encoder, edges, served)
         listed = gradient if theta is None else theta
-        rankings = listed, gradient, rng.random(len(edges))
+        rankings = listed, np.where(served, gradient, -np.inf), rng.random(len(edges))
         masks = [np.split(top_masks(edges, score, rng), 2)[1][FLIP_AT] for score in rankings]
         fall = whole.exp() - under_masks(encoder, edges, served & np.stack(masks)).exp()
         label = encoder.labels(whole[0]).cpu().numpy()
@@ -86,6 +86,21 @@ def judge(inference: Inference, nodes: np.ndarray, matter: bool) -> Verdict:
     if not enough and possible.mean() > CLEAR * standard_error(possible):
         return Verdict(finding="collapsed", **figures)
     return Verdict(finding="unchecked", **figures)
+
+
+def to_explain(inference: Inference, nodes: np.ndarray, least_edges: int) -> np.ndarray:
+    """A fixed sample in which the classes take turns, as a rare one is what users ask about."""
+    nodes = np.random.default_rng(0).permutation(_joined(inference, nodes, least_edges))
+    y = inference.loader.graph.y[nodes]
+    order = np.argsort(y, kind="stable")
+    turn = np.arange(len(y)) - np.searchsorted(y[order], y[order])
+    first = nodes[order[np.argsort(turn, kind="stable")]][:MOST_EXPLAINED]
+    return sample_nodes(inference, first, MOST_EXPLAINED)
+
+
+def _joined(inference: Inference, nodes: np.ndarray, least_edges: int) -> np.ndarray:
+    indptr = inference.loader.graph.indptr
+    return nodes[indptr[nodes + 1] - indptr[nodes] >= least_edges]
 
 
 def calibrated_losses(scores: np.ndarray, y: np.ndarray) -> np.ndarray:

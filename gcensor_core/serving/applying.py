@@ -51,8 +51,8 @@ def moved(model: LoadedModel, graph: Graph) -> Bundle:
         histograms=(),
         predictions=np.zeros((0, len(bundle.classes)), np.float32),
     )
-    conformed(graph, origin.layout, bundle.classes, bundle.transform, bundle.edge_transform)
-    split = origin.learnt.split_of(graph)
+    read = conformed(graph, origin.layout, bundle.classes, bundle.transform, bundle.edge_transform)
+    split = origin.learnt.split_of(read[0])  # whose labels may have been taken back
     return replace(
         bundle, fingerprint=graph.fingerprint, split=split, origin=origin, verdict=model.verdict
     )

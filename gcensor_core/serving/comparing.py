@@ -13,6 +13,7 @@ from gcensor_core.data.features.matching import named
 from gcensor_core.data.features.schema import places_by_name
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.labels import UNLABELLED
+from gcensor_core.data.overruling import without_false_label
 from gcensor_core.data.parts import PARTS
 from gcensor_core.evaluation.metrics import OF_PREDICTIONS, PER_CLASS, class_of
 from gcensor_core.evaluation.paired import Outcomes, differences, has_enough
@@ -34,7 +35,10 @@ def compare_models(
     """
     pair = {"champion": champion, "challenger": challenger}
     graph = challenger.source_graph if graph is None else graph
-    labelled, warnings = int((graph.y != UNLABELLED).sum()), list[str]()
+    warnings: list[str] = []
+    if (transform := challenger.bundle.transform) is not None:
+        graph = without_false_label(graph, transform.encodings, warnings)
+    labelled = int((graph.y != UNLABELLED).sum())
     classes, older = challenger.bundle.classes, champion.bundle.classes
     classes += tuple(compress(older, places_by_name(older, classes) < 0))
     if metric is not None:

@@ -8,7 +8,8 @@ import numpy as np
 from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.graph import Graph
 from gcensor_core.data.labels import UNLABELLED
-from gcensor_core.data.splits import SplitConfig
+from gcensor_core.data.past import as_of
+from gcensor_core.data.splits import SplitConfig, rows_in
 from gcensor_core.explain.quality import at_most
 from gcensor_core.methods import METHODS
 from gcensor_core.methods.gcensor.config import SELF_TRAINING, GcensorConfig, Scorer
@@ -44,8 +45,9 @@ def is_wide(features: int, training_nodes: int) -> bool:
     return features >= max(WIDE, training_nodes / NODES_PER_FEATURE)
 
 
-def describe(graph: Graph, train: np.ndarray | None, split: SplitConfig) -> Facts:
-    """`train` has the training rows, if they are known yet."""
+def describe(graph: Graph, parts: np.ndarray | None, split: SplitConfig) -> Facts:
+    """`parts` is the split, if it has been drawn yet."""
+    train = None if parts is None else rows_in(parts, "train")
     if (rows := train) is None:  # some part of the larger cluster, which has most of the nodes
         labelled = np.flatnonzero(graph.y != UNLABELLED)
         rows = at_most(
@@ -54,7 +56,10 @@ def describe(graph: Graph, train: np.ndarray | None, split: SplitConfig) -> Fact
     features = graph.num_features
     if graph.table is not None:
         features = FeatureTransform.fit(graph, at_most(rows, SAMPLE)).width
-    shaped = train is not None and features < WIDE and shape_gives_labels(graph, train)
+    shaped = False
+    if parts is not None and features < WIDE:
+        seen, seen_parts = as_of("train", graph, split, parts)
+        shaped = shape_gives_labels(seen, rows_in(seen_parts, "train"))
     return Facts(graph.num_nodes, len(rows), features, _monitor(graph, train), shaped)
 
 

@@ -8,8 +8,7 @@ import torch
 from gcensor_core.answers.verdict import Verdict
 from gcensor_core.data.graph import Graph
 from gcensor_core.evaluation.calibration import calibrate
-from gcensor_core.explain.quality import sample_nodes
-from gcensor_core.explain.verdict import MOST_EXPLAINED, edges_matter, judge
+from gcensor_core.explain.verdict import edges_matter, judge, to_explain
 from gcensor_core.inference.inference import Inference
 from gcensor_core.kernels.devices import usable
 from gcensor_core.methods.base import Method
@@ -82,5 +81,5 @@ def _finish(method: Method, inference: Inference, data: TrainingData) -> Verdict
         return None
     val = data.val
     matter = edges_matter(inference, data.train_for_val, val)
-    method.finish(inference, sample_nodes(inference, val, MOST_EXPLAINED), matter)
+    method.finish(inference, to_explain(inference, val, 1), matter)
     return judge(inference, val, matter)

@@ -54,7 +54,7 @@ def settle(
         raise InputError("split", f"{cause} Train on more nodes, or use another kind of split.")
 
     # What a search varies must suit every choice, and must not be a reason for one.
-    facts, searched = describe(graph, train, split), searched or {}
+    facts, searched = describe(graph, parts, split), searched or {}
     trials = [{key: value} for key, draws in searched.items() for value in draws.probes()]
     variants = [choose(spec.with_values(values), facts) for values in trials]
     wanted = {

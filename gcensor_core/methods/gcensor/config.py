@@ -13,7 +13,7 @@ SELF_TRAINING = frozenset({"unlabelled", "pseudo", "confidence"})
 READS: dict[Scorer, frozenset[str]] = {
     "effect": SELF_TRAINING,
     "agreement": SELF_TRAINING,
-    "gate": frozenset({"predict_on"}),
+    "gate": frozenset({"predict_on", "scorer_heads", "scorer_width"}),
 }
 
 
@@ -61,7 +61,7 @@ class GcensorConfig(CounterfactualConfig):
         if "scorer" in stated:
             return self.scorer
         if self.predict_on == "positive":
-            return "gate" if stated <= READS["gate"] else "learned"
+            return "gate" if stated == {"predict_on"} else "learned"
         return "learned" if stated - SELF_TRAINING - {"predict_on"} else None
 
     @property

@@ -32,8 +32,8 @@ class EffectScoring(SelfTraining):
 
     def finish(self, inference: Inference, nodes: np.ndarray, edges_matter: bool) -> None:
         """Take the cuts whose positive view beats its negative view by most, less its price."""
-        cut = np.array([EMPTY, FAR_CUTS[0]])
-        if edges_matter:
+        cut = np.array([OWN_CUTS[0] if edges_matter else EMPTY, FAR_CUTS[0]])
+        if edges_matter and len(nodes):
             for place, values in enumerate((OWN_CUTS, FAR_CUTS)[: inference.loader.hops]):
                 cuts = np.where(np.arange(2) == place, values[:, None], cut)
                 cut = cuts[self._worth(inference, nodes, cuts).argmax()]

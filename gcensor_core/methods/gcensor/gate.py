@@ -55,8 +55,10 @@ class GateScoring(Method):
         weights = (cast(Projection, part).weight for part in self.scorer.features.values())
         columns = sum(weight.norm(dim=1).sum() for weight in weights)
         # Prices rise as the labels are learnt. Otherwise edges close before their use is found.
-        shares = F.one_hot(y, self.encoder.classify.out_features).to(score.dtype).mean(0)
-        learnt = (1 - sufficiency.detach() / torch.special.entr(shares).sum().clamp(1e-3)).clamp(0)
+        mass = F.one_hot(y, self.encoder.classify.out_features).to(score.dtype).mean(0)
+        mass = mass if self.class_weights is None else mass * self.class_weights
+        guessing = mass.sum() * torch.special.entr(mass / mass.sum()).sum()
+        learnt = (1 - sufficiency.detach() / guessing.clamp(1e-3)).clamp(0)
         total = sufficiency + learnt * (PRICE * size + COLUMN_PRICE * columns)
         return Loss(total, {"sufficiency": sufficiency, "size": size}, stats)
 

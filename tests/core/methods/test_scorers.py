@@ -11,6 +11,7 @@ import pytest
 from gcensor_core import Graph, Predictor, Spec, fit
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.splits import rows_in
+from gcensor_core.training.settling import settle
 from support import same_weights, small_graph, small_spec
 
 CASES, POOL, DEGREE = 700, 400, 6
@@ -91,6 +92,34 @@ def test_where_shape_gives_the_labels_the_pattern_is_found():
     bundle = fit(Spec(dataset="shapes").with_values({"train.epochs": 60}), graph)
     assert bundle.spec.method.scorer == "agreement" and not bundle.spec.inputs.labels
     assert Predictor(bundle, graph).quality().edge_auc.probability > 0.9
+
+
+def test_a_hub_that_its_neighbours_labels_follow_is_no_shape():
+    hub = np.repeat(np.arange(26), np.arange(10, 36))
+    y = np.r_[np.full(26, -1), np.random.default_rng(0).integers(2, size=26)[hub]]
+    graph = Graph.from_edges(np.stack([hub, 26 + np.arange(len(hub))]), np.ones((len(y), 1)), y)
+    assert settle(Spec(dataset="devices"), graph)[1]["inputs.labels"]
+
+
+def test_a_gate_finds_the_causes_of_a_rare_class_that_has_weights():
+    rng, causal = np.random.default_rng(0), np.tile(np.arange(DEGREE) == 0, CASES)
+    y, leaves = rng.random(CASES) < 0.08, CASES + np.arange(len(causal))
+    signal = np.where(causal, y.repeat(DEGREE), rng.random(len(causal)) < 0.3)
+    x = np.r_[np.zeros((CASES, 2)), np.c_[signal + rng.normal(0, 0.3, len(causal)), causal]]
+    ends = np.stack([np.arange(CASES).repeat(DEGREE), leaves])
+    graph = Graph.from_edges(ends, x, np.r_[y, np.full(len(leaves), -1)], directed=False)
+    values = QUICK | {"method.scorer": "gate", "train.class_weights": "balanced"}
+    predictor = Predictor(fit(Spec(dataset="rare").with_values(values), graph), graph)
+    assert predictor.quality().metrics()["kept"] < 0.3
+    assert predictor.verdict.finding == "sound"
+
+
+def test_validation_nodes_without_edges_say_nothing_about_edges():
+    graph = small_graph(nodes=300, edges=900)
+    ends = graph.edge_index[:, (graph.edge_index < 200).all(0)]
+    alone = Graph.from_edges(ends, graph.x, graph.y, split=np.repeat([0, 2, 1], 100))
+    predictor = Predictor(fit(small_spec(split={"kind": "given"}), alone), alone)
+    assert predictor.verdict.finding == "unchecked" and predictor.quality().metrics()["kept"] > 0.2
 
 
 GRAPH = small_graph(nodes=300, edges=900)
