@@ -26,7 +26,7 @@ from scipy.stats import spearmanr
 
 from gcensor_core import Graph, Predictor, Spec, fit, load_dataset, read_graph
 from gcensor_core.data.splits import rows_in
-from gcensor_core.explain.quality import at_most, is_causal
+from gcensor_core.explain.quality import at_most, is_causal, with_ground_truth
 from gcensor_core.spec.grid import expand
 from gcensor_core.training.allocator import reusing_memory
 
@@ -37,7 +37,8 @@ SHOWN = ("accuracy", "roc_auc", "pr_auc", "kept", "flip", "hold", "edge_auc")
 def against_truth(predictor: Predictor) -> dict[str, float]:
     """Of the test nodes' own edges."""
     graph = predictor.graph
-    rows = at_most(rows_in(predictor.bundle.split, "test"), AGAINST_TRUTH)
+    rows = rows_in(predictor.bundle.split, "test")
+    rows = at_most(known if len(known := with_ground_truth(graph, rows)) else rows, AGAINST_TRUTH)
     edges = [e for row in rows for e in predictor.top_edges(graph.id_of(row)) if e.hop == 1]
     ends = np.array([[graph.row_of(edge.source), graph.row_of(edge.target)] for edge in edges])
     truth, found = is_causal(graph, ends.T), np.array([edge.probability for edge in edges])
@@ -49,8 +50,8 @@ def against_truth(predictor: Predictor) -> dict[str, float]:
 
 def between_seeds(predictors: list[Predictor]) -> dict[str, float]:
     """The mean rank correlation of two seeds' probabilities, over the edges that both list."""
-    graph, tested = predictors[0].graph, np.all([p.bundle.split == 2 for p in predictors], 0)
-    nodes = [graph.id_of(row) for row in at_most(np.flatnonzero(tested), BETWEEN_SEEDS)]
+    graph, tested = predictors[0].graph, rows_in(predictors[0].bundle.split, "test")
+    nodes = [graph.id_of(row) for row in at_most(tested, BETWEEN_SEEDS)]
     listed = [
         {(node, *sorted((e.source, e.target))): e for node in nodes for e in p.top_edges(node)}
         for p in predictors

@@ -166,7 +166,7 @@ class ExplanationData(Answer):
     edges_total: int
     """Their number before `top` trimmed the lists."""
     nodes: list[Node]
-    """The node itself, then the ends of the listed edges."""
+    """The node itself, then the ends of `edges` and of `left_out`."""
     positive_view: View
     negative_view: View
     features_only: FeaturesOnly

@@ -96,7 +96,7 @@ def explain_node(
         prediction=served,
         edges=listed,
         edges_total=len(edges),
-        nodes=_nodes(edits, loader, edges, order),
+        nodes=_nodes(edits, loader, edges, shown),
         positive_view=_view(node, listed, "positive", on_views[0]),
         negative_view=_view(node, listed, "negative", on_views[1]),
         features_only=FeaturesOnly(prediction=alone),
