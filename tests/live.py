@@ -21,6 +21,7 @@ TOOLS = Path(__file__).parent.parent / "build/tools/bin"  # from `make tools`
 TOKEN = "token-of-the-test-stack"
 UPLOAD_LIMIT, UNPACKED_LIMIT = 2**21, 2**23
 QUICK = {"dataset": "planted", "encoder": {"layers": 1, "hidden": 16}, "train": {"epochs": 3}}
+QUICK |= {"method": {"scorer": "effect"}}  # which spares each fit a race
 ENDLESS = QUICK | {"train": {"epochs": 100_000, "patience": None}}
 
 

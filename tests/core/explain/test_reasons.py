@@ -19,6 +19,7 @@ from gcensor_core.data.splits import rows_in
 from gcensor_core.explain import effects
 from gcensor_core.explain.reasons import contributions, counterfactual, reasoner
 from gcensor_core.explain.reasons.summary import summarise
+from gcensor_core.inference import masks
 from gcensor_core.nn.encoder_config import LAYERS
 from gcensor_core.serving.suggestions import suggest_nodes
 from support import ROOT, neighbours, payments_graph, small_graph, small_spec
@@ -267,7 +268,7 @@ def test_reasons_repeat_and_change_nothing_else(monkeypatch):
     predictor = trained(**MODELS[1])
     answer = predictor.explain("0", reasons=True)
     assert answer.model_copy(update={"reasons": None}) == predictor.explain("0")
-    monkeypatch.setattr(effects, "VIEW_BUDGET", 1)
+    monkeypatch.setattr(masks, "VIEW_BUDGET", 1)
     again = Predictor(predictor.bundle, GRAPHS["payments"])
     assert again.explain("0", 0.9, top=1, reasons=True).reasons == answer.reasons
     assert again.reasons("0") == answer.reasons
@@ -283,7 +284,7 @@ def test_a_hub_takes_a_bounded_number_of_interruptible_passes(monkeypatch):
     predictor.reasons(0)  # computes the baseline
     for module in (effects, contributions, counterfactual):
         monkeypatch.setattr(module, "EXACT_BUDGET", 4 * leaves)
-    monkeypatch.setattr(effects, "VIEW_BUDGET", 1)
+    monkeypatch.setattr(masks, "VIEW_BUDGET", 1)
     with between_passes(lambda: passes.append(1)):
         predictor.reasons(0)
     assert 18 < len(passes) < 50

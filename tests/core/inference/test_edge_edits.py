@@ -66,8 +66,10 @@ def test_a_what_if_equals_the_answer_on_the_edited_graph(kind, encoder, layers):
     found = chances(ours.predict(nodes, **changes))
     assert found == pytest.approx(chances(theirs.predict(nodes)), abs=1e-6)
     for node in (HUB, "new"):
-        wanted = figures(theirs.explain(node))
-        assert figures(ours.explain(node, **changes)) == pytest.approx(wanted, abs=1e-5)
+        answer, wanted = ours.explain(node, **changes), figures(theirs.explain(node))
+        if answer.effect_class != answer.prediction.label:  # the other of the two classes
+            wanted[:, 1] *= -1
+        assert figures(answer) == pytest.approx(wanted, abs=1e-5)
     assert ours.predict(IDS) == before and found[0] != pytest.approx(chances(before)[0], abs=1e-6)
 
 
@@ -77,7 +79,7 @@ def test_an_exact_effect_is_the_what_if_without_that_pair_also_in_a_sample(kind,
     for fanout in (None, 3):
         predictor = resampled(model(kind, encoder, layers), kind, fanout)
         answer = predictor.explain(HUB, add_edges=added)
-        exact, label = [e for e in answer.edges if e.effect_exact], answer.prediction.label
+        exact, label = [e for e in answer.edges if e.effect_exact], answer.effect_class
         assert len(exact) > 3 and answer.truncated == bool(fanout)
         for edge in exact:
             [cut] = predictor.predict([HUB], [(edge.source, edge.target)], added).predictions

@@ -40,7 +40,9 @@ def test_it_equals_each_ego_graph_alone(encoder, layers, fanout, extras, layers_
 @pytest.mark.parametrize("view", ["raw", "positive"])
 def test_all_nodes_and_a_warm_model_give_exactly_the_single_answers(view, layers_run):
     graph = small_graph()
-    bundle = fit(small_spec(method__predict_on=view, train__epochs=1, inputs__labels=False), graph)
+    bundle = fit(
+        small_spec(method={"scorer": "learned", "predict_on": view}, train__epochs=1), graph
+    )
     cold, warm = Predictor(bundle, graph), Predictor(bundle, graph)
     layers_run.clear()
     warm.warm_up()

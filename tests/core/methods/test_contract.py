@@ -190,7 +190,7 @@ def test_it_scores_a_new_node_or_says_that_it_cannot(variant):
     if variant in STORE_VECTORS:
         with pytest.raises(InputError, match="cannot score a new one"):
             predictor.predict(["twin"], new_nodes=twin)
-        assert "stores a vector" in predictor.explain("0").warnings[0]
+        assert "stores a vector" in " ".join(predictor.explain("0").warnings)
         assert "stores a vector" in predictor.predict(["0"], [("0", "1")]).warnings[0]
     else:
         new, old = predictor.predict(["twin", "59"], new_nodes=twin).predictions
