@@ -14,4 +14,4 @@ def test_five_lines_lead_from_pyg_to_an_explanation(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(code, names)
     assert names["explanation"].prediction.label == str(graph.y[7])
-    assert ">Node 7</h1>" in (tmp_path / "node-7.html").read_text()
+    assert "<h1>Node 7 is predicted" in (tmp_path / "node-7.html").read_text()

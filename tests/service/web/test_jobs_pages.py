@@ -83,8 +83,8 @@ def test_a_finished_job_has_its_results_curves_log_and_links(stack, page, job):
         button(page, "Download Markdown").click()
     assert f"{theirs:.3f}" in saved.value.path().read_text()
 
-    page.get_by_label("Curve").first.select_option("theta/hop1")
-    expect(page.locator(".chart").first.locator("polyline")).to_have_count(1)
+    page.get_by_label("Curve").first.select_option("val/loss")
+    expect(page.locator(".chart").first.locator("polyline")).to_have_count(2)
     expect(link(page, "Runs in MLflow")).to_have_attribute("href", job["mlflow_url"])
     page.get_by_text("Log", exact=True).click()
     expect(page.locator("details[open] pre")).to_contain_text("cell0-seed0 succeeded")
