@@ -34,7 +34,23 @@ LISTING_ROUTE = re.compile(
     r"(?:mlflow/artifacts/list|mlflow/logged-models/[\w-]+/artifacts/directories"
     r"|mlflow-artifacts/artifacts)"
 )
-REPORTS = (".json", ".yaml", ".txt", ".png", ".svg", ".html", "MLmodel")
+# By name, since a dataset has JSON files too, and they hold its ids and some of its cells.
+REPORTS = {
+    "MLmodel",
+    "conda.yaml",
+    "decision.json",
+    "diagnostics.json",
+    "drift.json",
+    "importance.json",
+    "python_env.yaml",
+    "quality.json",
+    "requirements.txt",
+    "results.json",
+    "spec.yaml",
+    "split.json",
+}
+# MLflow decodes a path again and parses it as a URL, so any other could stand for another file.
+PLAIN_PATH = re.compile(r"/?(?:[\w-][\w.-]*/)*([\w-][\w.-]*)", re.ASCII)
 READING_MUTATIONS = {"mlflowSearchDatasets", "mlflowSearchRuns", "testMutation"}
 
 
@@ -56,7 +72,7 @@ class MlflowAccess(Guard):
             # A model's other files hold its whole dataset, which the API keeps from readers too.
             files = query.getlist("path") + query.getlist("artifact_file_path")
             files = [path] if "/mlflow-artifacts/" in path else files
-            if not files or not all(file.endswith(REPORTS) for file in files):
+            if not files or not all(map(is_report, files)):
                 return False
         return method in ("GET", "HEAD") or (method == "POST" and route in READING_POSTS)
 
@@ -75,6 +91,12 @@ class MlflowAccess(Guard):
             prompt = {"WWW-Authenticate": 'Basic realm="gcensor: the token is the password"'}
             return JSONResponse({"error_code": "UNAUTHENTICATED", "message": message}, 401, prompt)
         return JSONResponse({"error_code": "PERMISSION_DENIED", "message": message}, status)
+
+
+def is_report(path: str) -> bool:
+    """Whether it is a plot, a report of a run, or one of the files that describe a model."""
+    plain = PLAIN_PATH.fullmatch(path)
+    return plain is not None and (plain[1] in REPORTS or plain[1].endswith(".png"))
 
 
 @cache

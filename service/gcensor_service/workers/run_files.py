@@ -1,4 +1,7 @@
-"""The files and pictures that show an assessed model in its MLflow run."""
+"""The files and pictures that show an assessed model in its MLflow run.
+
+The read-only token can fetch a new report only once `tracking.server.REPORTS` names it.
+"""
 
 from pydantic import TypeAdapter
 

@@ -13,7 +13,7 @@ from mlflow.exceptions import MlflowException
 
 import live
 from gcensor_core.base.errors import GcensorError, InputError
-from gcensor_service.tracking.server import READING_POSTS, create_app
+from gcensor_service.tracking.server import READING_POSTS, create_app, is_report
 from gcensor_service.tracking.tracking import Tracking
 from live import refusal
 
@@ -97,7 +97,7 @@ def test_only_the_full_token_loads_a_model_or_moves_the_champion(guarded, monkey
 
 def test_the_read_token_gets_reports_but_no_data(guarded):
     root = guarded.home / "mlflow/artifacts"
-    for name, status in ("MLmodel", 200), ("y.npy", 403):
+    for name, status in ("MLmodel", 200), ("y.npy", 403), ("manifest.json", 403):
         file = next(root.rglob(name)).relative_to(root)
         path = f"/api/2.0/mlflow-artifacts/artifacts/{file}?path=a.json"
         assert guarded.to_it.get(path, headers=READER).status_code == status
@@ -105,6 +105,13 @@ def test_the_read_token_gets_reports_but_no_data(guarded):
         query = {"name": "tiny", "version": 1, "path": name}
         found = guarded.to_it.get("/model-versions/get-artifact", params=query, headers=READER)
         assert found.status_code == status
+
+
+def test_a_report_is_known_by_its_name_and_a_plain_path():
+    assert all(map(is_report, ["spec.yaml", "/1/run/results.json", "sensitivity/grid-a.b.png"]))
+    data = ["graph/manifest.json", "origin.json", "table.arrow", "x.txt", "not-results.json"]
+    odd = ["file:x/split.json", "a?/split.json", "a%3F.png", "a#.png", "a;.png", "../a.png", ""]
+    assert not any(map(is_report, data + odd))
 
 
 def test_a_browsers_password_serves_only_mlflows_own_page(guarded):
