@@ -25,6 +25,10 @@ class StorageError(UnavailableError):
     """The storage is full or out of reach."""
 
 
+class StorageRefusedError(StorageError):
+    """The storage will go on refusing until somebody repairs its rights or its settings."""
+
+
 def without_passwords(text: str) -> str:
     """Errors quote the addresses of other servers, which may hold a user and a password."""
     return re.sub(r"(?<=://)[^/\s]*@", "", text)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from gcensor_core.base.errors import GcensorError
-from gcensor_service.base.errors import StorageError
+from gcensor_service.base.errors import StorageError, StorageRefusedError
 from gcensor_service.base.schemas import OPEN_STATES, State
 from gcensor_service.base.settings import Settings
 from gcensor_service.jobs.cleanup import Cleaner
@@ -108,7 +108,7 @@ class Reconciler:
         )
         try:
             self._storage.write(record.id, "launch", attempt)
-        except StorageError as error:
+        except StorageRefusedError as error:  # after any other, the job waits for the next step
             return self._finish(record, "failed", str(error))
         arguments = [our_version(), self._storage.url, record.id, str(record.attempt)]
         self._cluster.submit(record.id, record.attempt, DRIVERS[record.kind], arguments)

@@ -8,6 +8,7 @@ from pathlib import Path
 from gcensor_core.base.errors import GcensorError
 from gcensor_service.storage.storage import Storage
 from gcensor_service.storage.stores import cached_urls
+from gcensor_service.storage.stores.folder import delete_unfinished
 
 logger = logging.getLogger(__name__)
 
@@ -29,11 +30,16 @@ class CacheTrimmer:
 
 
 def keep_trimming(cache: Path, url: str) -> None:
-    """On a Ray node, for the storage at `url` and for each one that a job has fetched from."""
+    """On a Ray node, for the storage at `url` and for each one that a job has fetched from.
+
+    It also deletes what a killed driver had not yet sent to its bucket.
+    """
 
     def loop() -> None:
         trimmers: dict[str, CacheTrimmer] = {}
         while True:
+            for folder in cache.glob("s3/*/"):
+                delete_unfinished(folder)
             for found in cached_urls(cache, url):
                 try:
                     if found not in trimmers:

@@ -1,13 +1,19 @@
 """A disk that takes no more, and an upload that is killed."""
 
+import errno
 import os
 import resource
 import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from unittest.mock import Mock, patch
 
+from gcensor_service.base.settings import Settings
 from gcensor_service.jobs import cleanup
+from gcensor_service.jobs.reconciler import Reconciler
+from gcensor_service.storage.database import Database, JobRecord
+from gcensor_service.storage.storage import Storage
 from live import refusal, until
 
 KILLED_UPLOAD = """
@@ -63,8 +69,26 @@ def test_a_half_stored_dataset_is_deleted_once_no_one_can_be_writing_it(
     old, new, whole = (tmp_path / "datasets" / n for n in (".a.partial", ".b.partial", "c"))
     for folder in (old, new, whole):
         folder.mkdir(parents=True)
-    for folder in (old, whole):
+    (new / "being written").touch()
+    for folder in (old, new, whole):
         os.utime(folder, (0, 0))
     serve(storage_url=str(tmp_path))
     until(lambda: not old.exists(), 30)
     assert new.exists() and whole.exists()
+
+
+def test_a_job_waits_for_a_storage_that_may_recover_but_not_for_one_that_refuses(tmp_path):
+    database, cluster = (
+        Database(f"sqlite:///{tmp_path}/jobs.db"),
+        Mock(**{"job.return_value": None}),
+    )
+    reconciler = Reconciler(Settings(), database, Storage(tmp_path), cluster, tracking=None)
+    database.add(JobRecord(id="waits", origin="waits", kind="batch", name="n", spec={}))
+    with patch("os.fsync", side_effect=OSError(errno.EIO, "No answer")):
+        reconciler.step()
+    assert "No answer" in database.get("waits").waiting and not cluster.submit.called
+
+    database.add(JobRecord(id="fails", origin="fails", kind="batch", name="n", spec={}))
+    (tmp_path / "jobs/fails/launch.json").mkdir(parents=True)
+    reconciler.step()
+    assert database.get("waits").submitted and database.get("fails").state == "failed"

@@ -1,6 +1,7 @@
 import os
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from subprocess import PIPE, Popen
 
 import numpy as np
@@ -60,3 +61,22 @@ def test_a_download_under_way_is_left_alone(cache):
 
     copies.use(cache / "datasets/e", fetch_while_another_makes_room)
     assert left(cache, 0) == "e"
+
+
+def test_a_copy_without_its_manifest_is_fetched_again(cache):
+    for file in (copy := cache / "datasets/b").iterdir():
+        file.unlink()
+    copies.use(copy, fetch)
+    assert (copy / "data").exists()
+
+
+def test_discarding_waits_for_a_download_and_then_takes_it(tmp_path):
+    copy = tmp_path / "datasets/a"
+
+    def fetch_while_it_is_deleted(folder):
+        fetch(folder)
+        assert not wait([thread.submit(copies.discard, copy, lambda: False)], timeout=0.1).done
+
+    with ThreadPoolExecutor(1) as thread:
+        copies.use(copy, fetch_while_it_is_deleted)
+    assert not list(tmp_path.rglob("data"))

@@ -2,21 +2,21 @@
 
 import hashlib
 import re
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import boto3
-from boto3.exceptions import Boto3Error
+from boto3.exceptions import Boto3Error, S3UploadFailedError
 from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError
+from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
 
 from gcensor_core.base.files import MANIFEST
-from gcensor_service.base.errors import StorageError
+from gcensor_service.base.errors import StorageError, StorageRefusedError
 from gcensor_service.base.settings import load_settings
 from gcensor_service.storage.stores import copies
 from gcensor_service.storage.stores.folder import (
@@ -124,9 +124,9 @@ class Bucket:
         with disk_errors(self._cache):
             for path in [*self._cache.glob("datasets/*/"), *self._cache.glob("bundles/*/*/")]:
                 name = re.sub(r"^\.(.+)\.\w+\.(partial|deleted)$", r"\1", path.name)
-                key = path.with_name(name).relative_to(self._cache).as_posix()
-                if not self.exists(f"{key}/{MANIFEST}"):
-                    shutil.rmtree(path, ignore_errors=True)
+                copy = path.with_name(name)
+                key = copy.relative_to(self._cache).as_posix()
+                copies.discard(copy, partial(self.exists, f"{key}/{MANIFEST}"))
 
     def delete_unfinished(self, key: str) -> None:
         delete_unfinished(self._cache)
@@ -163,10 +163,19 @@ class Bucket:
             answered = isinstance(error, ClientError) and _status(error) in tolerated
             if answered and error.response["Error"]["Code"] != "NoSuchBucket":
                 return
-            raise StorageError(
+            raise (StorageRefusedError if _is_refusal(error) else StorageError)(
                 f"The storage at {self.url} failed: {str(error).rstrip('.')}. Check that it runs "
                 "and has the bucket and free space, and check AWS_ENDPOINT_URL and the keys."
             ) from error
+
+
+def _is_refusal(error: BaseException | None) -> bool:
+    """Whether the keys or the bucket are wrong or missing."""
+    if isinstance(error, S3UploadFailedError):
+        error = error.__context__
+    if isinstance(error, ClientError):
+        return _status(error) in (401, 403, 404)
+    return isinstance(error, NoCredentialsError)
 
 
 def _status(error: ClientError) -> int:

@@ -1,7 +1,9 @@
 """This machine's copies of the folders in a bucket, and the limit on their size."""
 
+import glob
 import os
 import re
+import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -21,10 +23,22 @@ def use(copy: Path, fetch: Callable[[Path], None]) -> None:
     """Have `fetch` make the copy if it is missing. Its manifest's time tells its last use."""
     copy.parent.mkdir(parents=True, exist_ok=True)
     with _lock(copy):
-        if not copy.exists():
+        if not (copy / MANIFEST).exists():
+            remove(copy)
             with staged(copy) as scratch:
                 fetch(scratch)
         (copy / MANIFEST).touch()
+
+
+def discard(copy: Path, still_stored: Callable[[], bool]) -> None:
+    """Delete it with what a killed download or removal left, unless its original is still there."""
+    if still_stored():
+        return
+    with _lock(copy):
+        if not still_stored():  # it may have been stored again while a download held the lock
+            remove(copy)
+            for unfinished in list(copy.parent.glob(f".{glob.escape(copy.name)}.*.partial")):
+                shutil.rmtree(unfinished)
 
 
 def shrink(cache: Path, limit: int) -> None:

@@ -1,5 +1,6 @@
 """A store in a folder, which several machines may share."""
 
+import errno
 import glob
 import os
 import shutil
@@ -11,10 +12,11 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from gcensor_core.base.files import MANIFEST, staged
-from gcensor_service.base.errors import StorageError
+from gcensor_service.base.errors import StorageError, StorageRefusedError
 
 CHUNK_BYTES = 2**20
-LONGEST_WRITE_SECONDS = 6 * 3600
+LONGEST_PAUSE_SECONDS = 6 * 3600  # of a writer that is still at work
+REFUSALS = {errno.EACCES, errno.EPERM, errno.EROFS, errno.EISDIR, errno.ENOTDIR, errno.EEXIST}
 
 
 @contextmanager
@@ -22,7 +24,7 @@ def disk_errors(place: Path | str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise StorageError(
+        raise (StorageRefusedError if error.errno in REFUSALS else StorageError)(
             f"The storage at {place} failed: {error.strerror or error}. Check that its disk has "
             "free space, and is mounted and writable."
         ) from error
@@ -32,7 +34,8 @@ def delete_unfinished(folder: Path) -> None:
     """Its hidden folders, in which things are written, once no writer can still be at work."""
     for path in folder.glob(".*"):
         with suppress(OSError):
-            if time.time() - path.stat().st_mtime > LONGEST_WRITE_SECONDS:
+            last_write = max(part.stat().st_mtime for part in [path, *path.rglob("*")])
+            if time.time() - last_write > LONGEST_PAUSE_SECONDS:
                 shutil.rmtree(path)
 
 
