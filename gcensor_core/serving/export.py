@@ -7,8 +7,11 @@ nothing is unpacked to disk, and no entry can be larger in memory than it is in 
 
 import json
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import BinaryIO
 
 from gcensor_core.base.errors import FormatError, InputError
 from gcensor_core.base.files import MANIFEST, check_format, staged
@@ -34,11 +37,7 @@ def export_model(bundle: Bundle | str | Path, graph: Graph | str | Path, path: s
         bundle if isinstance(bundle, Bundle) else Bundle.load(bundle),
         graph if isinstance(graph, Graph) else Graph.load(graph),
     )
-    with (
-        staged(path.resolve()) as scratch,
-        zipfile.ZipFile(scratch, "w", strict_timestamps=False) as archive,
-    ):
-        archive.writestr(MANIFEST, json.dumps({"kind": KIND, "format": FORMAT}))
+    with staged(path.resolve()) as scratch, _new_archive(scratch) as archive:
         for name, part in (("bundle", bundle), ("graph", graph)):
             if isinstance(part, Bundle | Graph):
                 with TemporaryDirectory(prefix=scratch.name, dir=scratch.parent) as beside:
@@ -46,6 +45,14 @@ def export_model(bundle: Bundle | str | Path, graph: Graph | str | Path, path: s
                     _add(archive, name, Path(beside, name))
             else:
                 _add(archive, name, Path(part))
+
+
+def write_export(bundle: Path, graph: Path, file: BinaryIO) -> None:
+    """As `export_model`, from two saved folders to an open file. It writes nowhere else."""
+    graph_of_bundle(Bundle.load(bundle), Graph.load(graph))
+    with _new_archive(file) as archive:
+        _add(archive, "bundle", bundle)
+        _add(archive, "graph", graph)
 
 
 def load_model(path: str | Path) -> Predictor:
@@ -70,6 +77,13 @@ def load_model(path: str | Path) -> Predictor:
         except _DAMAGE as error:
             raise FormatError(damaged) from error
     return Predictor(bundle, graph)
+
+
+@contextmanager
+def _new_archive(target: Path | BinaryIO) -> Iterator[zipfile.ZipFile]:
+    with zipfile.ZipFile(target, "w", strict_timestamps=False) as archive:
+        archive.writestr(MANIFEST, json.dumps({"kind": KIND, "format": FORMAT}))
+        yield archive
 
 
 def _add(archive: zipfile.ZipFile, name: str, folder: Path) -> None:

@@ -33,7 +33,10 @@ Count = Annotated[int, Query(ge=1, le=MOST_NODES, description="The most nodes to
 Pair = Annotated[
     str, Query(description="The champion and the challenger, as in `accounts/1,accounts/2`.")
 ]
-OnDataset = Annotated[str | None, Query(description="By default the challenger's.")]
+OnDataset = Annotated[
+    str | None,
+    Query(description="An upload, or the dataset of either. By default the challenger's."),
+]
 Metric = Annotated[
     str | None, Query(description="For the verdict. By default the challenger's `train.monitor`.")
 ]
@@ -57,7 +60,7 @@ async def make_version(
     plan = await use.serving.slowly(
         lambda model: plan_version(parent, model, wanted, use.datasets.open, use.storage), parent
     )
-    job = await run_in_threadpool(use.jobs.submit_version, wanted, plan, idempotency_key)
+    job = await run_in_threadpool(use.jobs.submit_version, name, wanted, plan, idempotency_key)
     response.headers["Location"] = f"/jobs/{job.id}"
     return job
 
@@ -94,7 +97,10 @@ async def compare_versions(
     champion, challenger = [await use.serving.resolve(name) for name in names]
 
     def compare(first: Predictor, second: Predictor) -> ServedComparison:
-        pinned, graph = use.datasets.open(dataset) if dataset else (challenger.card.dataset, None)
+        pinned, graph = challenger.card.dataset, None
+        if dataset:  # a reader may ask, and must not start a download
+            theirs = {side.card.dataset: side.card.fingerprint for side in (champion, challenger)}
+            pinned, graph = use.datasets.open(dataset, only=theirs)
         found = dict(compare_models(first, second, graph, metric or None))
         sides = {"champion": str(champion), "challenger": str(challenger)}
         return ServedComparison(**found, **sides, dataset=pinned)

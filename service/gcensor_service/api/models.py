@@ -44,9 +44,10 @@ def get_model(name: str, use: Use) -> Model:
 def set_alias(name: str, alias: str, target: AliasTarget, use: Use) -> Model:
     """Promote or roll back. The alias `champion` is what the bare name serves."""
     try:
-        use.registry.set_alias(name, alias, target.version)
-    except UnavailableError:
-        use.check_disk()  # the embedded MLflow keeps its database there
+        with use.database.locked("aliases"):  # a deletion checks and marks under it
+            use.registry.set_alias(name, alias, target.version)
+    except (UnavailableError, OSError):
+        use.check_disk()  # the embedded MLflow keeps its database there, and SQLite its locks
         raise
     return use.catalogue.describe(name)
 
@@ -97,6 +98,6 @@ def score_every_node(
 ) -> Job:
     """Queue a job that scores every node. Its file is then at /jobs/{id}/output."""
     version = use.registry.resolve(name)
-    job = use.jobs.submit_batch(version, request or BatchRequest(), idempotency_key)
+    job = use.jobs.submit_batch(name, version, request or BatchRequest(), idempotency_key)
     response.headers["Location"] = f"/jobs/{job.id}"
     return job

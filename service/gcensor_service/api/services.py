@@ -44,9 +44,8 @@ class Services:
         self.serving = Serving(Resolver(self.registry), cache, settings.max_open_answers)
         inventory = Inventory(settings.mlflow_url, self._datasets_of_job)
         self.usage = UsageMeter(self.database, self.storage, inventory)
-        self.deleter = Deleter(
-            self.datasets, self.database, self.storage, self.cluster, self.registry, inventory
-        )
+        stores = self.datasets, self.database, self.storage, self.cluster, self.registry
+        self.deleter = Deleter(*stores, inventory, self.usage.forget)
         self.metrics = Metrics(self.database, cache)
         self.check_disk = Folder(settings.home).check
         self.readiness = Readiness(

@@ -95,14 +95,23 @@ class DatasetManager:
             raise NotFoundError("dataset", f"{name} has no version {wanted!r}. It has: {known}.")
         return chosen
 
-    def open(self, dataset: str) -> tuple[str, Graph]:
-        """What a spec's `dataset` stands for now, under a name that will always stand for it."""
+    def open(self, dataset: str, only: Mapping[str, str] | None = None) -> tuple[str, Graph]:
+        """What a spec's `dataset` stands for now, under a name that will always stand for it.
+
+        With `only`, nothing is downloaded: a built-in one must have its stored fingerprint there.
+        """
         try:
             record = self.versions(dataset)[-1]
         except NotFoundError as error:
-            if dataset in BUILT_IN:
+            if dataset not in BUILT_IN:
+                raise InputError(error.field, error.message) from None  # the spec is at fault
+            if only is None:
                 return dataset, load_dataset(dataset, self._settings)
-            raise InputError(error.field, error.message) from None  # the spec is at fault
+            if dataset not in only:
+                cure = f"Name an upload, or first apply a version to {dataset}."
+                message = f"{dataset!r} is built in, and none of these versions has it. {cure}"
+                raise InputError("dataset", message) from None
+            return dataset, Graph.load(self._storage.dataset(only[dataset]))
         return str(record), Graph.load(self._storage.dataset(record.fingerprint))
 
 

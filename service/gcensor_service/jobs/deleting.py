@@ -6,8 +6,8 @@ short can be repeated.
 """
 
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from mlflow.entities import Experiment
 
@@ -17,12 +17,13 @@ from gcensor_service.base.errors import ConflictError, UnavailableError
 from gcensor_service.base.schemas import OPEN_STATES, Results
 from gcensor_service.jobs.cluster import Cluster
 from gcensor_service.jobs.datasets import DatasetManager
-from gcensor_service.protocol.batch_plan import BatchPlan
+from gcensor_service.jobs.parents import parent_bundle
 from gcensor_service.serving.resolver import FRESH_SECONDS
 from gcensor_service.storage.database import Database, JobRecord
 from gcensor_service.storage.storage import Storage, scratch_key
 from gcensor_service.tracking.inventory import Entry, Inventory, fingerprints
 from gcensor_service.tracking.registry import Registry
+from gcensor_service.tracking.tracking import JOB_TAG
 
 MOST_NAMED = 10  # in one message
 
@@ -36,15 +37,25 @@ class Deleter:
         cluster: Cluster,
         registry: Registry,
         inventory: Inventory,
+        after_deletion: Callable[[], None],
     ) -> None:
         self._datasets, self._database, self._storage = datasets, database, storage
         self._cluster, self._registry, self._mlflow = cluster, registry, inventory
+        self._after_deletion = after_deletion
+
+    @contextmanager
+    def _deleting(self) -> Iterator[None]:
+        with self._database.locked("deleting"):
+            try:
+                yield
+            finally:  # one that is cut short has removed files too
+                self._after_deletion()
 
     def delete_model(self, model: str) -> None:
         """Every version of `name`, or the one that `name/version` is; or else none of them."""
-        with self._database.locked("deleting"):
+        with self._deleting():
             name, numbers = self._registry.named(model)
-            with self._database.locked("datasets"):
+            with self._database.locked("aliases"), self._database.locked("datasets"):
                 jobs, everything = self._open_jobs(), self._mlflow.versions()
                 going = [v for v in everything if v.name == name and v.number in numbers]
                 staying = [version for version in everything if version not in going]
@@ -82,12 +93,12 @@ class Deleter:
 
     def _uses(self, job: JobRecord, versions: list[Entry]) -> bool:
         """Whether it works with one of them, or has registered it and not yet ended."""
-        order = self._storage.read(job.id, "order", BatchPlan) if job.kind == "batch" else None
+        bundle = parent_bundle(job, self._storage)
         same_work = {record.id for record in self._database.with_origin(job.origin)}
         return any(
             job.spec.get("model") == str(version)
             or version.job in same_work
-            or (order is not None and (order.job, order.trial) == (version.job, version.fit))
+            or bundle == (version.job, version.fit)
             for version in versions
         )
 
@@ -135,7 +146,7 @@ class Deleter:
 
     def delete_job(self, id: str) -> None:
         """Its model versions stay, each with its bundle and its run."""
-        with self._database.locked("deleting"):
+        with self._deleting():
             self._require_ended(id)
             versions = self._mlflow.versions()  # first, so that nothing is marked while it is down
             with self._database.locked("retries"):
@@ -145,10 +156,7 @@ class Deleter:
             with suppress(UnavailableError):  # Ray keeps its records in memory
                 for attempt in range(1, job.attempt + 1) if job.started_at else ():
                     self._cluster.delete(id, attempt)
-            kept = {version.fit for version in versions if version.job == id}
-            if None not in kept:  # which is a version whose bundle cannot be told from the others
-                for fit in self._storage.bundles_of(id) - kept:
-                    self._storage.delete_bundle(id, fit)
+            self._delete_bundles_of(id, versions)
             self._delete_job_files(job, continued=later is not None)
             self._release(set(job.datasets.values()), job=id)
             self._database.delete_job(job)
@@ -173,6 +181,14 @@ class Deleter:
             elif later is not None:  # so that a retry finds it, and registers no second version
                 self._mlflow.move_run(run, later.id)
         self._delete_if_unused(experiment, job.id)
+
+    def _delete_bundles_of(self, job: str, versions: list[Entry]) -> None:
+        """A retry moves a version to its own bundle, but an open job may still name the first."""
+        with self._database.locked("datasets"):
+            ordered = {parent_bundle(record, self._storage) for record in self._open_jobs()}
+            for fit in self._storage.bundles_of(job):
+                if (job, fit) not in ordered and not _has_version(job, fit, versions):
+                    self._storage.delete_bundle(job, fit)
 
     def _delete_job_files(self, job: JobRecord, continued: bool) -> None:
         """A job and its retries share the first one's scratch, which goes with the last of them."""
@@ -199,7 +215,7 @@ class Deleter:
 
     def delete_dataset(self, dataset: str) -> None:
         """Every version of `name`, or the one that `name/version` is; or else none of them."""
-        with self._database.locked("deleting"):
+        with self._deleting():
             try:
                 self._forget_dataset(dataset)
             except NotFoundError:
@@ -228,23 +244,30 @@ class Deleter:
 
     def _delete_unregistered_models(self, going: set[str]) -> None:
         """A version that is deleted in MLflow leaves its logged model, which may hold its graph."""
+        found = [pair for each in going for pair in self._mlflow.runs_with_models(each)]
+        jobs = self._database.jobs()  # after their runs, and before the versions that they register
         needed = {version.run for version in self._mlflow.versions()}
-        for job in self._database.jobs():
-            if job.state in OPEN_STATES or going.isdisjoint(job.datasets.values()):
+        origins = {job.id: job.origin for job in jobs}
+        working = {job.origin for job in jobs if job.state in OPEN_STATES}
+        for experiment, run in found:
+            origin = origins.get(run.data.tags.get(JOB_TAG))
+            if run.info.run_id in needed or origin in working:
                 continue
-            if experiment := self._experiment_of(job):
-                for run in self._mlflow.runs(experiment, job.id, trials=False):
-                    if run.info.run_id not in needed:
-                        for folder in self._mlflow.logged_models(experiment, run):
-                            self._mlflow.delete_logged_model(folder)
+            if origin is None:  # the run was kept for its version when its job was deleted
+                self._mlflow.delete_run(experiment, run)
+                self._delete_if_unused(experiment)
+            else:
+                for folder in self._mlflow.logged_models(experiment, run):
+                    self._mlflow.delete_logged_model(folder)
 
     def _release(self, datasets: set[str], going: Sequence[Entry] = (), job: str = "") -> None:
         """Delete each copy of these datasets that nothing but these versions or this job needs."""
         with self._database.locked("datasets"):
             jobs = [record for record in self._database.jobs() if record.id != job]
             needed = {f for j in jobs if j.state in OPEN_STATES for f in j.datasets.values()}
-            needed |= fingerprints([v for v in self._mlflow.versions() if v not in going])
-            unused = datasets - needed
+            versions = [version for version in self._mlflow.versions() if version not in going]
+            unused = datasets - needed - fingerprints(versions)
+            self._delete_stray_bundles(unused, jobs, versions)
             self._mlflow.artifacts.delete_datasets(unused)
             # The same content may stand under another name. A built-in dataset has no record,
             # and stays while a job that could be retried names it.
@@ -253,8 +276,24 @@ class Deleter:
             for fingerprint in unused:
                 self._storage.delete_dataset(fingerprint)
 
+    def _delete_stray_bundles(
+        self, datasets: set[str], jobs: list[JobRecord], versions: list[Entry]
+    ) -> None:
+        """Those on these datasets that outlived their job, and that no version has any more."""
+        for job in self._storage.jobs_with_bundles() - {j.id for j in jobs} if datasets else ():
+            for fit in self._storage.bundles_of(job):
+                if not _has_version(job, fit, versions):
+                    dataset = self._storage.dataset_of_bundle(job, fit)
+                    if dataset is None or dataset in datasets:
+                        self._storage.delete_bundle(job, fit)
+
     def _open_jobs(self) -> list[JobRecord]:
         return self._database.oldest_first(*OPEN_STATES)
+
+
+def _has_version(job: str, fit: str, versions: list[Entry]) -> bool:
+    """A version whose fit is unknown may have any of its job's bundles."""
+    return any(version.job == job and version.fit in (fit, None) for version in versions)
 
 
 def _some(things: Sequence[object]) -> str:

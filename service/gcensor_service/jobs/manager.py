@@ -38,6 +38,7 @@ from gcensor_service.comparison.compare import compare
 from gcensor_service.comparison.entries import Outline
 from gcensor_service.jobs.cluster import Cluster
 from gcensor_service.jobs.datasets import DatasetManager
+from gcensor_service.jobs.parents import parent_bundle
 from gcensor_service.jobs.versions import as_compared
 from gcensor_service.protocol.batch_plan import BatchPlan
 from gcensor_service.protocol.capacity import require_capacity, trial_slots
@@ -45,12 +46,20 @@ from gcensor_service.protocol.plan import Plan, make_plan
 from gcensor_service.protocol.version_plan import VersionPlan
 from gcensor_service.storage.database import LONGEST_NAME, Database, JobRecord, now
 from gcensor_service.storage.storage import Storage, output_key
-from gcensor_service.tracking.registry import CHAMPION, Registry, Version, file_stem, served
+from gcensor_service.tracking.registry import (
+    CHAMPION,
+    Registry,
+    Version,
+    file_stem,
+    require_card,
+    served,
+)
 from gcensor_service.tracking.tracking import Tracking
 
 logger = logging.getLogger(__name__)
 
 TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")  # Ray colours its workers' lines
+SENT_AS = "sent_as"  # in a stored request, the model's name before it was resolved to a version
 
 
 class JobManager:
@@ -90,7 +99,7 @@ class JobManager:
         return self._warned(self._queue(_stated(spec), idempotency_key, prepare), mlflow_is_up)
 
     def submit_version(
-        self, request: VersionRequest, plan: VersionPlan, idempotency_key: str | None
+        self, sent_as: str, request: VersionRequest, plan: VersionPlan, idempotency_key: str | None
     ) -> Job:
         """Queue a job that makes a new version. Until it ends, its parent cannot be deleted."""
         mlflow_is_up = cache(self._tracking.is_up)
@@ -102,11 +111,12 @@ class JobManager:
                 kind="version", name=plan.name, metric=plan.card.metric, datasets=plan.fingerprints
             )
 
-        stated = {"model": plan.parent} | request.model_dump(mode="json", exclude_none=True)
+        stated = {"model": plan.parent, SENT_AS: sent_as}
+        stated |= request.model_dump(mode="json", exclude_none=True)
         return self._warned(self._queue(stated, idempotency_key, prepare), mlflow_is_up)
 
     def submit_batch(
-        self, model: Version, request: BatchRequest, idempotency_key: str | None
+        self, sent_as: str, model: Version, request: BatchRequest, idempotency_key: str | None
     ) -> Job:
         """Queue a job that scores every node with this version, wherever its aliases move."""
         card = model.card
@@ -129,7 +139,8 @@ class JobManager:
             name = model.name[:LONGEST_NAME]
             return JobRecord(kind="batch", name=name, datasets=pinned, nodes_total=nodes)
 
-        return self._queue({"model": str(model)} | request.model_dump(), idempotency_key, prepare)
+        stated = {"model": str(model), SENT_AS: sent_as} | request.model_dump()
+        return self._queue(stated, idempotency_key, prepare)
 
     def retry(self, job: str, idempotency_key: str | None) -> Job:
         """Queue a job that takes over this one's finished fits and checkpoints."""
@@ -147,11 +158,7 @@ class JobManager:
                 self._storage.write(new, "order", self._storage.require(job, "order", BatchPlan))
             elif earlier.kind == "version":
                 self._require_usable_name(earlier.name, mlflow_is_up)
-                plan = self._storage.require(job, "order", VersionPlan)
-                if not self._storage.has_bundle(plan.card.job, plan.card.trial):
-                    cure = "Make the new version from another one."
-                    raise ConflictError("id", f"{plan.parent} was deleted. {cure}")
-                self._storage.write(new, "order", plan)
+                self._storage.write(new, "order", self._storage.require(job, "order", VersionPlan))
             else:
                 self._require_usable_name(earlier.name, mlflow_is_up)
                 self._store_plan(new, self._storage.require(job, "plan", Plan))
@@ -280,7 +287,7 @@ class JobManager:
                 logger.info("A job is queued", extra={"job": job})
             else:  # a request with the same key was quicker
                 self._storage.delete_job(job)
-        if (record.spec, record.retry_of) != (stated, retry_of):
+        if record.retry_of != retry_of or not _same_request(record.spec, stated):
             raise ConflictError(
                 "Idempotency-Key",
                 f"It was used for job {record.id}, with another spec. Use a new key.",
@@ -288,8 +295,17 @@ class JobManager:
         return self._describe(record)
 
     def _admit(self, record: JobRecord) -> JobRecord:
-        # Under the lock no dataset is deleted, and no other job takes the last place.
+        bundle = parent_bundle(record, self._storage)
+        ask_mlflow = bundle is not None and self._tracking.is_up()
+        # Under the lock no deletion begins, and no other job takes the last place.
         with self._database.locked("datasets"):
+            # The mark first, as a deletion removes the bundle before the marked version.
+            with suppress(NotFoundError, UnavailableError):
+                if ask_mlflow:
+                    require_card(self._registry.resolve(record.spec["model"]))
+            if bundle is not None and not self._storage.has_bundle(*bundle):
+                cure = "Submit a new job for another version."
+                raise ConflictError("model", f"{record.spec['model']} was deleted. {cure}")
             for name, fingerprint in record.datasets.items():
                 if not self._storage.has_dataset(fingerprint):
                     cure = "Upload it, and submit anew."
@@ -351,7 +367,7 @@ class JobManager:
             created_at=record.created_at.replace(tzinfo=UTC),
             started_at=_in_utc(record.started_at),
             finished_at=_in_utc(record.finished_at),
-            spec=record.spec,
+            spec=_without(record.spec, SENT_AS),
         )
 
 
@@ -364,6 +380,18 @@ def _stated(spec: Spec) -> Params:
         cure = "Use finite numbers and valid Unicode."
         raise InputError("body", f"It holds a value that JSON cannot. {cure}") from None
     return stated
+
+
+def _same_request(first: Params, again: Params) -> bool:
+    """Its model is the same if it was sent under the same name, or is the same version."""
+    return first == again or (
+        SENT_AS in again
+        and any(_without(first, key) == _without(again, key) for key in ("model", SENT_AS))
+    )
+
+
+def _without(request: Params, key: str) -> Params:
+    return {name: value for name, value in request.items() if name != key}
 
 
 def _in_utc(moment: datetime | None) -> datetime | None:

@@ -1,5 +1,7 @@
 """Measuring what each dataset, model and job takes in the storage and in MLflow."""
 
+import threading
+import time
 from collections import Counter, defaultdict
 from functools import cache, lru_cache
 from operator import attrgetter
@@ -18,6 +20,7 @@ from gcensor_service.storage.storage import Storage
 from gcensor_service.tracking.inventory import Entry, Inventory
 
 FOLDER_DEPTH = {"datasets": 2, "jobs": 2, "bundles": 3, "details": 3}  # of one of each
+KEEP_SECONDS = 3  # for which one measurement serves every page and every reader
 Sizes = Counter[tuple[str | None, ...]]  # by the folder's path
 
 
@@ -26,8 +29,31 @@ class UsageMeter:
         self._database, self._storage, self._mlflow = database, storage, inventory
         # MLflow takes a request for each folder, and these folders no longer change.
         self._final_size = lru_cache(100_000)(inventory.artifacts.size)
+        self._lock, self._deletions = threading.Lock(), 0
+        self._kept: Usage | None = None
+        self._kept_deletions, self._kept_until = 0, 0.0
+
+    def forget(self) -> None:
+        """After a deletion. A measurement that is under way is not used again either."""
+        self._deletions += 1
 
     def measure(self, page: Window) -> Usage:
+        whole = self._recent()
+        lists = {name: getattr(whole, name) for name in ("datasets", "models", "jobs")}
+        following = page.next_offset(max(map(len, lists.values())))
+        parts = {name: page.of(found) for name, found in lists.items()}
+        return whole.model_copy(update={**parts, "next_offset": following})
+
+    def _recent(self) -> Usage:
+        with self._lock:
+            deletions = self._deletions
+            stale = deletions != self._kept_deletions or time.monotonic() > self._kept_until
+            if self._kept is None or stale:
+                self._kept = self._measure_all()
+                self._kept_deletions, self._kept_until = deletions, time.monotonic() + KEEP_SECONDS
+            return self._kept
+
+    def _measure_all(self) -> Usage:
         """Each part takes its folders out of `sizes`, so that no file is counted twice."""
         sizes = Sizes()
         for key, size in self._storage.store.sizes().items():
@@ -45,10 +71,10 @@ class UsageMeter:
             model_bytes=sums[1],
             job_bytes=sums[2],
             other_bytes=sizes.total(),
-            datasets=page.of(sorted(datasets, key=by_size, reverse=True)),
-            models=page.of(sorted(models, key=by_size, reverse=True)),
-            jobs=page.of(sorted(jobs, key=by_size, reverse=True)),
-            next_offset=page.next_offset(max(len(datasets), len(models), len(jobs))),
+            datasets=sorted(datasets, key=by_size, reverse=True),
+            models=sorted(models, key=by_size, reverse=True),
+            jobs=sorted(jobs, key=by_size, reverse=True),
+            next_offset=None,
         )
 
     def _datasets(

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import uuid
 from functools import cache
 from pathlib import Path
@@ -38,8 +37,8 @@ class Storage:
     """The layout. Under `jobs/<job>/scratch` lies what only an unfinished job needs."""
 
     def __init__(self, url: str | Path, cache: Path | None = None) -> None:
-        self._cache = cache or Folders().cache_dir
-        self.store = open_store(str(url), self._cache)
+        self.cache = cache or Folders().cache_dir
+        self.store = open_store(str(url), self.cache)
         self.url = self.store.url
 
     def dataset(self, fingerprint: str) -> Path:
@@ -59,12 +58,7 @@ class Storage:
         if not _is_name(fingerprint):
             return
         self.store.delete(f"datasets/{fingerprint}")
-        shutil.rmtree(self.exports_folder(fingerprint), ignore_errors=True)
         self._announce_deletion()
-
-    def exports_folder(self, fingerprint: str) -> Path:
-        """Where exports are put together. What a killed one left goes with the dataset."""
-        return self._cache / "exports" / fingerprint
 
     def bundle(self, job: str, fit: str) -> Path:
         return self.store.folder(f"bundles/{job}/{fit}")
@@ -77,6 +71,14 @@ class Storage:
         if _is_name(job) and _is_name(fit):
             return self.store.read(f"bundles/{job}/{fit}/{name}")
         return None
+
+    def dataset_of_bundle(self, job: str, fit: str) -> str | None:
+        """Its fingerprint. None if only a part of the bundle is there."""
+        manifest = self.bundle_file(job, fit, MANIFEST)
+        return json.loads(manifest)["fingerprint"] if manifest else None
+
+    def jobs_with_bundles(self) -> set[str]:
+        return {key.partition("/")[0] for key in self.store.sizes("bundles")}
 
     def bundles_of(self, job: str) -> set[str]:
         """The fits that have one, or a part of one."""

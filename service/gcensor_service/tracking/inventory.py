@@ -15,9 +15,10 @@ from gcensor_core.base.errors import NotFoundError
 from gcensor_service.tracking.artifacts import Artifacts
 from gcensor_service.tracking.errors import mlflow_errors
 from gcensor_service.tracking.registry import CARD_TAG, DELETING_TAG, Card, is_ours
-from gcensor_service.tracking.tracking import FIT_TAG, JOB_TAG
+from gcensor_service.tracking.tracking import FINGERPRINT_TAG, FIT_TAG, JOB_TAG, MADE_TAG
 
 Pinned = dict[str, str]  # the fingerprints of datasets, by their names
+NO_TRIAL = "tags.`gcensor.kind` != 'trial'"
 
 
 @dataclass(frozen=True)
@@ -87,9 +88,18 @@ class Inventory:
     def runs(self, experiment: Experiment, job: str, trials: bool = True) -> list[Run]:
         """Also those that were deleted in MLflow, which keeps their files."""
         which = f"tags.`{JOB_TAG}` = '{job}'"
-        which += "" if trials else " AND tags.`gcensor.kind` != 'trial'"
+        which += "" if trials else f" AND {NO_TRIAL}"
         search = partial(self._client.search_runs, [experiment.experiment_id], which, ViewType.ALL)
         return self._all(search)
+
+    def runs_with_models(self, fingerprint: str) -> list[tuple[Experiment, Run]]:
+        """Those on this dataset that have logged a model, also if they or their job are deleted."""
+        found = self._all(partial(self._client.search_experiments, ViewType.ALL))
+        experiments = {experiment.experiment_id: experiment for experiment in found}
+        which = f"tags.`{FINGERPRINT_TAG}` = '{fingerprint}' AND {NO_TRIAL}"
+        runs = self._all(partial(self._client.search_runs, list(experiments), which, ViewType.ALL))
+        pairs = [(experiments[run.info.experiment_id], run) for run in runs]
+        return [pair for pair in pairs if self.logged_models(*pair)]
 
     def aliases(self, name: str) -> dict[str, str]:
         """The number of the version that each points at."""
@@ -146,10 +156,10 @@ class Inventory:
     def delete_if_empty(self, experiment: Experiment) -> None:
         """Under another name, since MLflow keeps a deleted experiment's name taken.
 
-        One that somebody made beforehand stays, as it may say where artifacts are to go.
+        One that gcensor did not make stays, as it may say where artifacts are to go.
         """
         id, client = experiment.experiment_id, self._client
-        if experiment.tags.get("mlflow.experimentKind") != "custom_model_development" or id == "0":
+        if MADE_TAG not in experiment.tags:
             return
         with mlflow_errors(self._uri):
             if client.search_runs([id], max_results=1) or client.search_logged_models([id]):

@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Status = Literal["FINISHED", "FAILED", "KILLED"]
-JOB_TAG, FIT_TAG = "gcensor.job", "gcensor.fit"
+JOB_TAG, FIT_TAG, FINGERPRINT_TAG = "gcensor.job", "gcensor.fit", "gcensor.fingerprint"
+MADE_TAG = "gcensor.made"  # on an experiment that gcensor made, and so may delete
 STATE_TAG, FAILURE_TAG, NOTE_TAG = "gcensor.state", "gcensor.failure", "mlflow.note.content"
 NAME_KEY = "tags.`mlflow.runName`"
 PARENT = "job"  # in place of a fit's id, for the run that stands for the whole job
@@ -85,10 +86,11 @@ class Tracking:
 
     def experiment(self, name: str) -> str:
         """The id of the experiment with this name, which is made if need be."""
-        kind = {"mlflow.experimentKind": "custom_model_development"}  # opens on its runs
+        # With this kind, MLflow's page opens on its runs.
+        tags = {MADE_TAG: "true", "mlflow.experimentKind": "custom_model_development"}
         with mlflow_errors(self.uri):
             try:
-                return self.find_experiment(name) or self._client.create_experiment(name, tags=kind)
+                return self.find_experiment(name) or self._client.create_experiment(name, tags=tags)
             except MlflowException:
                 if found := self.find_experiment(name):  # another job was quicker
                     return found
@@ -112,7 +114,7 @@ class Tracking:
         settings = spec.model_dump(mode="json")
         shown = {key: settings[key] for key in OF_A_WHOLE_JOB} if fit == PARENT else settings
         tags = {JOB_TAG: jobs[0], FIT_TAG: fit, "gcensor.kind": "job", **tags}
-        tags["gcensor.fingerprint"] = " ".join(fingerprints.values())
+        tags[FINGERPRINT_TAG] = " ".join(fingerprints.values())
         inputs = [
             DatasetInput(Dataset(dataset, fingerprint, "code", json.dumps({"tags": {}})))
             for dataset, fingerprint in fingerprints.items()

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from pathlib import Path
 from unittest.mock import patch
@@ -15,10 +16,12 @@ from mlflow.entities import LoggedModelOutput
 
 from gcensor_core import Graph, Spec, fit, load_model
 from gcensor_service.api.examples import RESULTS
+from gcensor_service.base.errors import StorageError
 from gcensor_service.base.schemas import Results
 from gcensor_service.cli import main
 from gcensor_service.client import Client
-from gcensor_service.jobs import deleting
+from gcensor_service.jobs import deleting, usage
+from gcensor_service.serving import exports
 from gcensor_service.storage.storage import scratch_key
 from gcensor_service.tracking.registry import CARD_TAG
 from gcensor_service.tracking.tracking import JOB_TAG
@@ -126,8 +129,8 @@ def test_a_life_from_two_versions_to_no_copy_of_the_table(life, shelf, tmp_path,
     assert model.predict(nodes, {"reasons": True})["explanation"][0]["reasons"]["summary"]
     assert "\ngcensor==" in "\n" + (tmp_path / "requirements.txt").read_text()
 
-    usage = client.storage()
-    [dataset] = [found for found in usage.datasets if found.datasets == ["secret/1"]]
+    measured = client.storage()
+    [dataset] = [found for found in measured.datasets if found.datasets == ["secret/1"]]
     stored = sum(life.storage.store.sizes(f"datasets/{life.fingerprint}").values())
     assert (dataset.bytes, dataset.mlflow_bytes) == (2 * stored, stored)
     folders = Path(life.storage.url), shelf.artifacts
@@ -135,7 +138,7 @@ def test_a_life_from_two_versions_to_no_copy_of_the_table(life, shelf, tmp_path,
     def on_disk():
         return sum(p.stat().st_size for f in folders for p in f.rglob("*") if p.is_file())
 
-    unlisted = on_disk() - usage.bytes  # the files of other tests' runs
+    unlisted = on_disk() - measured.bytes  # the files of other tests' runs
     assert "gcensor demote life --alias champion" in life.refused("/models/life")
     assert "needed by model life/" in life.refused("/datasets/secret")
     client.delete_model("life/2")
@@ -212,6 +215,68 @@ def test_what_was_deleted_in_mlflow_loses_its_files_with_the_dataset(life, shelf
     assert [path for path in life.copies() if "bundles" not in path.parts] == []
     life.clear()
     assert shelf.client.get_experiment_by_name("life") is None
+
+
+def test_a_version_deleted_in_mlflow_after_its_job_goes_with_the_dataset(life, shelf):
+    life.version(job := life.job())
+    run = shelf.client.get_model_version("life", "1").run_id
+    life.client.delete_job(job)
+    shelf.client.delete_registered_model("life")
+    life.client.delete_dataset("secret")
+    assert life.copies() == [] and set(life.storage.store.sizes()) == {"last-deletion"}
+    assert not list(shelf.artifacts.rglob(run))
+    assert shelf.client.get_experiment_by_name("life") is None
+
+
+def test_an_experiment_that_somebody_else_made_stays(life, shelf):
+    kind = {"mlflow.experimentKind": "custom_model_development"}
+    experiment, life.name = shelf.client.create_experiment("theirs", tags=kind), "theirs"
+    life.client.delete_job(life.job())
+    assert shelf.client.get_experiment(experiment).lifecycle_stage == "active"
+
+
+def test_nothing_comes_to_need_a_version_that_is_going(life, monkeypatch):
+    model, http, inventory = life.version(life.job()), life.api.http, life.use.deleter._mlflow
+    batch, mark, promotion = life.client.batch(model).id, inventory.mark_deleting, []
+    life.use.database.change(batch, state="failed")
+
+    def promote_and_mark(version):
+        promotion.append(thread.submit(http.put, "/models/life/aliases/a", json={"version": 1}))
+        wait(promotion, timeout=0.5)
+        mark(version)
+
+    monkeypatch.setattr(inventory, "mark_deleting", promote_and_mark)
+    cut_short = patch.object(life.storage, "delete_bundle", side_effect=StorageError("Cut short"))
+    with ThreadPoolExecutor(1) as thread, cut_short:
+        refusal(http.delete(f"/models/{model}"), 503)
+        assert "being deleted" in refusal(promotion[0].result(), 409)
+    assert "being deleted" in refusal(http.post(f"/jobs/{batch}/retry"), 409)
+    monkeypatch.setattr(inventory, "mark_deleting", mark)
+    life.client.delete_model(model)
+    assert f"{model} was deleted" in refusal(http.post(f"/jobs/{batch}/retry"), 409)
+
+
+def test_pages_share_one_measurement_until_a_deletion(life, monkeypatch):
+    monkeypatch.setattr(usage, "KEEP_SECONDS", 600)
+    jobs = {life.job(), life.job()}
+    [first] = life.api.get("/storage", limit=1)["jobs"]
+    later = life.job()
+    second = life.api.get("/storage", limit=1, offset=1)
+    assert {first["id"], second["jobs"][0]["id"]} == jobs and second["next_offset"] is None
+    life.client.delete_job(jobs.pop())
+    assert {job.id for job in life.client.storage().jobs} == {*jobs, later}
+
+
+def test_an_export_never_has_a_name_on_disk(life):
+    model, seen, write = life.version(life.job()), [], exports.write_export
+
+    def write_and_look(*arguments):
+        write(*arguments)
+        seen.append(holding_secret(life.storage.cache))
+
+    with patch.object(exports, "write_export", write_and_look):
+        assert SECRET.encode() in life.api.http.get(f"/models/{model}/export").content
+    assert seen == [[]]
 
 
 def test_an_interrupted_deletion_can_be_repeated(life):

@@ -15,6 +15,7 @@ from gcensor_service.jobs import deleting
 from gcensor_service.protocol.attempt import Attempt
 from gcensor_service.protocol.version_plan import VersionPlan
 from gcensor_service.tracking.registry import CARD_TAG
+from gcensor_service.tracking.server import is_report
 from gcensor_service.tracking.tracking import JOB_TAG
 from gcensor_service.workers.assessment import importance_of
 from gcensor_service.workers.versions.publish import publish
@@ -79,10 +80,13 @@ def test_what_cannot_work_is_refused_at_once_and_leaves_no_job(api):
         ("/models/aging/top?count=0", "count"),
         ("/comparisons?models=aging/1", "models"),
         ("/comparisons?models=aging/1,aging/2&dataset=weak", "dataset"),
+        ("/comparisons?models=aging/1,aging/2&dataset=planted", "dataset"),
         ("/comparisons?models=aging/1,aging/2&metric=luck", "metric"),
     ]:
         assert refusal(api.http.get(path), 422).startswith(f"{field}: ")
     assert api.client.jobs() == []
+    stored = {"planted": api.services.datasets.get("week").fingerprint}
+    assert api.services.datasets.open("planted", only=stored)[1].num_nodes == len(NODES)
 
     [warning] = api.client.submit(SPEC).warnings
     assert "`gcensor promote aging/1`" in warning
@@ -114,10 +118,16 @@ def test_a_crash_and_a_retry_make_one_run_and_one_version(api):
 
     assert drive(api, job.id) == drive(api, job.id) == "aging/3"
     database.change(job.id, state="failed")
+    batch = client.batch("aging/3")  # with the first job's bundle
     retry = client.retry(job)
     assert drive(api, retry.id, (job.id,)) == "aging/3" and len(api.runs(retry.id)) == 1
     database.change(retry.id, state="succeeded")
     client.delete_job(job)
+    assert api.services.storage.has_bundle(job.id, "version")
+    database.change(batch.id, state="succeeded")
+    [run] = api.runs(retry.id)
+    logged = [file.path for file in api.mlflow.list_artifacts(run.info.run_id)]
+    assert "drift.json" in logged and all(map(is_report, logged))
 
     model, [cell] = client.model("aging"), client.results(retry).cells
     assert (model.serving, len(model.versions)) == ("aging/3", 3)
@@ -129,6 +139,20 @@ def test_a_crash_and_a_retry_make_one_run_and_one_version(api):
         "deepwalk",
         "supervised",
     ]
+
+
+def test_a_request_can_be_sent_again_after_its_name_has_moved(api):
+    def send(model, route):
+        body = {"dataset": "week"} if route == "versions" else {}
+        headers = {"Idempotency-Key": route}
+        return api.http.post(f"/models/{model}/{route}", json=body, headers=headers)
+
+    jobs = {route: send("aging", route).json() for route in ("versions", "batch")}
+    assert jobs["versions"]["spec"] == {"model": "aging/1", "dataset": "week"}
+    assert drive(api, jobs["versions"]["id"]) == api.client.model("aging").serving == "aging/3"
+    for route, job in jobs.items():
+        assert send("aging", route).json()["id"] == send("aging/1", route).json()["id"] == job["id"]
+        assert "Use a new key" in refusal(send("aging/3", route), 409)
 
 
 def test_a_failure_to_measure_importance_costs_no_model(capsys):
