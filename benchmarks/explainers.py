@@ -99,6 +99,7 @@ def judge(inference: Inference, answers: dict[int, Scores], rng: np.random.Gener
 def compare(spec: Spec, count: int) -> dict[str, dict]:
     graph = load_dataset(spec.dataset)
     bundle = fit(spec, graph)
+    spec = bundle.spec
     predictor, method = Predictor(bundle, graph), make_method(spec, graph).eval()
     method.load_state_dict(bundle.weights)
     inference = Inference(method, make_loader(spec, graph))
@@ -138,8 +139,8 @@ def main() -> None:
     print(f"| Graph | Explainer | {' | '.join(columns)} |\n{'|---' * 6}|")
     for path, _, dataset in (entry.partition(":") for entry in args.specs):
         spec = Spec.parse(yaml.safe_load(Path(path).read_text()) | {"grid": {}})
-        # PyG's explainers can see only a model that learns and predicts on the raw graph.
-        on_raw = {"method.predict_on": "raw", "method.prediction": 1}
+        # PyG's explainers can see only a model that predicts on the raw graph, and reads no label.
+        on_raw = {"method.predict_on": "raw", "inputs.labels": False}
         spec = spec.with_values({"dataset": dataset or spec.dataset} | on_raw)
         runs = [compare(spec.with_values({"seeds": [seed]}), args.nodes) for seed in args.seeds]
         for name, first in runs[0].items():
