@@ -10,7 +10,6 @@ from xml.etree.ElementTree import Element
 
 from gcensor_core.answers.pictures.markup import tag
 from gcensor_core.answers.pictures.text import short_names
-from gcensor_core.answers.pictures.trimmed import UnlistedNode
 from gcensor_core.answers.results import Edge, ExplanationData, Node, Prediction
 
 INK, MUTED, FAINT, RULE, PAPER = "#1c2430", "#5b6675", "#98a2b0", "#e2e6ec", "#ffffff"
@@ -39,7 +38,7 @@ class Mark:
 
 
 MARKS = [Mark(colour, shape) for shape in range(len(SHAPES)) for colour in OKABE_ITO]
-UNLABELLED, UNLISTED, OTHER = Mark(PAPER), Mark(RULE), Mark(FAINT)
+UNLABELLED, OTHER = Mark(PAPER), Mark(FAINT)
 
 
 class Palette:
@@ -48,7 +47,7 @@ class Palette:
     def __init__(self, explanation: ExplanationData, nodes: Collection[Node]) -> None:
         predicted = [prediction.label for prediction in predictions(explanation).values()]
         predicted.append(explanation.effect_class)
-        counts = Counter(node.label for node in nodes if not isinstance(node, UnlistedNode))
+        counts = Counter(node.label for node in nodes)
         common = [name for name, _ in counts.most_common() if name is not None]
         shown = dict.fromkeys(predicted + common)
         classes = list(explanation.prediction.probabilities)
@@ -61,11 +60,6 @@ class Palette:
             self.legend.append((f"{len(shown) - len(self.legend)} other classes", OTHER))
         if None in counts:
             self.legend.append(("no label", UNLABELLED))
-        if counts.total() < len(nodes):
-            self.legend.append(("label not listed", UNLISTED))
-
-    def of(self, node: Node) -> Mark:
-        return UNLISTED if isinstance(node, UnlistedNode) else self[node.label]
 
     def __getitem__(self, label: str | None) -> Mark:
         return UNLABELLED if label is None else self._marks.get(label, OTHER)

@@ -22,7 +22,6 @@ from gcensor_core.answers.pictures.marks import (
 )
 from gcensor_core.answers.pictures.markup import tag
 from gcensor_core.answers.pictures.text import fitted, shortened, showable, width
-from gcensor_core.answers.pictures.trimmed import UnlistedNode
 from gcensor_core.answers.results import Edge, ExplanationData, Prediction
 
 FULL_RADIUS = 290  # the sizes below are for a drawing this large
@@ -117,10 +116,9 @@ class Network:
         for name, node in reversed(self._layout.nodes.items()):
             if name in nodes:
                 label = "no label" if node.label is None else shortened(node.label)
-                label = "label not listed" if isinstance(node, UnlistedNode) else label
                 label += ", an input" * node.label_is_input
                 title = tag("title", f"{shortened(name)} ({label})")
-                yield self._palette.of(node).at(self._places[name], self._sizes[name], title)
+                yield self._palette[node.label].at(self._places[name], self._sizes[name], title)
 
     def _edge(self, edge: Edge, needed: bool) -> Iterator[Element]:
         """Its line, and then its arrowheads."""

@@ -250,7 +250,7 @@ class Deleter:
         origins = {job.id: job.origin for job in jobs}
         working = {job.origin for job in jobs if job.state in OPEN_STATES}
         for experiment, run in found:
-            origin = origins.get(run.data.tags.get(JOB_TAG))
+            origin = origins.get(run.data.tags.get(JOB_TAG, ""))
             if run.info.run_id in needed or origin in working:
                 continue
             if origin is None:  # the run was kept for its version when its job was deleted

@@ -111,7 +111,7 @@ class JobManager:
                 kind="version", name=plan.name, metric=plan.card.metric, datasets=plan.fingerprints
             )
 
-        stated = {"model": plan.parent, SENT_AS: sent_as}
+        stated: Params = {"model": plan.parent, SENT_AS: sent_as}
         stated |= request.model_dump(mode="json", exclude_none=True)
         return self._warned(self._queue(stated, idempotency_key, prepare), mlflow_is_up)
 

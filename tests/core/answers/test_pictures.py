@@ -271,7 +271,6 @@ def test_the_largest_effects_are_drawn_even_where_top_trims_them(predictor, top)
     assert all(graph.has_edge(edge.source, edge.target) for edge in largest)
     text = words(trimmed, "svg")
     assert f"and {len(trimmed.left_out)} more for their large effects" in text
-    assert "label not listed" in text
 
 
 def test_a_probability_is_written_on_its_own_side_of_the_threshold():
