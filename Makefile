@@ -10,8 +10,9 @@ install: .venv/.installed
 
 test: lint pytest
 
+# Three workers keep two cores busy, as many tests wait for a server.
 pytest: .venv/.installed-dev
-	$(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -19,7 +19,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
-# The longest first, so that both workers end together. The second keeps to one core while the
+# The longest first, so that the workers end together. The second keeps to one core while the
 # stack starts. All other files follow.
 GROUPS = ["stack", "test_contract", "cluster", "test_restart", "test_wheel", "shelf", "test_node"]
 

@@ -1,5 +1,7 @@
 """Deleting with Postgres, S3, two replicas and two Ray nodes, each with a cache of its own."""
 
+from contextlib import suppress
+
 from gcensor_service.client import Client
 from live import QUICK, refusal, until
 from own_data import upload
@@ -18,7 +20,10 @@ def test_no_copy_is_left_in_the_bucket_or_on_any_machine(deployment):
         return {item["Key"] for page in pages for item in page.get("Contents", [])}
 
     def in_bucket():
-        read = {key: s3.get_object(Bucket="gcensor", Key=key) for key in objects() - before}
+        read = {}
+        for key in objects() - before:
+            with suppress(s3.exceptions.NoSuchKey):  # an ended job's scratch is being cleared
+                read[key] = s3.get_object(Bucket="gcensor", Key=key)
         return [key for key, found in read.items() if SECRET.encode() in found["Body"].read()]
 
     before = objects()

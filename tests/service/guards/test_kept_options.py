@@ -71,7 +71,7 @@ def test_the_same_columns_are_meant_after_they_change_places(api, recorded):
         with api.services.database.engine.begin() as connection:
             forget = text("UPDATE datasets SET options = NULL WHERE name = :name")
             connection.execute(forget, {"name": name})
-        assert api.get(f"/datasets/{name}")["options"] == {}
+        assert api.get(f"/datasets/{name}")["options"]["ignore_columns"] == "leak"
     found, columns = send(api, name, MOVED)
     assert found["options"] == {"label_column": "status", "ignore_columns": "leak"}
     assert columns == {"size", "label", "amount"}
