@@ -66,7 +66,7 @@ def _largest(cell: Cell, sizes: GraphSizes) -> tuple[int, dict[str, Any]]:
         if (draws.choice or draws.randint) and not key.startswith("train")
     }
     count, chosen = _parameters(cell.spec, sizes), dict[str, Any]()
-    for key in [*space, *space]:  # twice: first_hidden counts only once `layers` has risen
+    for key in [*space] * 3:  # again, as first_hidden counts only once `layers` has risen
         tried = []
         for value in space[key]:
             with suppress(InputError):  # a trial with this combination builds nothing

@@ -133,7 +133,7 @@ def test_a_search_counts_as_its_largest_model(shelf):
         "encoder.layers": {"randint": [1, 3]},
         "method.scorer_width": {"choice": [200, 2]},
     }
-    spec = small_spec(encoder__layers=1, search={"space": space})
+    spec = small_spec(encoder__layers=1, inputs__labels=False, search={"space": space})
     count = parameters(settle(spec.with_values(largest), shelf.graph)[0], shelf.graph)
     arguments = spec, lambda name: (name, shelf.graph), shelf.storage
     make_plan(*arguments, max_parameters=count)
