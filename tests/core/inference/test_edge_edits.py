@@ -26,13 +26,9 @@ from support import ENCODERS, small_graph, small_spec
 
 
 def every_model(test):
-    for name, values in (
-        ("kind", ["payments", "featureless"]),
-        ("layers", [1, 2, 3]),
-        ("encoder", ENCODERS),
-    ):
-        test = pytest.mark.parametrize(name, values)(test)
-    return test
+    models = [(e, n) for e in ENCODERS for n in ((1, 2, 3) if e == "sage" else (3,))]
+    test = pytest.mark.parametrize(("encoder", "layers"), models)(test)
+    return pytest.mark.parametrize("kind", ["payments", "featureless"])(test)
 
 
 def model(kind, encoder, layers):

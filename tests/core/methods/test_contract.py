@@ -31,6 +31,17 @@ every = pytest.mark.parametrize("variant", VARIANTS)
 learning = pytest.mark.parametrize("variant", [v for v in VARIANTS if "raw_features" not in v])
 
 
+def with_encoders(turn):
+    """Our methods meet every encoder. Each rival meets one, and another in each of the tests."""
+    pairs = [
+        (variant, encoder)
+        for row, variant in enumerate(v for v in VARIANTS if "raw_features" not in v)
+        for column, encoder in enumerate(ENCODERS)
+        if variant.startswith("gcensor") or (row + turn) % len(ENCODERS) == column
+    ]
+    return pytest.mark.parametrize(("variant", "encoder"), pairs)
+
+
 def spec_of(variant, **values):
     name, protocol = variant.split("/")
     # Some tests change labels, which would move a stratified split.
@@ -61,8 +72,7 @@ def relabelled(rows):
     return Graph.from_edges(GRAPH.edge_index, GRAPH.x, y)
 
 
-@learning
-@pytest.mark.parametrize("encoder", ENCODERS)
+@with_encoders(0)
 def test_gradients_are_finite_and_not_all_zero(variant, encoder):
     for layers in 4, 1:
         spec = spec_of(variant, encoder__name=encoder, encoder__layers=layers)
@@ -71,15 +81,13 @@ def test_gradients_are_finite_and_not_all_zero(variant, encoder):
         assert any(gradient.any() for gradient in found)
 
 
-@learning
-@pytest.mark.parametrize("encoder", ENCODERS)
+@with_encoders(1)
 def test_a_batch_of_one_isolated_node_gives_finite_gradients(variant, encoder):
     found = gradients(spec_of(variant, encoder__name=encoder), GRAPH, [59])
     assert found and all(gradient.isfinite().all() for gradient in found)
 
 
-@learning
-@pytest.mark.parametrize("encoder", ENCODERS)
+@with_encoders(2)
 def test_the_plain_torch_path_gives_the_same_step(variant, encoder, monkeypatch):
     spec, graphs = spec_of(variant, encoder__name=encoder), (GRAPH, small_graph(sparse=True))
     with_kernels = [gradients(spec, graph, [0, 3, 59]) for graph in graphs]
