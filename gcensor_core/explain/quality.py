@@ -23,6 +23,14 @@ def at_most(nodes: np.ndarray, count: int | None) -> np.ndarray:
     return np.sort(np.random.default_rng(0).permutation(nodes)[:count])
 
 
+def in_turns(nodes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The first node of each class, then the second of each, and so on. `labels` is the graph's."""
+    y = labels[nodes]
+    by_class = np.argsort(y, kind="stable")
+    turn = np.arange(len(y)) - np.searchsorted(y[by_class], y[by_class])
+    return nodes[by_class[np.argsort(turn, kind="stable")]]
+
+
 def sample_nodes(inference: Inference, nodes: np.ndarray, count: int | None) -> np.ndarray:
     """`at_most`, but fewer where ego-graphs are very large. A `count` of None takes all."""
     loader = inference.loader

@@ -9,7 +9,7 @@ from gcensor_core.answers.quality import FLIP_AT
 from gcensor_core.answers.verdict import Verdict
 from gcensor_core.evaluation.calibration import calibrate
 from gcensor_core.explain.effects import first_order_effects
-from gcensor_core.explain.quality import at_most, sample_nodes, top_masks
+from gcensor_core.explain.quality import at_most, in_turns, sample_nodes, top_masks
 from gcensor_core.inference.inference import THRESHOLD, Inference
 from gcensor_core.inference.masks import under_masks
 
@@ -91,10 +91,7 @@ def judge(inference: Inference, nodes: np.ndarray, matter: bool) -> Verdict:
 def to_explain(inference: Inference, nodes: np.ndarray, least_edges: int) -> np.ndarray:
     """A fixed sample in which the classes take turns, as a rare one is what users ask about."""
     nodes = np.random.default_rng(0).permutation(_joined(inference, nodes, least_edges))
-    y = inference.loader.graph.y[nodes]
-    order = np.argsort(y, kind="stable")
-    turn = np.arange(len(y)) - np.searchsorted(y[order], y[order])
-    first = nodes[order[np.argsort(turn, kind="stable")]][:MOST_EXPLAINED]
+    first = in_turns(nodes, inference.loader.graph.y)[:MOST_EXPLAINED]
     return sample_nodes(inference, first, MOST_EXPLAINED)
 
 

@@ -15,6 +15,7 @@ from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.node_types import NodeType
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.explain.effects import Effects
+from gcensor_core.explain.quality import in_turns
 from gcensor_core.explain.reasons import columns as named
 from gcensor_core.explain.reasons.columns import POOLS, Columns, Source
 from gcensor_core.explain.reasons.contributions import LEAST_STEPS, MOST_STEPS, NOISE, Path
@@ -141,11 +142,7 @@ class Reasoner:
     @torch.no_grad()
     def importance(self, inference: Inference, nodes: np.ndarray) -> list[Importance]:
         """Over some of `nodes`. The classes take turns, so that a rare one is not left out."""
-        nodes = _shuffled(nodes)
-        y = inference.loader.graph.y[nodes]
-        by_class = np.argsort(y, kind="stable")
-        turn = np.arange(len(y)) - np.searchsorted(y[by_class], y[by_class])
-        nodes = nodes[by_class[np.argsort(turn, kind="stable")]][:IMPORTANCE_NODES]
+        nodes = in_turns(_shuffled(nodes), inference.loader.graph.y)[:IMPORTANCE_NODES]
         encoder, found = inference.method.encoder, []
         for node in _affordable(inference, nodes, IMPORTANCE_EDGES):
             [edges] = inference.ego_graphs(np.array([node]))

@@ -41,11 +41,11 @@ class GateScoring(Method):
         self.scorer = EdgeScorer(sizes, encoder.layers, config.scorer_heads, config.scorer_width)
 
     def loss(self, batch: EgoBatch, y: Tensor) -> Loss:
-        score, inward = self._scores(batch), send(_inward(batch), y.device)
-        keep = concrete_sample(score, 1).index_select(0, inward)
+        score, inward = self._scores(batch), _inward(batch)
+        keep = concrete_sample(score, 1).index_select(0, send(inward, y.device))
         sufficiency = self.risk(self.encoder(batch, keep)[0], y)
 
-        listed = send(_inward(batch) == np.arange(len(score)), y.device, score.dtype)
+        listed = send(inward == np.arange(len(score)), y.device, score.dtype)
         prior = torch.full_like(score, PRIOR)
         cost = F.binary_cross_entropy_with_logits(score, prior, listed, reduction="none")
         theta, size, stats = score.detach().sigmoid() * listed, sufficiency.new_zeros(()), {}
