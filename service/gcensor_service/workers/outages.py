@@ -32,9 +32,12 @@ class MlflowCaller:
                 raise
             except UnavailableError as error:
                 self.waiting = f"MLflow at {self.tracking.uri}, which will then catch up"
-                up = self.tracking.can_read()
-                deadline = min(deadline, time.monotonic() + FAILING_SECONDS) if up else math.inf
-                if time.monotonic() >= deadline:
+                # MLflow may have come back just after this call failed, so one error is no proof.
+                if not self.tracking.can_read():
+                    deadline = math.inf
+                elif time.monotonic() >= deadline:
                     raise GcensorError(f"{error} Then retry the job.") from error
+                else:
+                    deadline = min(deadline, time.monotonic() + FAILING_SECONDS)
             meanwhile()
             time.sleep(RETRY_SECONDS)
