@@ -1,7 +1,7 @@
 """How accurate a spec's models are, and how good their edge probabilities, on test nodes.
 
     python benchmarks/probabilities.py generated configs/motifs.yaml configs/planted-shift.yaml
-    python benchmarks/probabilities.py configs/field.yaml --tables FOLDER
+    python benchmarks/probabilities.py configs/field.yaml --tables FOLDER --baselines
 
 It fits each cell of each spec for each seed, as a job would. For each cell it prints a line of
 JSON, with each figure's mean and standard deviation.
@@ -24,14 +24,17 @@ import yaml
 from known_causes import GENERATED
 from scipy.stats import spearmanr
 
-from gcensor_core import Graph, Predictor, Spec, fit, load_dataset, read_graph
+from gcensor_core import Bundle, Graph, Predictor, Spec, fit, load_dataset, read_graph
 from gcensor_core.data.splits import rows_in
 from gcensor_core.explain.quality import at_most, is_causal, with_ground_truth
 from gcensor_core.spec.grid import expand
 from gcensor_core.training.allocator import reusing_memory
+from gcensor_core.training.baselines import baselines
+from gcensor_core.training.trees import tree_scores
 
 AGAINST_TRUTH, BETWEEN_SEEDS = 300, 50  # test nodes
-SHOWN = ("accuracy", "roc_auc", "pr_auc", "kept", "flip", "hold", "edge_auc")
+AS_SCORES = ("accuracy", "roc_auc", "pr_auc")
+SHOWN = (*AS_SCORES, "kept", "flip", "hold", "edge_auc")
 
 
 def against_truth(predictor: Predictor) -> dict[str, float]:
@@ -64,7 +67,20 @@ def between_seeds(predictors: list[Predictor]) -> dict[str, float]:
     return {name: float(np.mean(values)) for name, values in found.items()}
 
 
-def measure(spec: Spec, graph_of: Callable[[int], Graph]) -> dict[str, object]:
+def of_rivals(bundle: Bundle, graph: Graph) -> dict[str, float]:
+    """The scores of a job's baselines, and the CPU seconds that its trees take."""
+    started = time.process_time()
+    scores = tree_scores(bundle, graph)
+    seconds = time.process_time() - started
+    found = baselines(bundle, graph, trees=lambda *_: scores)
+    return {"trees_seconds": seconds} | {
+        f"{rival}_{name}": found[rival][name]
+        for rival in ("trees", "features_only")
+        for name in AS_SCORES
+    }
+
+
+def measure(spec: Spec, graph_of: Callable[[int], Graph], rivals: bool) -> dict[str, object]:
     runs, predictors, choices = [], [], []
     for seed in spec.seeds:
         graph, started = graph_of(seed), time.process_time()
@@ -80,7 +96,7 @@ def measure(spec: Spec, graph_of: Callable[[int], Graph]) -> dict[str, object]:
         }
         if graph.causal_edges is not None and "kept" in found:
             run |= against_truth(predictor)
-        runs.append(run)
+        runs.append(run | (of_rivals(bundle, graph) if rivals else {}))
         finding = bundle.verdict and bundle.verdict.finding
         choices.append([bundle.chosen.get("method.scorer"), bundle.spec.encoder.layers, finding])
     columns = {name: [run[name] for run in runs if name in run] for name in runs[0]}
@@ -123,12 +139,13 @@ def main() -> None:
     parser.add_argument("configs", nargs="+")
     parser.add_argument("--tables", type=Path)
     parser.add_argument("--method", help="only the cells of this method")
+    parser.add_argument("--baselines", action="store_true", help="also train a job's baselines")
     options = parser.parse_args()
     torch.set_num_threads(1)
     for config in options.configs:
         for spec, graph_of in cells(config, options.tables):
             if options.method in (None, spec.method.name):
-                print(json.dumps(measure(spec, graph_of)), flush=True)
+                print(json.dumps(measure(spec, graph_of, options.baselines)), flush=True)
 
 
 if __name__ == "__main__":

@@ -79,7 +79,8 @@ def score_labels(
     if (only is None or set(only) - set(CHEAP)) and np.isfinite(loss):
         if areas and (only is None or any(wanted.startswith(AREAS) for wanted in only)):
             found |= _areas(log_probabilities, y, classes)
-        found["calibration_error"] = _calibration_error(log_probabilities, guess, y)
+        if only is None or "calibration_error" in only:
+            found["calibration_error"] = _calibration_error(log_probabilities, guess, y)
         found |= _rates(guess, y, classes)
     return {name: float(value) for name, value in found.items() if only is None or name in only}
 

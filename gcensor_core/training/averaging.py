@@ -17,17 +17,16 @@ class WeightAverage(nn.Module):
     def __init__(self, method: nn.Module, enabled: bool) -> None:
         super().__init__()
         self._current = [p.detach() for p in method.parameters() if enabled and p.requires_grad]
-        for index, weight in enumerate(self._current):
-            self.register_buffer(str(index), weight.clone())
+        self._means = [weight.clone() for weight in self._current]
+        for index, mean in enumerate(self._means):
+            self.register_buffer(str(index), mean)
         if enabled:
             self.register_buffer("steps", torch.zeros(()))
 
     def update(self) -> None:
         if self._current:
             self.steps += 1
-            torch._foreach_lerp_(
-                self._means(), self._current, RECENCY / (int(self.steps) + RECENCY)
-            )
+            torch._foreach_lerp_(self._means, self._current, RECENCY / (int(self.steps) + RECENCY))
 
     @contextmanager
     def in_place(self) -> Iterator[None]:
@@ -38,11 +37,8 @@ class WeightAverage(nn.Module):
         finally:
             self._swap()
 
-    def _means(self) -> list[torch.Tensor]:
-        return list(self.buffers())[: len(self._current)]
-
     def _swap(self) -> None:
-        for weight, mean in zip(self._current, self._means(), strict=True):
+        for weight, mean in zip(self._current, self._means, strict=True):
             held = weight.clone()
             weight.copy_(mean)
             mean.copy_(held)

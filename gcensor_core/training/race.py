@@ -12,6 +12,7 @@ from gcensor_core.data.graph import Graph
 from gcensor_core.explain.quality import at_most
 from gcensor_core.explain.verdict import CLEAR, calibrated_losses, standard_error
 from gcensor_core.inference.inference import Inference
+from gcensor_core.inference.inputs import has_own_features
 from gcensor_core.methods.gcensor.config import GcensorConfig
 from gcensor_core.methods.gcensor.gate import GateScoring
 from gcensor_core.spec.spec import Spec
@@ -66,7 +67,15 @@ def _can_race(stated: GcensorConfig, data: TrainingData) -> bool:
         and len(data.train) >= LEAST_TRAIN
         and len(data.val) >= LEAST_VAL
         and not is_wide(data.loader.graph.num_features, len(data.train))
+        and (spec.method.scorer == "gate" or _has_columns(data))
     )
+
+
+def _has_columns(data: TrainingData) -> bool:
+    """Whether a gate has more to tell edges apart by than their direction and degrees."""
+    edges = data.edge_transform
+    typed = edges is not None and (edges.width > 0 or edges.relations > 1 + edges.directed)
+    return typed or has_own_features(data.loader.graph, data.transform)
 
 
 def _depths(stated: Spec, method: GcensorConfig, data: TrainingData) -> list[int]:

@@ -11,6 +11,7 @@ import pytest
 from gcensor_core import Graph, Predictor, Spec, fit
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.splits import rows_in
+from gcensor_core.training import race
 from gcensor_core.training.settling import settle
 from support import same_weights, small_graph, small_spec
 
@@ -72,6 +73,16 @@ def test_a_fit_that_resumes_keeps_the_winner_of_its_race():
     fit(whole.spec, graph, lambda epoch: states.append(epoch.checkpoint()))
     resumed = fit(spec, graph, resume=states[-2])
     assert same_weights(resumed.weights, whole.weights) and resumed.chosen == whole.chosen
+
+
+@pytest.mark.parametrize("columns", ["nodes", "edges", "none"])
+def test_a_race_is_held_only_where_a_gate_has_a_column_to_read(columns, monkeypatch):
+    graph, entered = cases(1, columns), []
+    if columns != "nodes":
+        graph = graph.with_features(np.ones((graph.num_nodes, 1), np.float32))
+    monkeypatch.setattr(race, "_try_gate", lambda *arguments: entered.append(arguments))
+    fit(Spec(dataset="cases").with_values(QUICK | {"train.epochs": 1}), graph)
+    assert len(entered) == (columns != "none")
 
 
 def test_neither_the_race_nor_the_verdict_reads_a_test_label():
