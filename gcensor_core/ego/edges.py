@@ -1,7 +1,5 @@
 """The edges of disjoint ego-graphs as users think of them: undirected, each once."""
 
-from typing import NamedTuple
-
 import numpy as np
 from torch import Tensor
 
@@ -10,36 +8,23 @@ from gcensor_core.kernels.devices import send
 from gcensor_core.kernels.jit import jit
 
 
-class Gradient(NamedTuple):
-    """Of each ego's predicted log-odds, for the edges of one view."""
-
-    served: np.ndarray  # [edges] flags on that view
-    values: np.ndarray  # [edges]
-    predictions: Tensor  # [1, egos, classes]
-
-
 class UndirectedEdges:
     """`far` and `near` are slots. Arrays live on the CPU, and masks on the batch's device."""
 
     def __init__(self, batch: EgoBatch) -> None:
         self.batch = batch
-        self.gradient: Gradient | None = None  # left by scoring, to spare the effects a pass
         source, target, reverse = batch.host.source, batch.host.target, batch.host_reverse
         # Slots are ordered by distance, so the greater slot is never the nearer end.
         listed = (reverse < 0) | (source > target)
         self.far = np.maximum(source, target)[listed]
         self.near = np.minimum(source, target)[listed]
         self.hop = 1 + np.searchsorted(batch.slots_within, self.near, side="right")
+        self.ego = batch.host.owner[self.near]  # the position of its ego in the batch
         number = np.cumsum(listed) - 1
         self._of_directed = np.where(listed, number, number[reverse])
 
     def __len__(self) -> int:
         return len(self.far)
-
-    @property
-    def ego(self) -> np.ndarray:
-        """[edges] the position in the batch of each edge's ego."""
-        return self.batch.host.owner[self.near]
 
     @property
     def nodes(self) -> np.ndarray:

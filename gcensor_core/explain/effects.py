@@ -7,11 +7,10 @@ import torch
 from torch import Tensor
 
 from gcensor_core.answers.rounding import rounded
-from gcensor_core.base.interrupts import interruption_point
 from gcensor_core.ego.edges import UndirectedEdges
-from gcensor_core.inference.inference import Inference
+from gcensor_core.inference.inference import Inference, Ranking
 from gcensor_core.inference.masks import masked, views_at_once
-from gcensor_core.nn.classifier import Classifier, log_odds
+from gcensor_core.nn.classifier import log_odds
 
 # Each exact effect takes a pass over the ego-graph. These limits keep the cost linear in its size.
 MAX_EXACT = 128  # exact effects for one node
@@ -24,35 +23,17 @@ class Effects(NamedTuple):
     served: Tensor  # [egos, classes] the log-probabilities that they are effects on
 
 
-def first_order_effects(
-    encoder: Classifier, edges: UndirectedEdges, served: np.ndarray, label: Tensor | None = None
-) -> tuple[np.ndarray, Tensor]:
-    """The gradient of each ego's log-odds for its served edges, and the predictions.
-
-    `label` [egos] is the class of those log-odds, and by default the predicted one.
-    """
-    if label is None and (known := edges.gradient) and np.array_equal(known.served, served):
-        return known.values.copy(), known.predictions
-    interruption_point()
-    with torch.enable_grad():
-        mask = edges.mask(served).requires_grad_()
-        whole = encoder(edges.batch, mask)
-        label = encoder.labels(whole[0]) if label is None else label
-        (gradient,) = torch.autograd.grad(log_odds(whole, label).sum(), mask)
-    return edges.total(gradient) * served, whole.detach()
-
-
 @torch.no_grad()
 def edge_effects(
-    inference: Inference, edges: UndirectedEdges, served: np.ndarray, label: Tensor | None = None
+    inference: Inference, edges: UndirectedEdges, ranking: Ranking, label: Tensor | None = None
 ) -> Effects:
     """The fall in its ego's log-odds of `label`, by default the predicted one, without each edge.
 
-    One gradient estimates all effects. Then an ego's own edges are removed in turn for their exact
-    effects: all of them, or at a hub those with the largest estimates.
+    The `ranking`, which must be for that label, estimates all effects. An ego's own edges are then
+    removed in turn for their exact effects: all, or at a hub those with the largest estimates.
     """
     encoder = inference.method.encoder
-    effect, whole = first_order_effects(encoder, edges, served, label)
+    effect, whole = ranking.estimate.copy(), ranking.predictions[None]
     label = encoder.labels(whole[0]) if label is None else label
     exact = _worth_a_pass(inference, edges, effect)
     before, own = log_odds(whole, label)[0].cpu().numpy(), np.flatnonzero(exact)

@@ -9,7 +9,7 @@ from gcensor_core.answers.rounding import rounded
 from gcensor_core.data.graph import Graph
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.evaluation.metrics import roc_auc
-from gcensor_core.explain.effects import edge_effects, first_order_effects
+from gcensor_core.explain.effects import edge_effects
 from gcensor_core.inference.inference import THRESHOLD, Inference
 from gcensor_core.inference.masks import under_masks
 
@@ -69,9 +69,7 @@ def faithfulness(inference: Inference, nodes: np.ndarray) -> Faithfulness | None
     encoder, rng = inference.method.encoder, np.random.default_rng(0)
     outcomes = defaultdict(list)
     for edges in inference.ego_graphs(nodes):
-        theta = inference.edge_probabilities(edges)
-        served = inference.served_edges(edges, theta)
-        gradient, whole = first_order_effects(encoder, edges, served)
+        theta, served, gradient, whole = inference.rank(edges)
         rankings = {"probability": theta, "gradient": gradient, "random": rng.random(len(edges))}
         for name, score in rankings.items():
             if score is not None:
@@ -113,8 +111,8 @@ def edge_auc(inference: Inference, nodes: np.ndarray) -> EdgeAuc | None:
     graph, truth, scores = inference.loader.graph, [], defaultdict(list)
     degree = np.diff(graph.indptr)
     for edges in inference.ego_graphs(nodes):
-        theta = inference.edge_probabilities(edges)
-        effect = edge_effects(inference, edges, inference.served_edges(edges, theta)).effect
+        ranking = inference.rank(edges)
+        theta, effect = ranking.probability, edge_effects(inference, edges, ranking).effect
         truth.append(is_causal(graph, edges.nodes))
         scores["effect"].append(np.abs(rounded(effect)))
         scores["low_degree"].append(-degree[edges.nodes].sum(0))

@@ -8,7 +8,6 @@ from scipy.special import entr, log_softmax
 from gcensor_core.answers.quality import FLIP_AT
 from gcensor_core.answers.verdict import Verdict
 from gcensor_core.evaluation.calibration import calibrate
-from gcensor_core.explain.effects import first_order_effects
 from gcensor_core.explain.quality import at_most, in_turns, sample_nodes, top_masks
 from gcensor_core.inference.inference import THRESHOLD, Inference
 from gcensor_core.inference.masks import under_masks
@@ -65,14 +64,12 @@ def judge(inference: Inference, nodes: np.ndarray, matter: bool) -> Verdict:
 
     encoder, rng, falls, kept = inference.method.encoder, np.random.default_rng(0), [], []
     for edges in inference.ego_graphs(nodes):
-        theta = inference.edge_probabilities(edges)
-        served = inference.served_edges(edges, theta)
-        gradient, whole = first_order_effects(encoder, edges, served)
+        theta, served, gradient, whole = inference.rank(edges)
         listed = gradient if theta is None else theta
         rankings = listed, np.where(served, gradient, -np.inf), rng.random(len(edges))
         masks = [np.split(top_masks(edges, score, rng), 2)[1][FLIP_AT] for score in rankings]
         fall = whole.exp() - under_masks(encoder, edges, served & np.stack(masks)).exp()
-        label = encoder.labels(whole[0]).cpu().numpy()
+        label = encoder.labels(whole).cpu().numpy()
         falls.append(fall.cpu().numpy()[:, np.arange(len(label)), label])
         kept.append(listed[edges.hop == 1] >= THRESHOLD)
 

@@ -43,10 +43,10 @@ def explain_node(
     loader, graph = inference.loader, inference.loader.graph
     ego = edges.batch.egos
     node = edits.id_of(int(ego[0]))
-    probability = inference.edge_probabilities(edges)
     label = None if real is None else torch.tensor([graph.classes.index(real.label)])
-    used = inference.served_edges(edges, probability)
-    effects = edge_effects(inference, edges, used, label)
+    ranking = inference.rank(edges, label)
+    probability, used = ranking.probability, ranking.served
+    effects = edge_effects(inference, edges, ranking, label)
     effect = rounded(effects.effect)
     positive = effect > 0 if probability is None else probability >= threshold
     order = np.lexsort((-effect,) if probability is None else (-effect, -probability))[:top]
@@ -87,7 +87,7 @@ def explain_node(
     what_if, reasons = edits.what_if(real), None
     if reasoner is not None:
         if real is not None and real.label != served.label:  # reasons concern the served label
-            effects = edge_effects(inference, edges, used)
+            effects = edge_effects(inference, edges, inference.rank(edges))
         reasons, doubts = reasoner.explain(inference, edits, edges, used, effects, what_if)
         warnings += doubts
     return Explanation(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Protocol, cast
+from typing import NamedTuple, Protocol, cast
 
 import numpy as np
 import torch
@@ -13,12 +13,31 @@ from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.ego.batch import Loader
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.inference import layerwise
+from gcensor_core.inference.gradients import Gradient, mask_gradient
+from gcensor_core.inference.masks import VIEW_EDGES
 from gcensor_core.kernels.devices import send
 from gcensor_core.nn.classifier import Classifier
 from gcensor_core.nn.encoder import Encoder
 
 THRESHOLD = 0.5  # of the positive view that `predict_on: positive` serves from
 PLUGIN_COST = 8  # of an edge against a built-in layer's: a plugin may copy a row for each
+EGO_COST = 16  # of an ego itself, in edges
+
+
+class EdgeScores(NamedTuple):
+    """What a method's scorer gives."""
+
+    probability: np.ndarray | None  # [edges], or None without a scorer
+    gradient: Gradient | None = None  # if scoring took one whose first view is the served one
+
+
+class Ranking(NamedTuple):
+    """All that is known of a batch's edges before any of them is removed."""
+
+    probability: np.ndarray | None  # [edges]
+    served: np.ndarray  # [edges] flags on those that the prediction uses
+    estimate: np.ndarray  # [edges] of each one's effect, from the gradient
+    predictions: Tensor  # [egos, classes] the served log-probabilities
 
 
 class Servable(Protocol):
@@ -27,9 +46,7 @@ class Servable(Protocol):
     encoder: Classifier
     predicts_on_positive: bool
 
-    def edge_probabilities(
-        self, edges: UndirectedEdges, inference: "Inference"
-    ) -> np.ndarray | None: ...
+    def score_edges(self, edges: UndirectedEdges, inference: "Inference") -> EdgeScores: ...
 
     def served_view(self, edges: UndirectedEdges, inference: "Inference") -> np.ndarray: ...
 
@@ -85,8 +102,18 @@ class Inference:
 
         They are rounded here, so that an edge on the threshold is served as it is shown.
         """
-        found = self.method.edge_probabilities(edges, self)
+        found = self.method.score_edges(edges, self).probability
         return None if found is None else rounded(found)
+
+    @torch.no_grad()
+    def rank(self, edges: UndirectedEdges, label: Tensor | None = None) -> Ranking:
+        """The estimates concern `label` [egos], which is by default the predicted class."""
+        found, gradient = self.method.score_edges(edges, self)
+        probability = None if found is None else rounded(found)
+        served = self.served_edges(edges, probability)
+        if gradient is None or label is not None:
+            gradient = mask_gradient(self.method.encoder, edges, served[None], label)
+        return Ranking(probability, served, gradient.values[0], gradient.predictions)
 
     def served_edges(self, edges: UndirectedEdges, probability: np.ndarray | None) -> np.ndarray:
         """Flags on the edges that the served prediction uses."""
@@ -97,6 +124,19 @@ class Inference:
     def ego_graphs(self, nodes: np.ndarray) -> Iterator[UndirectedEdges]:
         """Disjoint batches that cover `nodes` in order."""
         return map(UndirectedEdges, self.loader.disjoint_batches(nodes, self.edge_cost))
+
+    def ego_graphs_for(self, nodes: np.ndarray, views: int) -> Iterator[UndirectedEdges]:
+        """`ego_graphs`, in batches of which one pass can take about so many views.
+
+        The views of one pass share much of their work, so that beats fewer and larger batches.
+        """
+        sizes = (self.loader.edge_counts(nodes) + EGO_COST) * self.edge_cost * views
+        start, ends = 0, sizes.cumsum()
+        while start < len(nodes):
+            fitting = np.searchsorted(ends, ends[start] - sizes[start] + VIEW_EDGES, "right")
+            stop = max(start + 1, int(fitting))
+            yield UndirectedEdges(self.loader.batch(nodes[start:stop]))
+            start = stop
 
     @torch.no_grad()
     def embed(self, nodes: np.ndarray) -> Tensor:

@@ -1,14 +1,12 @@
 """How far each edge speaks for its ego's label, and how that becomes a probability."""
 
 import numpy as np
-import torch
 from scipy.special import expit
 
-from gcensor_core.base.interrupts import interruption_point
-from gcensor_core.ego.edges import Gradient, UndirectedEdges
-from gcensor_core.inference.inference import THRESHOLD
-from gcensor_core.inference.masks import in_passes
-from gcensor_core.nn.classifier import Classifier, log_odds
+from gcensor_core.ego.edges import UndirectedEdges
+from gcensor_core.inference.gradients import Gradient, mask_gradient
+from gcensor_core.inference.inference import THRESHOLD, EdgeScores
+from gcensor_core.nn.classifier import Classifier
 
 PATH = (1.0, 0.5, 0.15)  # the weights of the own edges at which the gradient is taken
 SURE = 0.9  # above this probability, support alone orders the edges
@@ -16,31 +14,21 @@ SURE = 0.9  # above this probability, support alone orders the edges
 
 def support(
     encoder: Classifier, edges: UndirectedEdges, served: np.ndarray | None = None
-) -> np.ndarray:
+) -> tuple[np.ndarray, Gradient]:
     """[edges] integrated gradients of the label's log-odds, as the ego's own edges fade.
 
     One gradient would miss an edge whose evidence the others repeat. The result is relative to the
     ego's own edges, and on a scale like a logit's: 0 for no effect, 3.6 for the root mean square of
     their effects, and as much below 0 for an edge that speaks against the label.
+
+    The gradient that it was summed from comes with it.
     """
     own = edges.hop == 1
     kept = np.ones(len(edges), bool) if served is None else served
-    total, label = np.zeros(len(edges)), None
-    for weights in in_passes(encoder, edges, np.where(own, np.array(PATH)[:, None], 1) * kept):
-        interruption_point()
-        with torch.enable_grad():
-            mask = edges.mask(weights).requires_grad_()
-            views = encoder(edges.batch, mask)
-            first = label is None
-            label = encoder.labels(views[0]) if label is None else label
-            odds = log_odds(views, label).sum()
-            (gradient,) = torch.autograd.grad(odds, mask, materialize_grads=True)
-        if first:
-            edges.gradient = Gradient(kept, edges.total(gradient[0]) * kept, views[:1].detach())
-        total += edges.total(gradient.sum(0))
-    total, ego, counted = total * kept, edges.ego, own * kept
+    gradient = mask_gradient(encoder, edges, np.where(own, np.array(PATH)[:, None], 1) * kept)
+    total, ego, counted = gradient.values.sum(0), edges.ego, own * kept
     typical = np.sqrt(np.bincount(ego, total**2 * counted) / np.bincount(ego, counted).clip(1))
-    return 2 * np.arcsinh(3 * total / (typical[ego] + 1e-9))
+    return 2 * np.arcsinh(3 * total / (typical[ego] + 1e-9)), gradient
 
 
 def ordered_by_support(
@@ -48,15 +36,14 @@ def ordered_by_support(
     edges: UndirectedEdges,
     probability: np.ndarray,
     served: np.ndarray | None = None,
-) -> np.ndarray:
+) -> EdgeScores:
     """Among edges that a scorer is sure of, put first those that speak for this ego's label.
 
     No edge crosses the threshold of the positive view.
     """
-    rank = expit(support(encoder, edges, served) / 2)
-    return np.where(
-        probability >= THRESHOLD, probability.clip(0, SURE) + (1 - SURE) * rank, probability
-    )
+    scores, gradient = support(encoder, edges, served)
+    ordered = probability.clip(0, SURE) + (1 - SURE) * expit(scores / 2)
+    return EdgeScores(np.where(probability >= THRESHOLD, ordered, probability), gradient)
 
 
 def along_paths(edges: UndirectedEdges, own: np.ndarray, combine: np.ufunc) -> np.ndarray:
@@ -71,6 +58,7 @@ def along_paths(edges: UndirectedEdges, own: np.ndarray, combine: np.ufunc) -> n
         here = np.flatnonzero(edges.hop == hop)
         near, far = edges.near[here], edges.far[here]
         found[here] = combine(own[here], np.maximum(reached[near], reached[far]))
-        outward = far >= batch.slots_within[hop - 1]
-        np.maximum.at(reached, far[outward], found[here][outward])
+        if hop < batch.hops:
+            outward = far >= batch.slots_within[hop - 1]
+            np.maximum.at(reached, far[outward], found[here][outward])
     return found

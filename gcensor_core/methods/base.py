@@ -16,7 +16,7 @@ from gcensor_core.data.graph import Graph
 from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.ego.batch import EgoBatch, Loader
 from gcensor_core.ego.edges import UndirectedEdges
-from gcensor_core.inference.inference import Inference
+from gcensor_core.inference.inference import EdgeScores, Inference
 from gcensor_core.kernels.devices import send
 from gcensor_core.nn.classifier import Classifier
 from gcensor_core.nn.encoder import Encoder, Sizes
@@ -171,10 +171,10 @@ class Method(nn.Module):
         """The logit of theta for each directed edge of a disjoint batch; None without a scorer."""
         return None
 
-    def edge_probabilities(self, edges: UndirectedEdges, inference: Inference) -> np.ndarray | None:
-        """[edges] by default theta, averaged over each edge's directions."""
+    def score_edges(self, edges: UndirectedEdges, inference: Inference) -> EdgeScores:
+        """By default an edge's probability is theta, averaged over its directions."""
         scores = self.served_scores(edges.batch, inference)
-        return None if scores is None else edges.mean(scores.sigmoid())
+        return EdgeScores(None if scores is None else edges.mean(scores.sigmoid()))
 
     def served_view(self, edges: UndirectedEdges, inference: Inference) -> np.ndarray:
         """Flags on the positive view. Override it where they cost less than the probabilities."""

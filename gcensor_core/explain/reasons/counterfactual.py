@@ -11,7 +11,8 @@ from torch import Tensor
 
 from gcensor_core.answers.rounding import rounded
 from gcensor_core.ego.edges import UndirectedEdges
-from gcensor_core.explain.effects import EXACT_BUDGET, first_order_effects, pass_costs
+from gcensor_core.explain.effects import EXACT_BUDGET, pass_costs
+from gcensor_core.inference.gradients import mask_gradient
 from gcensor_core.inference.inference import Inference
 from gcensor_core.inference.masks import under_masks
 from gcensor_core.nn.classifier import Classifier, log_odds
@@ -92,7 +93,7 @@ def _candidates(
     live = np.flatnonzero(edges.connected(kept))
     if len(live) <= min(CANDIDATES, most):
         return live
-    estimate = rounded(first_order_effects(encoder, edges, kept, label)[0])
+    estimate = rounded(mask_gradient(encoder, edges, kept[None], label).values[0])
     live = live[np.argsort(-estimate[live], kind="stable")]
     own, far = live[edges.hop[live] == 1][:most], live[edges.hop[live] > 1]
     count = min(CANDIDATES, most)

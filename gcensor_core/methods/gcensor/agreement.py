@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 from torch import Tensor
 
 from gcensor_core.ego.edges import UndirectedEdges
-from gcensor_core.inference.inference import Inference
+from gcensor_core.inference.inference import EdgeScores, Inference
 from gcensor_core.inference.support import ordered_by_support
 from gcensor_core.methods.gcensor.config import GcensorConfig
 from gcensor_core.methods.gcensor.self_training import SelfTraining
@@ -27,7 +27,7 @@ class AgreementScoring(SelfTraining):
         super().__init__(config, encoder, sizes)
         self.register_buffer("affinity", torch.zeros(sizes.classes, sizes.classes))
 
-    def edge_probabilities(self, edges: UndirectedEdges, inference: Inference) -> np.ndarray:
+    def score_edges(self, edges: UndirectedEdges, inference: Inference) -> EdgeScores:
         batch = edges.batch
         beliefs = inference.beliefs(batch.nodes)[:, 0].cpu().numpy()[batch.host.row]
         wanted = self.affinity.cpu().numpy()[beliefs[: batch.slots_within[0]].argmax(1)]

@@ -6,7 +6,7 @@ from scipy.special import expit
 from torch import Tensor
 
 from gcensor_core.ego.edges import UndirectedEdges
-from gcensor_core.inference.inference import THRESHOLD, Inference
+from gcensor_core.inference.inference import THRESHOLD, EdgeScores, Inference
 from gcensor_core.inference.masks import under_masks
 from gcensor_core.inference.support import along_paths, support
 from gcensor_core.methods.gcensor.config import GcensorConfig
@@ -27,30 +27,39 @@ class EffectScoring(SelfTraining):
         super().__init__(config, encoder, sizes)
         self.register_buffer("cut", torch.ones(2))
 
-    def edge_probabilities(self, edges: UndirectedEdges, inference: Inference) -> np.ndarray:
-        return _probabilities(edges, support(self.encoder, edges), self.cut.cpu().numpy())
+    def score_edges(self, edges: UndirectedEdges, inference: Inference) -> EdgeScores:
+        scores, gradient = support(self.encoder, edges)
+        return EdgeScores(_probabilities(edges, scores, self.cut.cpu().numpy()), gradient)
 
     def finish(self, inference: Inference, nodes: np.ndarray, edges_matter: bool) -> None:
         """Take the cuts whose positive view beats its negative view by most, less its price."""
         cut = np.array([OWN_CUTS[0] if edges_matter else EMPTY, FAR_CUTS[0]])
         if edges_matter and len(nodes):
+            supports: list[np.ndarray] = []
             for place, values in enumerate((OWN_CUTS, FAR_CUTS)[: inference.loader.hops]):
                 cuts = np.where(np.arange(2) == place, values[:, None], cut)
-                cut = cuts[self._worth(inference, nodes, cuts).argmax()]
+                cut = cuts[self._worth(inference, nodes, cuts, supports).argmax()]
         self.cut.copy_(torch.from_numpy(cut))
 
-    def _worth(self, inference: Inference, nodes: np.ndarray, cuts: np.ndarray) -> np.ndarray:
-        """[cuts]. Each class counts alike, since the rare one is what a user wants explained."""
+    def _worth(
+        self, inference: Inference, nodes: np.ndarray, cuts: np.ndarray, supports: list[np.ndarray]
+    ) -> np.ndarray:
+        """[cuts]. Each class counts alike, since the rare one is what a user wants explained.
+
+        The first call fills `supports`, batch by batch. The batches are too large to keep.
+        """
         y, gaps, shares = inference.loader.graph.y, [], []
-        for edges in inference.ego_graphs(nodes):
-            scores, egos, ego = support(self.encoder, edges), edges.batch.egos, edges.ego
+        for index, edges in enumerate(inference.ego_graphs_for(nodes, 2 * len(OWN_CUTS))):
+            if index == len(supports):
+                supports.append(support(self.encoder, edges)[0])
+            scores, egos, ego = supports[index], edges.batch.egos, edges.ego
             kept = np.stack([_probabilities(edges, scores, cut) >= THRESHOLD for cut in cuts])
             views = under_masks(self.encoder, edges, np.vstack([kept, ~kept])).exp().cpu().numpy()
             positive, negative = np.split(views[:, np.arange(len(egos)), y[egos]], 2)
             group = 2 * ego + (edges.hop > 1)
             part = 1 / np.bincount(group)[group]
             gaps.append(positive - negative)
-            shares.append(np.array([np.bincount(ego, part * view, len(egos)) for view in kept]))
+            shares.append([np.bincount(ego[view], part[view], len(egos)) for view in kept])
         weights = 1 / np.bincount(y[nodes])[y[nodes]]
         gap, share = (np.average(np.hstack(found), 1, weights) for found in (gaps, shares))
         return gap - PRICE * abs(gap.max()) * share

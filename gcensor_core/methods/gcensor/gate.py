@@ -15,7 +15,7 @@ from torch import Tensor
 from gcensor_core.answers.rounding import rounded
 from gcensor_core.ego.batch import EgoBatch
 from gcensor_core.ego.edges import UndirectedEdges
-from gcensor_core.inference.inference import THRESHOLD, Inference
+from gcensor_core.inference.inference import THRESHOLD, EdgeScores, Inference
 from gcensor_core.inference.support import along_paths, ordered_by_support
 from gcensor_core.kernels.devices import send
 from gcensor_core.methods.base import Loss, Method
@@ -62,7 +62,7 @@ class GateScoring(Method):
         total = sufficiency + learnt * (PRICE * size + COLUMN_PRICE * columns)
         return Loss(total, {"sufficiency": sufficiency, "size": size}, stats)
 
-    def edge_probabilities(self, edges: UndirectedEdges, inference: Inference) -> np.ndarray:
+    def score_edges(self, edges: UndirectedEdges, inference: Inference) -> EdgeScores:
         openness = self.openness(edges)
         return ordered_by_support(self.encoder, edges, openness, openness >= THRESHOLD)
 
