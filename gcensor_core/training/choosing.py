@@ -20,6 +20,7 @@ WIDE = 100  # features, from which a model can learn its training nodes by heart
 NODES_PER_FEATURE = 10  # training nodes, from which it no longer can
 FEW_LABELS = 0.15  # of all nodes
 NORM_FROM = 500  # training nodes; with fewer, a norm only makes a model overfit sooner
+FEW_NODES = 2000  # to train on; under that, a model needs dropout and gets few steps
 SAMPLE = 5000  # training nodes, on which a table's features are counted
 MOST_VISITS = 400_000  # to training nodes, over all epochs
 GATE_STEPS, SMALL_BATCH = 200, 64
@@ -106,18 +107,24 @@ def _scorer(spec: Spec, facts: Facts) -> Scorer | None:
 
 def _supervised(spec: Spec, count: int, wide: bool) -> dict[str, Any]:
     """For labels that follow from a few columns, the edges or other labels."""
-    batch_size = int(np.clip(2 ** round(math.log2(count / 40)), 32, 256))
+    batch_size, few = _batch_size(count, wide), count < FEW_NODES
     return {
         "encoder.layer_norm": _can_norm(spec),
         "encoder.residual": spec.encoder.first_hidden is None,
-        "encoder.dropout": 0.5 if wide else 0.2 if count < 2000 else 0.0,
+        "encoder.dropout": 0.5 if wide else 0.2 if few else 0.0,
         "encoder.input_dropout": 0.4 if wide else 0.0,
         "train.average": True,
         "train.batch_size": batch_size,
-        "train.lr": 0.003 if wide else 0.005,
+        "train.lr": 0.003 if wide else 0.01 if few else 0.005,
         "train.epochs": _epochs(spec, count, 100),
         "train.patience": int(np.clip(300 * batch_size // count, 5, 20)),
     }
+
+
+def _batch_size(count: int, wide: bool) -> int:
+    """With few features, a step on 128 egos costs little more than one on 32."""
+    size = count / 40 if wide else max(count / 40, min(count / 4, 128))
+    return int(np.clip(2 ** round(math.log2(size)), 32, 256))
 
 
 def _gated(spec: Spec, count: int) -> dict[str, Any]:
