@@ -20,6 +20,8 @@ class UndirectedEdges:
         self.near = np.minimum(source, target)[listed]
         self.hop = 1 + np.searchsorted(batch.slots_within, self.near, side="right")
         self.ego = batch.host.owner[self.near]  # the position of its ego in the batch
+        own = np.flatnonzero(self.hop == 1)
+        self.own = own[np.argsort(self.ego[own], kind="stable")]  # the egos' own edges, by ego
         number = np.cumsum(listed) - 1
         self._of_directed = np.where(listed, number, number[reverse])
 
@@ -47,6 +49,11 @@ class UndirectedEdges:
         """Which of the kept edges have a path of kept edges to their ego."""
         root = _components(self.batch.slots_within[-1], self.far[kept], self.near[kept])
         return kept & (root[self.near] < self.batch.slots_within[0])  # the egos come first
+
+
+def places(ego: np.ndarray) -> np.ndarray:
+    """For edges that are sorted by `ego`, how many of the same ego's come before each."""
+    return np.arange(len(ego)) - np.searchsorted(ego, ego)
 
 
 @jit

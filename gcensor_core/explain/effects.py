@@ -7,14 +7,16 @@ import torch
 from torch import Tensor
 
 from gcensor_core.answers.rounding import rounded
-from gcensor_core.ego.edges import UndirectedEdges
+from gcensor_core.ego.edges import UndirectedEdges, places
 from gcensor_core.inference.inference import Inference, Ranking
-from gcensor_core.inference.masks import masked, views_at_once
+from gcensor_core.inference.own_edges import is_local, under_own_masks
+from gcensor_core.kernels.devices import send
 from gcensor_core.nn.classifier import log_odds
 
 # Each exact effect takes a pass over the ego-graph. These limits keep the cost linear in its size.
 MAX_EXACT = 128  # exact effects for one node
 EXACT_BUDGET = 2**24  # directed edges that all those passes may read together
+NOISE = 1e-12  # a smaller effect comes from the order of sums, which differs between batches
 
 
 class Effects(NamedTuple):
@@ -25,45 +27,39 @@ class Effects(NamedTuple):
 
 @torch.no_grad()
 def edge_effects(
-    inference: Inference, edges: UndirectedEdges, ranking: Ranking, label: Tensor | None = None
+    inference: Inference,
+    edges: UndirectedEdges,
+    ranking: Ranking,
+    label: Tensor | None = None,
+    wanted: np.ndarray | bool = True,
 ) -> Effects:
     """The fall in its ego's log-odds of `label`, by default the predicted one, without each edge.
 
     The `ranking`, which must be for that label, estimates all effects. An ego's own edges are then
     removed in turn for their exact effects: all, or at a hub those with the largest estimates.
+    An edge that is not flagged as `wanted` keeps its estimate.
     """
-    encoder = inference.method.encoder
-    effect, whole = ranking.estimate.copy(), ranking.predictions[None]
-    label = encoder.labels(whole[0]) if label is None else label
-    exact = _worth_a_pass(inference, edges, effect)
-    before, own = log_odds(whole, label)[0].cpu().numpy(), np.flatnonzero(exact)
-    # A mask will not do where the other edges' scores change too, or where the layer is a plugin.
-    if inference.method.predicts_on_positive or not encoder.exact_masks:
-        for edge, ego, ends in zip(own, edges.ego[own], edges.nodes.T[own], strict=True):
-            rescored = log_odds(_predict_without(inference, ends)[None], label[ego, None])
-            effect[edge] = before[ego] - float(rescored)
-        return Effects(effect, exact, whole[0])
-
-    # The ego-graphs are disjoint, so one view can lack an edge of each.
-    turn = np.full(len(edges), -1)
-    turn[own] = np.arange(len(own)) - np.searchsorted(edges.ego[own], edges.ego[own])
-    step, turns = views_at_once(encoder, edges), np.arange(turn.max(initial=-1) + 1)
-    for start in range(0, len(turns), step):
-        without = masked(encoder, edges, turn != turns[start : start + step, None])
-        removed = np.flatnonzero((start <= turn) & (turn < start + step))
-        ego, after = edges.ego[removed], log_odds(without, label).cpu().numpy()
-        effect[removed] = before[ego] - after[turn[removed] - start, ego]
-    return Effects(effect, exact, whole[0])
+    encoder, effect, whole = inference.method.encoder, ranking.estimate.copy(), ranking.predictions
+    label = encoder.labels(whole) if label is None else label
+    exact = _worth_a_pass(inference, edges, effect) & wanted
+    if len(own := edges.own[exact[edges.own]]):
+        # A mask will not do where the other edges' scores change too, or the layer is a plugin.
+        rescored = inference.method.predicts_on_positive or not encoder.exact_masks
+        without = (_predict_without if rescored else _mask_in_turn)(inference, edges, own)
+        ego = send(edges.ego[own], whole.device)
+        before, after = log_odds(torch.stack([whole[ego], without]), label[ego]).cpu().numpy()
+        effect[own] = before - after
+    return Effects(np.where(np.abs(effect) < NOISE, 0, effect), exact, whole)
 
 
 def _worth_a_pass(inference: Inference, edges: UndirectedEdges, estimate: np.ndarray) -> np.ndarray:
     """Flags on the edges that get an exact effect. Other egos in the batch make no difference."""
-    own = np.flatnonzero(edges.hop == 1)
+    own = edges.own
     own = own[np.lexsort((-np.abs(rounded(estimate[own])), edges.ego[own]))]
     ego = edges.ego[own]
-    allowed = np.minimum(MAX_EXACT, EXACT_BUDGET // pass_costs(inference, edges).clip(1))
+    allowed = np.minimum(MAX_EXACT, EXACT_BUDGET // np.maximum(1, pass_costs(inference, edges)))
     flags = np.zeros(len(edges), bool)
-    flags[own] = np.arange(len(own)) - np.searchsorted(ego, ego) < allowed[ego]
+    flags[own] = places(ego) < allowed[ego]
     return flags
 
 
@@ -81,6 +77,48 @@ def pass_costs(inference: Inference, edges: UndirectedEdges) -> np.ndarray:
     return size * inference.edge_cost
 
 
-def _predict_without(inference: Inference, ends: np.ndarray) -> Tensor:
-    """The near end's prediction in a graph that lacks this edge."""
-    return Inference(inference.method, inference.loader.without(ends[:, None])).predict(ends[1:])
+def _mask_in_turn(inference: Inference, edges: UndirectedEdges, own: np.ndarray) -> Tensor:
+    """[own, classes] the prediction of each of these edges' egos, with that edge masked."""
+    ego = edges.ego[own]
+    turn = places(ego)  # the ego-graphs are disjoint, so one view can lack an edge of each
+    turns = np.full(len(edges), -1)
+    turns[own] = turn
+    kept = turns[edges.own] != np.arange(turn.max() + 1)[:, None]
+    views = under_own_masks(inference, edges, np.ones(len(edges), bool), kept)
+    return views[send(turn, views.device), send(ego, views.device)]
+
+
+def _predict_without(inference: Inference, edges: UndirectedEdges, own: np.ndarray) -> Tensor:
+    """[own, classes] the prediction of each of these edges' egos in a graph that lacks the edge."""
+    loader, ends = inference.loader, edges.nodes[:, own]
+    groups = _independent(inference, edges, own)
+    found = [
+        Inference(inference.method, loader.without(ends[:, group])).predict(ends[1, group])
+        for group in groups
+    ]
+    return torch.cat(found)[send(np.argsort(np.concatenate(groups)), loader.device)]
+
+
+def _independent(inference: Inference, edges: UndirectedEdges, own: np.ndarray) -> list[list[int]]:
+    """Groups of places in `own`, in which no removed edge touches what another's ego reads.
+
+    An ego reads the edges of the inner nodes of its graph. A scorer's beliefs reach farther.
+    """
+    if not is_local(inference.method.encoder) or inference.has_beliefs:
+        return [[place] for place in range(len(own))]
+    sample, inner = edges.batch.host, edges.batch.slots_within[-2]
+    reads = [set[int]() for _ in range(edges.batch.slots_within[0])]
+    for ego, row in zip(sample.owner[:inner].tolist(), sample.row[:inner].tolist(), strict=True):
+        reads[ego].add(row)
+    groups: list[tuple[list[int], set[int], set[int]]] = []  # places, rows read, rows touched
+    removals = np.stack([edges.ego[own], sample.row[edges.far[own]], sample.row[edges.near[own]]])
+    for place, (ego, far, near) in enumerate(removals.T.tolist()):
+        for members, read, touched in groups:
+            if far not in read and near not in read and touched.isdisjoint(reads[ego]):
+                members.append(place)
+                read |= reads[ego]
+                touched |= {far, near}
+                break
+        else:
+            groups.append(([place], set(reads[ego]), {far, near}))
+    return [members for members, _, _ in groups]

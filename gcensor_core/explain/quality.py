@@ -7,11 +7,12 @@ import numpy as np
 from gcensor_core.answers.quality import SHARES, EdgeAuc, Faithfulness, HoldAndFlip, ScorerHealth
 from gcensor_core.answers.rounding import rounded
 from gcensor_core.data.graph import Graph
-from gcensor_core.ego.edges import UndirectedEdges
+from gcensor_core.ego.edges import UndirectedEdges, places
 from gcensor_core.evaluation.metrics import roc_auc
 from gcensor_core.explain.effects import edge_effects
-from gcensor_core.inference.inference import THRESHOLD, Inference
-from gcensor_core.inference.masks import under_masks
+from gcensor_core.inference.inference import THRESHOLD, Inference, Ranking
+from gcensor_core.inference.own_edges import under_own_masks
+from gcensor_core.inference.support import PATH
 
 MIN_EDGES = 4
 SAMPLE_EDGES = 2**25  # a sample stops growing once its ego-graphs hold this many directed edges
@@ -33,54 +34,79 @@ def in_turns(nodes: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def sample_nodes(inference: Inference, nodes: np.ndarray, count: int | None) -> np.ndarray:
     """`at_most`, but fewer where ego-graphs are very large. A `count` of None takes all."""
-    loader = inference.loader
-    if count is not None and min(count, len(nodes)) * loader.most_edges > SAMPLE_EDGES:
-        drawn, total = np.random.default_rng(0).permutation(nodes)[:count], 0
+    return _first(inference, np.random.default_rng(0).permutation(nodes), count)
+
+
+def _first(inference: Inference, drawn: np.ndarray, count: int | None) -> np.ndarray:
+    loader, drawn, total = inference.loader, drawn[:count], 0
+    if count is not None and len(drawn) * loader.most_edges > SAMPLE_EDGES:
         for start in range(0, len(drawn), SAMPLE_STEP):
             total += loader.edge_counts(drawn[start : start + SAMPLE_STEP]).sum()
             if total >= SAMPLE_EDGES:
                 return np.sort(drawn[: start + SAMPLE_STEP])
-    return at_most(nodes, count)
-
-
-def scorer_health(inference: Inference, nodes: np.ndarray, collapsed: bool) -> ScorerHealth | None:
-    hops, own = inference.loader.hops, []
-    positive, total = np.zeros((2, hops))
-    for edges in inference.ego_graphs(nodes):
-        if (theta := inference.edge_probabilities(edges)) is None:
-            return None
-        positive += np.bincount(edges.hop - 1, theta >= THRESHOLD, hops)
-        total += np.bincount(edges.hop - 1, minlength=hops)
-        own.append(theta[edges.hop == 1])
-    kept = [float(positive[hop] / total[hop]) if total[hop] else None for hop in range(hops)]
-    spread = 0 if kept[0] is None else float(np.concatenate(own).std())
-    return ScorerHealth(kept=kept, spread=spread, collapsed=collapsed)
+    return np.sort(drawn)
 
 
 def with_enough_edges(inference: Inference, nodes: np.ndarray) -> np.ndarray:
-    degree, fanout = np.diff(inference.loader.graph.indptr)[nodes], inference.loader.fanout
-    return nodes[(degree if fanout is None else np.minimum(degree, fanout)) >= MIN_EDGES]
+    indptr, fanout = inference.loader.graph.indptr, inference.loader.fanout
+    return nodes[(indptr[nodes + 1] - indptr[nodes]).clip(0, fanout) >= MIN_EDGES]
 
 
-def faithfulness(inference: Inference, nodes: np.ndarray) -> Faithfulness | None:
-    """Keep or remove the top of each node's own edges, by hard masks on the served view."""
-    if not len(nodes):
-        return None
-    encoder, rng = inference.method.encoder, np.random.default_rng(0)
-    outcomes = defaultdict(list)
-    for edges in inference.ego_graphs(nodes):
-        theta, served, gradient, whole = inference.rank(edges)
-        rankings = {"probability": theta, "gradient": gradient, "random": rng.random(len(edges))}
-        for name, score in rankings.items():
-            if score is not None:
-                after = under_masks(encoder, edges, served & top_masks(edges, score, rng))
-                held = encoder.labels(after) == encoder.labels(whole)
-                outcomes[name].append(held.cpu().numpy())
+def health_and_faithfulness(
+    inference: Inference, nodes: np.ndarray, count: int | None, collapsed: bool
+) -> tuple[ScorerHealth | None, Faithfulness | None]:
+    """Each on a sample of at most `count` nodes. A node that is in both is ranked once."""
+    drawn, rng = np.random.default_rng(0).permutation(nodes), np.random.default_rng(0)
+    counted = _first(inference, drawn, count)
+    tested = _first(inference, with_enough_edges(inference, drawn), count)
+    sizes, own, outcomes = np.zeros((2, inference.loader.hops)), [], defaultdict(list)
+
+    def count_kept(edges: UndirectedEdges, theta: np.ndarray) -> None:
+        chosen = np.isin(edges.batch.egos, counted)[edges.ego]
+        for total, flags in zip(sizes, (chosen & (theta >= THRESHOLD), chosen), strict=True):
+            total += np.bincount(edges.hop - 1, flags, len(total))
+        own.append(theta[chosen & (edges.hop == 1)])
+
+    for edges in inference.ego_graphs_for(tested, len(PATH)):
+        ranking = inference.rank(edges)
+        if ranking.probability is not None:
+            count_kept(edges, ranking.probability)
+        for name, same in _labels_held(inference, edges, ranking, rng).items():
+            outcomes[name].append(same)
+    for edges in inference.ego_graphs_for(np.setdiff1d(counted, tested), len(PATH)):
+        if (theta := inference.edge_probabilities(edges)) is None:
+            break
+        count_kept(edges, theta)
+    health = _health(sizes, np.concatenate(own), collapsed) if own else None
+    return health, _faithfulness(outcomes, len(tested)) if len(tested) else None
+
+
+def _health(sizes: np.ndarray, own: np.ndarray, collapsed: bool) -> ScorerHealth:
+    """`sizes` [2, hops] counts the positive and all edges. `own` are probabilities."""
+    kept = [positive / total if total else None for positive, total in sizes.T.tolist()]
+    return ScorerHealth(kept=kept, spread=float(own.std()) if len(own) else 0, collapsed=collapsed)
+
+
+def _labels_held(
+    inference: Inference, edges: UndirectedEdges, ranking: Ranking, rng: np.random.Generator
+) -> dict[str, np.ndarray]:
+    """By ranking, [2 * shares, egos]: whether the label stays under each of `top_masks`."""
+    encoder, scores = inference.method.encoder, {}
+    if ranking.probability is not None:
+        scores["probability"] = ranking.probability
+    scores |= {"gradient": ranking.estimate, "random": rng.random(len(edges))}
+    kept = np.vstack([top_masks(edges, score, rng)[:, edges.own] for score in scores.values()])
+    after = under_own_masks(inference, edges, ranking.served, kept)
+    held = (encoder.labels(after) == encoder.labels(ranking.predictions)).cpu().numpy()
+    return dict(zip(scores, np.split(held, len(scores)), strict=True))
+
+
+def _faithfulness(outcomes: dict[str, list[np.ndarray]], nodes: int) -> Faithfulness:
     curves = {}
     for name, same in outcomes.items():
         kept, removed = np.hstack(same).mean(1).reshape(2, -1)
         curves[name] = HoldAndFlip(hold=kept.tolist(), flip=(1 - removed).tolist())
-    return Faithfulness(nodes=len(nodes), shares=list(SHARES), rankings=curves)
+    return Faithfulness(nodes=nodes, shares=list(SHARES), rankings=curves)
 
 
 def top_masks(edges: UndirectedEdges, score: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -88,11 +114,10 @@ def top_masks(edges: UndirectedEdges, score: np.ndarray, rng: np.random.Generato
 
     Ties are broken at random, because row numbers can give a benchmark's answer away.
     """
-    own = np.flatnonzero(edges.hop == 1)
+    own = edges.own
     own = own[np.lexsort((rng.random(len(own)), -score[own], edges.ego[own]))]
     ego = edges.ego[own]
-    place, degree = np.arange(len(own)) - np.searchsorted(ego, ego), np.bincount(ego)[ego]
-    top = place < np.maximum(1, np.outer(SHARES, degree).astype(int))
+    top = places(ego) < np.maximum(1, np.outer(SHARES, np.bincount(ego)[ego]).astype(int))
     masks = np.ones((2 * len(SHARES), len(edges)), bool)
     masks[:, own] = np.vstack([top, ~top])
     return masks

@@ -23,13 +23,20 @@ def masked(encoder: Classifier, edges: UndirectedEdges, kept: np.ndarray) -> Ten
     return encoder(edges.batch, edges.mask(kept))
 
 
-def in_passes(encoder: Classifier, edges: UndirectedEdges, views: np.ndarray) -> list[np.ndarray]:
-    step = views_at_once(encoder, edges)
-    return np.split(views, range(step, len(views), step))
+def in_passes(
+    encoder: Classifier, edges: UndirectedEdges, views: np.ndarray, read: int | None = None
+) -> list[np.ndarray]:
+    step = views_at_once(encoder, edges, read=read)
+    return [views[start : start + step] for start in range(0, len(views), step)]
 
 
-def views_at_once(encoder: Classifier, edges: UndirectedEdges, every_slot: bool = False) -> int:
-    """With `every_slot`, views differ in their features too, so even the last hop is not shared."""
+def views_at_once(
+    encoder: Classifier, edges: UndirectedEdges, every_slot: bool = False, read: int | None = None
+) -> int:
+    """With `every_slot`, views differ in their features too, so even the last hop is not shared.
+
+    `read` is the number of edges that a view reads, if that is not all.
+    """
     slots = edges.batch.slots_within[-2 if encoder.exact_masks and not every_slot else -1]
     by_memory = VIEW_BUDGET // (slots * encoder.classify.in_features)
-    return max(1, min(by_memory, VIEW_EDGES // max(1, len(edges))))
+    return max(1, min(by_memory, VIEW_EDGES // max(1, read or len(edges))))

@@ -178,17 +178,13 @@ class LoadedModel:
         inference, rows = self._sample_for(part)
         inference = self._on_device(inference)
         known = quality.with_ground_truth(inference.loader.graph, rows)
-        testable = quality.with_enough_edges(inference, rows)
         collapsed = self.verdict is not None and self.verdict.finding == "collapsed"
+        health, faithfulness = quality.health_and_faithfulness(inference, rows, nodes, collapsed)
         return Quality(
             part=part,
             verdict=self.verdict,
-            scorer=quality.scorer_health(
-                inference, quality.sample_nodes(inference, rows, nodes), collapsed
-            ),
-            faithfulness=quality.faithfulness(
-                inference, quality.sample_nodes(inference, testable, nodes)
-            ),
+            scorer=health,
+            faithfulness=faithfulness,
             edge_auc=quality.edge_auc(inference, quality.sample_nodes(inference, known, nodes))
             if ground_truth
             else None,
