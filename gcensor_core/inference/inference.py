@@ -14,6 +14,7 @@ from gcensor_core.ego.batch import Loader
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.inference import layerwise
 from gcensor_core.inference.gradients import Gradient, mask_gradient
+from gcensor_core.inference.kept_states import KeptStates
 from gcensor_core.inference.masks import VIEW_EDGES
 from gcensor_core.kernels.devices import send
 from gcensor_core.nn.classifier import Classifier
@@ -21,7 +22,7 @@ from gcensor_core.nn.encoder import Encoder
 
 THRESHOLD = 0.5  # of the positive view that `predict_on: positive` serves from
 PLUGIN_COST = 8  # of an edge against a built-in layer's: a plugin may copy a row for each
-EGO_COST = 16  # of an ego itself, in edges
+EGO_COST = 64  # of an ego itself, in edges
 
 
 class EdgeScores(NamedTuple):
@@ -62,6 +63,12 @@ class Inference:
 
     def __init__(self, method: Servable, loader: Loader) -> None:
         self.method, self.loader = method, loader
+        self.states: KeptStates | None = None
+
+    def keep_states(self) -> None:
+        """From now on, keep the hidden states that predictions compute, if they can be shared."""
+        if layerwise.is_possible(self.method.encoder, self.loader):
+            self.states = KeptStates(cast(Encoder, self.method.encoder), self.loader)
 
     @torch.no_grad()
     def beliefs(self, nodes: np.ndarray) -> Tensor:
@@ -173,6 +180,8 @@ class Inference:
             parts += self._raw(loader, nodes[~labelled])
             order = np.argsort(np.argsort(~labelled, kind="stable"))
             return iter([torch.cat(parts).index_select(0, send(order, loader.device))])
+        if self.states and loader is self.loader and not labelled.any():
+            return self.states.embeddings(nodes)
         if layerwise.is_faster(encoder, loader, len(nodes)):
             return layerwise.embeddings(cast(Encoder, encoder), loader, nodes)
         # A plugin's layer could read another ego's edges, so its egos share no batch.

@@ -21,10 +21,14 @@ from gcensor_core.nn.linear import Input
 CHUNK_NUMBERS, CHUNK_NODES = 2**21, 2**15
 
 
+def is_possible(encoder: Classifier, loader: Loader) -> bool:
+    plain = type(encoder).embed is Encoder.embed and encoder.exact_masks
+    return plain and loader.fanout != 0 and not loader.new_nodes
+
+
 def is_faster(encoder: Classifier, loader: Loader, egos: int) -> bool:
     """Whether it is possible, and the egos' own graphs would hold more edges than the whole."""
-    plain = type(encoder).embed is Encoder.embed and encoder.exact_masks
-    if not plain or loader.fanout == 0 or loader.new_nodes:
+    if not is_possible(encoder, loader):
         return False
     return egos > loader.egos_at_once and egos * loader.reach >= len(loader.graph.indices)
 
@@ -48,14 +52,14 @@ def embeddings(encoder: Encoder, loader: Loader, egos: np.ndarray) -> Iterator[T
 def _layer(
     encoder: Encoder, index: int, hidden: Tensor | None, loader: Loader, nodes: np.ndarray
 ) -> Iterator[Tensor]:
-    for batch in _chunks(loader, nodes, max(encoder.config.widths)):
+    for batch in one_hop_batches(loader, nodes, max(encoder.config.widths)):
         x: Input = batch.x
         if hidden is not None:
             x = hidden.index_select(0, send(batch.nodes, hidden.device))[None]
         yield encoder.layer(index, x, Block(Views(batch), 0))[0]
 
 
-def _chunks(loader: Loader, nodes: np.ndarray, width: int) -> Iterator[EgoBatch]:
+def one_hop_batches(loader: Loader, nodes: np.ndarray, width: int) -> Iterator[EgoBatch]:
     graph = loader.graph
     slots = 1 + np.minimum(graph.indptr[nodes + 1] - graph.indptr[nodes], loader.fanout or 2**31)
     cost = np.maximum(slots * width, CHUNK_NUMBERS // CHUNK_NODES).cumsum() // CHUNK_NUMBERS

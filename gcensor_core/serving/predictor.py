@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from gcensor_core.data.splits import rows_in
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.explain.limits import checked_ego_graph
 from gcensor_core.explain.reasons.reasoner import Reasoner
+from gcensor_core.explain.top_edges import top_edges
 from gcensor_core.explain.views import explain_node
 from gcensor_core.explain.warnings import STORED_STRUCTURE, STORED_VECTORS, Traits
 from gcensor_core.inference.edge_reader import EdgeReader
@@ -29,6 +30,7 @@ from gcensor_core.serving.loaded import LoadedModel
 from gcensor_core.spec.model import inputs_of
 
 if TYPE_CHECKING:
+    import pandas as pd
     import torch_geometric.explain as pyg
 
 
@@ -71,6 +73,13 @@ class Predictor(LoadedModel):
             inference.beliefs(np.arange(self.graph.num_nodes))
         self.top_edges(self.graph.id_of(row), 1)
 
+    def keep_states(self) -> None:
+        """Call this before you score a large graph part by part.
+
+        Each neighbour's hidden state is then computed for the first part that needs it, and kept.
+        """
+        self._on_device(self._inference).keep_states()
+
     def explain(
         self,
         node: Node,
@@ -103,6 +112,21 @@ class Predictor(LoadedModel):
         edits = Edits(self._stored, self._reader)
         [edges] = self._inference.ego_graphs(_rows([node], edits, "node"))
         return self._explain(self._inference, edits, edges, THRESHOLD, count).edges
+
+    def top_edges_frame(self, nodes: Sequence[Node], count: int) -> "pd.DataFrame":
+        """The first `count` of many nodes' `top_edges`, far quicker than node by node.
+
+        It has a line for each edge, with its `node` and its `rank` from 1, and without its rows.
+        """
+        import pandas as pd
+
+        if count < 1:
+            raise InputError("count", "Give a number of edges from 1.")
+        rows = _rows(nodes, Edits(self._stored, self._reader), "nodes")
+        columns: dict[str, Any] = top_edges(self._inference, rows, count)
+        for name in ("node", "source", "target"):
+            columns[name] = list(map(self.graph.id_of, columns[name].tolist()))
+        return pd.DataFrame(columns)
 
     def reasons(self, node: Node) -> Reasons:
         """The reasons that `explain` would give, for offline work: no ego-graph is too large."""

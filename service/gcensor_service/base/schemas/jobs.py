@@ -21,7 +21,7 @@ class BatchRequest(Config):
     format: Literal["parquet", "csv"] = "parquet"
     embeddings: bool = True
     top_edges: int = Field(0, ge=0, le=100)
-    """How many of each node's edges to list, as /explain orders them. Much slower than 0."""
+    """How many of each node's edges to list, as /explain orders them. Slower than 0."""
     reasons: bool = False
     """Add each node's summary, its largest contributions and its counterfactual. Slower still."""
     gpu: bool = False

@@ -17,7 +17,7 @@ from gcensor_service.workers.batch.table import write_tables
 from gcensor_service.workers.batch.worker import score_chunks
 from gcensor_service.workers.sharing import ClusterShare
 
-CHUNK_NODES, EXPLAINED_CHUNK_NODES, REASONED_CHUNK_NODES = 16_384, 512, 128
+CHUNK_NODES, EXPLAINED_CHUNK_NODES, REASONED_CHUNK_NODES = 16_384, 2048, 128
 POLL_SECONDS = 0.2
 AHEAD = 4  # the most chunks that one task scores before the writer has taken them
 

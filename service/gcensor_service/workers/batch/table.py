@@ -1,7 +1,6 @@
 """The rows of a batch job's output, and their file."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,7 +30,7 @@ def score_rows(predictor: "Predictor", rows: range, request: BatchRequest) -> pa
     """The same answers that /predict and /explain give."""
     graph = predictor.graph
     nodes = [graph.id_of(row) for row in rows]
-    chances, split = _probabilities(predictor, rows), predictor.bundle.split[rows].tolist()
+    chances, split = predictor.probabilities(np.array(rows)), predictor.bundle.split[rows].tolist()
     known = [graph.classes[y] if y >= 0 else None for y in graph.y[rows].tolist()]
     columns = {
         "node": pa.array(nodes),
@@ -42,11 +41,7 @@ def score_rows(predictor: "Predictor", rows: range, request: BatchRequest) -> pa
     for label, column in zip(graph.classes, chances.T, strict=True):
         columns[f"probability_{label}"] = pa.array(column, pa.float32())
     if request.top_edges:
-        tops = [predictor.top_edges(node, request.top_edges) for node in nodes]
-        for place in range(request.top_edges):
-            for field, kind in EDGE_FIELDS.items():
-                values = [getattr(top[place], field) if place < len(top) else None for top in tops]
-                columns[f"edge{place + 1}_{field}"] = pa.array(values, kind)
+        columns |= _edge_columns(predictor, nodes, request.top_edges)
     if request.reasons:
         columns |= reason_columns([predictor.reasons(node) for node in nodes])
     if request.embeddings:
@@ -54,17 +49,13 @@ def score_rows(predictor: "Predictor", rows: range, request: BatchRequest) -> pa
     return pa.table(columns)
 
 
-def _probabilities(predictor: "Predictor", rows: range) -> np.ndarray:
-    """All nodes are scored once and together, unless every one needs its own ego-graph."""
-    spec = predictor.bundle.spec
-    if getattr(spec.method, "predict_on", "raw") == "raw" and not spec.encoder.is_plugin:
-        return _all_probabilities(predictor)[rows]
-    return predictor.probabilities(np.array(rows))
-
-
-@lru_cache(maxsize=1)
-def _all_probabilities(predictor: "Predictor") -> np.ndarray:
-    return predictor.predict_all()
+def _edge_columns(predictor: "Predictor", nodes: list[str], count: int) -> dict[str, pa.Array]:
+    listed, columns = predictor.top_edges_frame(nodes, count).set_index("node"), {}
+    for rank in range(1, count + 1):
+        edges = listed[listed["rank"] == rank].reindex(nodes)
+        for field, kind in EDGE_FIELDS.items():
+            columns[f"edge{rank}_{field}"] = pa.array(edges[field].tolist(), kind, from_pandas=True)
+    return columns
 
 
 def write_tables(tables: Iterable[pa.Table], path: Path, format: str) -> None:

@@ -33,4 +33,6 @@ def _predictor(url: str, plan: BatchPlan) -> "gcensor_core.Predictor":
     storage, device = storage_at(url), device_for(plan.request.gpu)
     bundle = gcensor_core.Bundle.load(storage.bundle(plan.job, plan.trial))
     graph = gcensor_core.Graph.load(storage.dataset(plan.fingerprint))
-    return gcensor_core.Predictor(bundle, graph, device=device)
+    predictor = gcensor_core.Predictor(bundle, graph, device=device)
+    predictor.keep_states()
+    return predictor
