@@ -47,13 +47,15 @@ def _loader(lanes: int) -> Any:
         kind = Vector(matrix.dtype, lanes)
 
         def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            pointer, whole, mask = _place(context, builder, kind, matrix, *arguments)
+            pointer, whole, left = _place(context, builder, kind, matrix, *arguments)
             nothing = context.get_value_type(kind)(None)
             result = cgutils.alloca_once(builder, nothing.type)
             with builder.if_else(whole) as (then, otherwise):
                 with then:
                     builder.store(builder.load(pointer, typ=nothing.type, align=4), result)
                 with otherwise:
+                    places = ir.VectorType(_INT, lanes)(list(range(lanes)))
+                    mask = builder.icmp_signed("<", places, _repeated(builder, left, lanes))
                     name = f"masked.load.{_suffix(kind)}.p0"
                     part = _call(builder, name, nothing.type, pointer, _INT(4), mask, nothing)
                     builder.store(part, result)
@@ -71,13 +73,14 @@ load, narrow_load = _loader(WIDE), _loader(NARROW)
 def store(_: Any, matrix: Any, row: Any, at: Any, kind: Any) -> Any:
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         *place, value = arguments
-        pointer, whole, mask = _place(context, builder, kind, matrix, *place)
+        pointer, whole, left = _place(context, builder, kind, matrix, *place)
         with builder.if_else(whole) as (then, otherwise):
             with then:
                 builder.store(value, pointer, align=4)
-            with otherwise:
-                name = f"masked.store.{_suffix(kind)}.p0"
-                _call(builder, name, ir.VoidType(), value, pointer, _INT(4), mask)
+            with otherwise:  # a masked store would take several times as long on AMD's CPUs
+                spare = cgutils.alloca_once(builder, value.type)
+                builder.store(value, spare)
+                cgutils.raw_memcpy(builder, pointer, spare, left, kind.dtype.bitwidth // 8)
 
     # Returning None is a typing error: a vector of another precision would overrun the matrix.
     signature = types.none(matrix, types.intp, types.intp, kind)
@@ -108,17 +111,16 @@ def where_positive(_: Any, gate: Any, kind: Any) -> Any:
 
 
 def _place(context: Any, builder: Any, kind: Vector, matrix: Any, *place: Any) -> tuple[Any, ...]:
-    """The address, whether the row fills the vector from there, and the lanes that it fills."""
+    """The address, whether the row fills the vector from there, and the columns that are left."""
     assert matrix.layout == "C"
     array, row, at = context.make_array(matrix)(context, builder, place[0]), *place[1:]
     width = builder.extract_value(array.shape, matrix.ndim - 1)
     pointer = builder.gep(array.data, [builder.add(builder.mul(row, width), at)])
     left = builder.trunc(builder.sub(width, at), _INT)
-    lanes = ir.VectorType(_INT, kind.lanes)(list(range(kind.lanes)))
     return (
         builder.bitcast(pointer, context.get_value_type(kind).as_pointer()),
         builder.icmp_signed(">=", left, _INT(kind.lanes)),
-        builder.icmp_signed("<", lanes, _repeated(builder, left, kind.lanes)),
+        left,
     )
 
 
