@@ -119,7 +119,9 @@ class Block:
 
     def at_targets(self, z: Tensor) -> Tensor:
         """Each target's own row of z [views, rows, ...]."""
-        return z.index_select(1, self.own) if self.first else z[:, : self.targets]
+        if self.own_rows < self.targets:  # some node has several slots
+            return z.index_select(1, self.own)
+        return z if z.shape[1] == self.targets else z[:, : self.targets]
 
     def total(self, z: Tensor, weight: Tensor | None = None) -> Tensor:
         """Sum z [views, rows, width] over sources, by the mask or by `weight` [views, edges]."""
