@@ -8,7 +8,6 @@ import numpy as np
 import torch.nn.functional as F
 from pydantic import model_validator
 from torch import Tensor, nn
-from torch.optim import AdamW, Optimizer
 
 from gcensor_core.base.config import Config
 from gcensor_core.base.errors import InputError
@@ -21,6 +20,7 @@ from gcensor_core.kernels.devices import send
 from gcensor_core.nn.classifier import Classifier
 from gcensor_core.nn.encoder import Encoder, Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
+from gcensor_core.nn.optimiser import AdamW, Optimiser
 
 Protocol = Literal["joint", "linear_probe"]
 Defaults = dict[str, dict[str, Any]]  # settings by section: `inputs`, `encoder` and `train`
@@ -124,8 +124,8 @@ class Method(nn.Module):
     def make_encoder(self, config: EncoderConfig, sizes: Sizes) -> Classifier:
         return Encoder(config, sizes)
 
-    def make_optimiser(self, lr: float, weight_decay: float) -> Optimizer:
-        return AdamW(self.parameters(), lr, weight_decay=weight_decay, fused=True)
+    def make_optimiser(self, lr: float, weight_decay: float) -> Optimiser:
+        return AdamW(self.parameters(), lr, weight_decay)
 
     def prepare(self, graph: Graph) -> None:
         """Derive what training needs of the graph, which has no labels but the training nodes'."""

@@ -9,12 +9,12 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import nn
-from torch.optim import Optimizer
 
 from gcensor_core.base.config import flatten
 from gcensor_core.base.errors import FormatError, InputError
 from gcensor_core.base.files import check_format, staged
 from gcensor_core.data.graph import Graph
+from gcensor_core.nn.optimiser import Optimiser
 from gcensor_core.serving.bundle import FitState, Weights
 from gcensor_core.spec.spec import Spec
 from gcensor_core.spec.stored import lacking_in_format_1
@@ -37,7 +37,7 @@ class Checkpoint:
         graph: Graph,
         progress: FitState,
         method: nn.Module,
-        optimiser: Optimizer,
+        optimiser: Optimiser,
         average: nn.Module,
         best: Weights,
     ) -> Self:
@@ -51,7 +51,7 @@ class Checkpoint:
         return cls(_settings(spec, graph), progress, tensors)
 
     def restore(
-        self, spec: Spec, graph: Graph, method: nn.Module, optimiser: Optimizer, average: nn.Module
+        self, spec: Spec, graph: Graph, method: nn.Module, optimiser: Optimiser, average: nn.Module
     ) -> tuple[FitState, Weights]:
         """Load the method and the optimiser; return the progress and the best weights."""
         settings = _settings(spec, graph)

@@ -12,7 +12,6 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import Parameter
-from torch.optim import Optimizer
 
 from gcensor_core.base.errors import DivergedError
 from gcensor_core.data.graph import Graph
@@ -23,6 +22,7 @@ from gcensor_core.inference.inference import Inference
 from gcensor_core.kernels.devices import ahead, is_cpu
 from gcensor_core.methods.base import Loss, Method
 from gcensor_core.nn.edge_layer import EdgeLayer
+from gcensor_core.nn.optimiser import Optimiser
 from gcensor_core.serving.bundle import FitState, Weights
 from gcensor_core.spec.model import make_method
 from gcensor_core.training.averaging import WeightAverage
@@ -141,7 +141,7 @@ def _validate(method: Method, data: TrainingData) -> Metrics:
 
 def train_epoch(
     method: Method,
-    optimiser: Optimizer,
+    optimiser: Optimiser,
     loader: Loader,
     nodes: np.ndarray,
     batch_size: int,
@@ -169,7 +169,7 @@ def train_epoch(
     }
 
 
-def _learn(optimiser: Optimizer, parameters: list[Parameter], loss: Loss) -> dict[str, Tensor]:
+def _learn(optimiser: Optimiser, parameters: list[Parameter], loss: Loss) -> dict[str, Tensor]:
     """Change the weights, and give the step's figures."""
     optimiser.zero_grad()
     loss.total.backward(inputs=parameters)  # naming them spares the gradient of the mask
