@@ -9,6 +9,7 @@ from gcensor_core.base.errors import InputError
 from gcensor_core.sources.options import ReadOptions
 from gcensor_service.base.schemas import Dataset, DatasetVersions
 from gcensor_service.cli import display
+from gcensor_service.cli.deleting import Yes, delete_named
 from gcensor_service.cli.inspect import (
     EdgesFiles,
     GraphFile,
@@ -17,7 +18,7 @@ from gcensor_service.cli.inspect import (
     tables,
     with_read_options,
 )
-from gcensor_service.cli.options import AsJson, Url, Yes, confirm
+from gcensor_service.cli.options import AsJson, Url
 from gcensor_service.client import Client
 
 COUNTS = ("nodes", "edges", "features", "classes", "labelled")
@@ -60,14 +61,10 @@ def datasets(
         raise InputError("--versions", "Name one dataset, and leave out --delete.")
     if name is not None and versions:
         _show_versions(client.dataset_versions(name), as_json)
-    elif name is not None and delete:
-        confirm(f"Delete {name if '/' in name else f'every version of {name}'} for good?", yes)
-        client.delete_dataset(name)
-        display.report(as_json, {"deleted": name}, f"Deleted {name}.")
+    elif delete:
+        delete_named("dataset", name, client.delete_dataset, yes, as_json)
     elif name is not None:
         _show(client.dataset(name), as_json)
-    elif delete:
-        raise InputError("--delete", "Name the dataset to delete.")
     elif as_json:
         display.show_json(client.datasets())
     else:

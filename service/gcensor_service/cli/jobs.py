@@ -8,7 +8,8 @@ import typer
 from gcensor_core.base.errors import InputError
 from gcensor_service.base.schemas import Job, Jobs, TableFormat
 from gcensor_service.cli import display
-from gcensor_service.cli.options import AsJson, Sets, SpecFile, Url, Yes, confirm, read_spec
+from gcensor_service.cli.deleting import Yes, delete_named
+from gcensor_service.cli.options import AsJson, Sets, SpecFile, Url, read_spec
 from gcensor_service.cli.watching import attend, require_success
 from gcensor_service.client import Client
 
@@ -61,11 +62,7 @@ def jobs(
     """List the jobs, newest first, or show or delete one."""
     client = Client(url)
     if delete:
-        if job is None:
-            raise InputError("--delete", "Name the job to delete.")
-        confirm(f"Delete job {job} with its results, files and MLflow runs for good?", yes)
-        client.delete_job(job)
-        return display.report(as_json, {"deleted": job}, f"Deleted job {job}.")
+        return delete_named("job", job, client.delete_job, yes, as_json)
     found = client.jobs() if job is None else [client.job(job)]
     if as_json:
         display.show_json(Jobs(jobs=found) if job is None else found[0])

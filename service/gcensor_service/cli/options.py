@@ -1,13 +1,11 @@
 """Arguments that several commands take."""
 
 import os
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from gcensor_core.answers.pictures.text import showable
 from gcensor_core.base.config import MAX_NESTING
 from gcensor_core.base.errors import InputError
 from gcensor_core.spec.overrides import set_value
@@ -23,13 +21,6 @@ Sets = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Url = Annotated[str | None, typer.Option(help="The API. By default GCENSOR_URL, or this machine.")]
-Yes = Annotated[bool, typer.Option("--yes", help="Delete without asking in a terminal.")]
-
-
-def confirm(question: str, yes: bool) -> None:
-    """Only a person is asked. For a script, its --delete has said it."""
-    if not yes and sys.stdin.isatty():
-        typer.confirm(showable(question), abort=True, err=True)
 
 
 def read_spec(path: Path, sets: list[str] | None) -> dict[str, Any]:

@@ -12,8 +12,9 @@ from gcensor_service.base.nesting import check_json
 from gcensor_service.base.repeats import check_json_keys
 from gcensor_service.base.schemas import Models
 from gcensor_service.cli import display
+from gcensor_service.cli.deleting import Yes, delete_named
 from gcensor_service.cli.explanation import show_explanation
-from gcensor_service.cli.options import AsJson, Url, Yes, confirm, require_writable
+from gcensor_service.cli.options import AsJson, Url, require_writable
 from gcensor_service.cli.versions import show_models, show_version
 from gcensor_service.cli.watching import attend, require_success
 from gcensor_service.client import Client
@@ -46,11 +47,7 @@ def models(
     """List the versions of every model or of one, or delete versions."""
     client = Client(url)
     if delete:
-        if name is None:
-            raise InputError("--delete", "Name the model to delete.")
-        confirm(f"Delete {name if '/' in name else f'every version of {name}'} for good?", yes)
-        client.delete_model(name)
-        return display.report(as_json, {"deleted": name}, f"Deleted {name}.")
+        return delete_named("model", name, client.delete_model, yes, as_json)
     found = client.models() if name is None else [client.model(name.partition("/")[0])]
     if as_json:
         display.show_json(Models(models=found) if name is None else found[0])
