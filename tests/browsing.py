@@ -4,6 +4,8 @@ import csv
 import io
 from itertools import combinations
 
+from playwright.sync_api import expect
+
 MARKUP, RISKY = '<img src=x onerror="alert(1)">', "<b>bold</b> & co"
 CLASSES = ["-1", "2", RISKY, *"abcdefg"]  # ten, and JavaScript would put "2" first
 IDS = [MARKUP, "..", "a/b?c#d&e", *(f"n{number}" for number in range(3, 100))]
@@ -42,3 +44,12 @@ def button(page, name):
 
 def link(page, name):
     return page.get_by_role("link", name=name, exact=True)
+
+
+def assert_fit_a_phone(page, screens):
+    """`screens` maps each address to a selector of the last part that it draws."""
+    page.set_viewport_size({"width": 360, "height": 700})
+    for screen, last in screens.items():
+        page.goto(f"/#/{screen}")
+        expect(page.locator(last).first).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, screen

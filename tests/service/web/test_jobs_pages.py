@@ -6,7 +6,7 @@ import pytest
 import yaml
 from playwright.sync_api import expect
 
-from browsing import EDGES, NODES, RISKY, button, link
+from browsing import EDGES, NODES, RISKY, assert_fit_a_phone, button, link
 from gate import Gate
 
 MODEL = "clicked/1"
@@ -250,11 +250,7 @@ def test_no_screen_is_wider_than_a_phone(page, job):
         "score": "select",
         "upload": "summary",
     }
-    page.set_viewport_size({"width": 360, "height": 700})
-    for screen, last in screens.items():
-        page.goto(f"/#/{screen}")
-        expect(page.locator(last).first).to_be_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, screen
+    assert_fit_a_phone(page, screens)
 
 
 def test_a_busy_service_is_asked_again_and_no_models_lead_to_training(page, form):

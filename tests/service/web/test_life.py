@@ -7,7 +7,7 @@ from zipfile import ZipFile
 import pytest
 from playwright.sync_api import expect
 
-from browsing import MARKUP, RISKY, button, link
+from browsing import MARKUP, RISKY, assert_fit_a_phone, button, link
 from browsing import table as csv_file
 from own_data import upload
 
@@ -169,11 +169,7 @@ def test_no_screen_of_a_model_is_wider_than_a_phone(page):
         "compare?champion=lived/1&challenger=lived/3": ".around-zero",
         "storage": ".usage",
     }
-    page.set_viewport_size({"width": 360, "height": 700})
-    for screen, last in screens.items():
-        page.goto(f"/#/{screen}")
-        expect(page.locator(last).first).to_be_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, screen
+    assert_fit_a_phone(page, screens)
 
 
 def test_a_version_is_exported_and_offered_for_scoring_with_reasons(page):

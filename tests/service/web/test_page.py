@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from browsing import MARKUP, button, link
+from browsing import MARKUP, assert_fit_a_phone, button, link
 from explaining import (
     MODEL,
     WITHOUT_SCORER,
@@ -21,11 +21,7 @@ def test_no_screen_is_wider_than_a_phone(page):
         f"explain?model={MODEL}": ".suggestions",
         "models/drawn": ".chart",
     }
-    page.set_viewport_size({"width": 360, "height": 700})
-    for screen, last in screens.items():
-        page.goto(f"/#/{screen}")
-        expect(page.locator(last).first).to_be_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, screen
+    assert_fit_a_phone(page, screens)
 
 
 def test_tokens_empty_lists_and_promotion(stack, page, guarded):
