@@ -14,6 +14,7 @@ import uvicorn
 from pydantic import SecretStr
 
 from gcensor_service.base.settings import HOST, Settings
+from gcensor_service.node import mlflow_server
 from gcensor_service.node.launcher import start_ray
 from gcensor_service.node.processes import Children, environment, listen, supervising
 from gcensor_service.node.telemetry import disable_telemetry
@@ -83,7 +84,7 @@ def _start_mlflow(children: Children, settings: Settings, folder: Path) -> None:
     options = [f"--host={HOST}", f"--port={settings.mlflow_port}", "--workers=1"]
     options += [f"--backend-store-uri=sqlite:///{folder / 'mlflow.db'}"]
     options += [f"--artifacts-destination={folder / 'artifacts'}"]
-    env = environment(MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false")  # 2 processes instead of 16
+    env = environment(MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false")  # which would start many more
     if settings.token or settings.read_token:
         # With only a read token no user may write, but jobs that were under way must still end.
         token = settings.token.get_secret_value() if settings.token else secrets.token_hex(32)
@@ -91,8 +92,10 @@ def _start_mlflow(children: Children, settings: Settings, folder: Path) -> None:
         options += ["--app-name=gcensor"]
         env |= {"GCENSOR_TOKEN": token, "GCENSOR_READ_TOKEN": read_token}
         env |= {"GCENSOR_ALLOWED_HOSTS": settings.allowed_hosts}
+        # The checks of our app replace MLflow's own, which it sets up before it loads the app.
+        env = {"MLFLOW_SERVER_ALLOWED_HOSTS": "*", "MLFLOW_SERVER_CORS_ALLOWED_ORIGINS": "*"} | env
         _sign_in_to_mlflow(token)
-    children.start("MLflow", ["mlflow", "server", *options], env, folder)
+    children.start("MLflow", [mlflow_server.__name__, *options], env, folder)
 
 
 def _sign_in_to_mlflow(token: str) -> None:

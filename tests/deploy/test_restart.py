@@ -35,7 +35,7 @@ def test_a_stack_that_was_killed_keeps_its_models_and_finishes_its_jobs(tmp_path
         third.http.post(f"/jobs/{doomed}/cancel")
         third.ended(doomed, "cancelled")
         assert third.get("/explain/0", model="planted") == answer
-        named(third.process.children(), "-m mlflow server")[0].kill()
+        named(third.process.children(), "node.mlflow_server")[0].kill()
         assert (third.ended(job)["attempt"], gate.starts()) == (2, 1)
         [cell] = third.get(f"/jobs/{job}/results")["cells"]
         assert cell["test"]["loss"]["mean"] == unbroken(spec)["loss"]

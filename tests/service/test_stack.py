@@ -24,6 +24,15 @@ def test_ray_takes_no_job_without_its_token(stack):
     assert httpx.get(f"{stack.ray_url}/api/jobs/").status_code == 401
 
 
+def test_mlflow_answers_no_other_host_name_or_site(stack):
+    def status(**headers):
+        url = f"{stack.mlflow_url}/api/2.0/mlflow/experiments/search"
+        return httpx.post(url, json={"max_results": 1}, headers=headers, timeout=60).status_code
+
+    assert status() == 200
+    assert status(Host="other.example") == status(Origin="http://other.example") == 403
+
+
 @pytest.mark.parametrize("taken", ["--port", "--mlflow-port", "--ray-port"])
 def test_a_taken_port_names_the_option(taken):
     ports = dict(zip(["--port", "--mlflow-port", "--ray-port"], free_ports(3), strict=True))

@@ -21,6 +21,7 @@ import uvicorn
 from gcensor_core import fit
 from gcensor_service.api.app import create_app
 from gcensor_service.base.settings import Settings
+from gcensor_service.node import mlflow_server
 from gcensor_service.storage.storage import Storage
 from gcensor_service.tracking.registry import CARD_TAG, Card, Registry
 from gcensor_service.tracking.tracking import JOB_TAG, Tracking
@@ -99,7 +100,7 @@ class Shelf:
 @pytest.fixture(scope="session")
 def shelf(tmp_path_factory):
     folder, [port] = tmp_path_factory.mktemp("shelf"), free_ports(1)
-    command = [sys.executable, "-m", "mlflow", "server", "--host=127.0.0.1", f"--port={port}"]
+    command = [sys.executable, "-m", mlflow_server.__name__, "--host=127.0.0.1", f"--port={port}"]
     command += ["--workers=1", f"--backend-store-uri=sqlite:///{folder / 'mlflow.db'}"]
     command += ["--allowed-hosts=127.0.0.1:*"]
     env = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
