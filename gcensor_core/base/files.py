@@ -5,14 +5,16 @@ import json
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from gcensor_core.base.errors import FormatError, InputError
+from gcensor_core.base.folders import Folders
 
 MANIFEST = "manifest.json"
 CHECKSUMS = "SHA256SUMS"
+LARGE_FILE = 2**26  # bytes, from which a checksum is remembered
 
 
 @contextmanager
@@ -47,7 +49,7 @@ def write_sealed(folder: Path, kind: str, version: int, manifest: dict[str, Any]
 
 
 def read_sealed(folder: Path, kind: str, version: int) -> dict[str, Any]:
-    """The manifest of a folder from `write_sealed`, once every byte has been checked."""
+    """The manifest of a folder from `write_sealed`, once its checksums have been verified."""
     if not (folder / MANIFEST).is_file():
         raise FormatError(f"{folder} is not a {kind}: it has no {MANIFEST}.")
     damaged = f"The {kind} in {folder} is damaged. Restore it from a copy, or make it again."
@@ -75,8 +77,25 @@ def check_format(header: dict[str, Any], kind: str, version: int, where: Path) -
 
 def _checksums(folder: Path, names: list[str]) -> bytes:
     """In the format of `sha256sum`."""
-    lines = []
-    for name in sorted(names):
-        with (folder / name).open("rb") as file:
-            lines.append(f"{hashlib.file_digest(file, 'sha256').hexdigest()}  {name}\n")
-    return "".join(lines).encode()
+    return "".join(f"{_checksum(folder / name)}  {name}\n" for name in sorted(names)).encode()
+
+
+def _checksum(path: Path) -> str:
+    """A large file is read only if it is new to this machine, or has changed since it was read."""
+    if not isinstance(path, Path) or (stat := path.stat()).st_size < LARGE_FILE:  # or in an archive
+        return _sha256(path)
+    state = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+    note = Folders().cache_dir / "checksums" / f"{stat.st_dev}-{stat.st_ino}"
+    with suppress(OSError, ValueError):
+        checksum, then = note.read_text().split(" ", 1)
+        if then == state:
+            return checksum
+    checksum = _sha256(path)
+    with suppress(OSError), staged(note) as scratch:
+        scratch.write_text(f"{checksum} {state}")
+    return checksum
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
