@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,6 +14,15 @@ from gcensor_core.data.times import checked_times
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+MOST_ROWS = 2**32  # a row's number takes 32 bits
+
+
+class ByTarget(NamedTuple):
+    """An index of an edge table's rows."""
+
+    starts: np.ndarray  # [2 + the last target] where each target's rows start in `rows`
+    rows: np.ndarray  # [rows] ordered by target
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +57,29 @@ class EdgeTable:
             found.append(np.arange(*(first + within)))
         return np.concatenate(found)
 
+    @cached_property
+    def by_target(self) -> ByTarget:
+        """A saved graph stores it."""
+        starts = np.append(0, np.bincount(self.ends[1]).cumsum())
+        return ByTarget(starts, _stable_order(self.ends[1]))
+
+    def rows_at(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows into `nodes`, and the rows out of them. Each has one node's after another's."""
+        into = self.by_target.rows[ranges(*self._into(nodes))]
+        return into.astype(np.int64), ranges(*self._out_of(nodes))
+
+    def counts_at(self, nodes: np.ndarray) -> np.ndarray:
+        """[nodes] how many rows each is an end of."""
+        return sum(
+            np.diff(bounds, axis=0)[0] for bounds in (self._into(nodes), self._out_of(nodes))
+        )
+
+    def _into(self, nodes: np.ndarray) -> np.ndarray:
+        return self.by_target.starts.take([nodes, nodes + 1], mode="clip")
+
+    def _out_of(self, nodes: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.ends[0], np.array([nodes, nodes + 1], self.ends.dtype))
+
     def of_dated_type(self) -> np.ndarray:
         """Flags on the rows whose type has a time in any row."""
         if self.time is None:
@@ -73,31 +106,28 @@ def make_edge_table(
     or each is listed from the lower id to the higher. A row and its mirror image are then one edge.
     """
     count = ends.shape[1]
+    if count > MOST_ROWS:
+        raise InputError("edge_index", f"It has {count:,} edges, and the limit is {MOST_ROWS:,}.")
     if columns is not None and columns.num_columns and columns.num_rows != count:
         raise InputError("edge_columns", f"Give one row for each of the {count} edges.")
     table = EdgeTable(
-        ends.astype(np.int32),
+        ends.astype(np.int32, copy=False),
         True,
         *_types(type, count),
         None if time is None else checked_times("edge_time", time, count, "edges"),
         columns if columns is not None and columns.num_columns else None,
     )
-    table = _sorted(table.take(np.flatnonzero(ends[0] != ends[1])))
+    order = _order(table)
+    table = table.take(order[(ends[0] != ends[1])[order]])
     if table.type is not None:  # only self-loops may have had some type
         used = np.bincount(table.type, minlength=len(table.types)) > 0
         codes = (np.cumsum(used, dtype=np.int32) - 1)[table.type]
         table = replace(table, type=codes, types=tuple(compress(table.types, used)))
     bare = table.type is None and table.time is None and table.columns is None
     if not directed:
-        forward = table.take(np.flatnonzero(table.ends[0] < table.ends[1]))
-        backward = _undirected(table.take(np.flatnonzero(table.ends[0] > table.ends[1])))
-        if _equal(forward, backward):
-            table = backward
-        elif (
-            directed is False
-            or ascending(table.ends, ids)
-            or (bare and np.array_equal(_pairs(forward), _pairs(backward)))
-        ):
+        if (once := _without_mirror_images(table)) is not None:
+            table = once
+        elif directed is False or ascending(table.ends, ids) or (bare and both_ways(table.ends)):
             table = _undirected(table)
     plain = bare and not table.directed and len(_pairs(table)) == len(table)
     return None if plain or not len(table) else table
@@ -127,14 +157,45 @@ def _pairs(table: EdgeTable) -> np.ndarray:
     return keys[np.diff(keys, prepend=-1) != 0]
 
 
-def _sorted(table: EdgeTable) -> EdgeTable:
-    keys = [key for key in (table.time, table.type, pair_keys(*table.ends)) if key is not None]
-    return table.take(np.lexsort(keys))
+def ranges(first: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """The numbers from each of `first` to just before its `end`, one range after another."""
+    counts = end - first
+    return np.repeat(end - counts.cumsum(), counts) + np.arange(counts.sum())
+
+
+def _stable_order(numbers: np.ndarray) -> np.ndarray:
+    """A stable `argsort` of 32-bit numbers from 0, in a tenth of the time."""
+    packed = numbers.astype(np.int64)
+    packed <<= 32
+    packed |= np.arange(len(numbers), dtype=np.uint32)
+    packed.sort()
+    return packed.astype(np.uint32)
+
+
+def _order(table: EdgeTable) -> np.ndarray:
+    """The rows by source, target, type and time."""
+    order = np.arange(len(table), dtype=np.uint32)
+    if table.time is not None:
+        order = order[np.argsort(table.time, stable=True)]
+    for key in table.type, table.ends[1], table.ends[0]:
+        if key is not None:
+            order = order[_stable_order(key[order])]
+    return order
 
 
 def _undirected(table: EdgeTable) -> EdgeTable:
     ends = np.stack([table.ends.min(0), table.ends.max(0)])
-    return _sorted(replace(table, ends=ends, directed=False))
+    table = replace(table, ends=ends, directed=False)
+    return table.take(_order(table))
+
+
+def _without_mirror_images(table: EdgeTable) -> EdgeTable | None:
+    """The undirected table, if each row is listed once more in the other direction."""
+    rising = table.ends[0] < table.ends[1]
+    if 2 * rising.sum() != len(table):
+        return None
+    backward = _undirected(table.take(np.flatnonzero(~rising)))
+    return backward if _equal(table.take(np.flatnonzero(rising)), backward) else None
 
 
 def _equal(a: EdgeTable, b: EdgeTable) -> bool:

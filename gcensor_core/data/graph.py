@@ -15,7 +15,7 @@ import scipy.sparse as sp
 
 from gcensor_core.base.errors import InputError, NotFoundError
 from gcensor_core.base.files import read_sealed, write_sealed
-from gcensor_core.data.edge_table import EdgeTable, make_edge_table, pair_keys
+from gcensor_core.data.edge_table import ByTarget, EdgeTable, make_edge_table, pair_keys, ranges
 from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.features.schema import Clock, Format
 from gcensor_core.data.guesses import Guesses
@@ -32,6 +32,7 @@ Folder = Path | zipfile.Path  # to read from
 FORMAT = 2
 SPARSE_BELOW = 0.15  # the feature density under which sparse products are the faster
 TABLE_FILE, EDGE_COLUMNS_FILE = "table.arrow", "edge_columns.arrow"
+INDEX_ARRAYS = "target_starts", "target_rows"  # `EdgeTable.by_target`
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,7 +45,7 @@ class Graph:
 
     indptr: np.ndarray  # [nodes + 1] CSR, with both directions and sorted rows
     indices: np.ndarray
-    x: np.ndarray | sp.csr_array  # [nodes, features]
+    x: np.ndarray | sp.csr_array  # [nodes, features]; see `featurised` for a model's own
     y: np.ndarray  # [nodes] an index into `classes`, or UNLABELLED
     classes: tuple[str, ...]
     ids: tuple[str, ...] | None  # None: the row numbers, as text
@@ -98,13 +99,14 @@ class Graph:
         split, further = (None, None) if split is None else _splits(split, count)
         ends = _ends("edge_index", edge_index, count)
         edges = make_edge_table(ends, texts, directed, edge_type, edge_time, edge_columns)
-        adjacency = pair_matrix(ends, count)
+        adjacency = pair_matrix(ends if edges is None else edges.ends, count)
         if causal_edges is not None:
             truth = sp.triu(pair_matrix(_ends("causal_edges", causal_edges, count), count))
             if truth.multiply(adjacency).count_nonzero() != truth.nnz:
                 raise InputError("causal_edges", "List only edges that are in edge_index.")
             causal_edges = np.stack(truth.nonzero()).astype(np.int64)
-        indptr, indices = adjacency.indptr.astype(np.int64), adjacency.indices.astype(np.int32)
+        indptr = adjacency.indptr.astype(np.int64)
+        indices = adjacency.indices.astype(np.int32, copy=False)
         time = checked_times("time", time, count, "nodes")
         dated = edge_time is not None and np.asarray(edge_time).dtype.kind == "M"
         clock = Clock(format=Format(kind="date")) if dated else Clock()
@@ -126,7 +128,7 @@ class Graph:
         from gcensor_core.data.to_pyg import Nodes, make_data
 
         columns = self.table is not None and self.table.num_columns
-        x = FeatureTransform.fit_default(self).apply(self) if columns else self.x
+        x = FeatureTransform.fit_default(self).apply(self) if columns else self.x[:]
         nodes = Nodes(x, self.y, self.ids, self.stored_splits, self.time, self.node_types)
         return make_data(nodes, self._listed_edges(), self.classes, self.causal_edges)
 
@@ -168,6 +170,16 @@ class Graph:
     def edge_index(self) -> np.ndarray:
         """[2, 2 * edges], both directions."""
         return np.stack([np.repeat(np.arange(self.num_nodes), np.diff(self.indptr)), self.indices])
+
+    def degrees(self, rows: np.ndarray) -> np.ndarray:
+        return self.indptr[rows + 1] - self.indptr[rows]
+
+    def neighbours(self, rows: np.ndarray) -> sp.csr_array:
+        """[rows, nodes] with a 1 for each neighbour."""
+        first, end = self.indptr[rows], self.indptr[rows + 1]
+        columns, starts = self.indices[ranges(first, end)], np.append(0, np.cumsum(end - first))
+        ones = np.ones(len(columns), np.float32)
+        return sp.csr_array((ones, columns, starts), (len(rows), self.num_nodes))
 
     def has_edge(self, a: int, b: int) -> bool:
         return b in self.indices[self.indptr[a] : self.indptr[a + 1]]
@@ -239,6 +251,8 @@ class Graph:
 
     def save(self, folder: str | Path) -> None:
         arrays = self._arrays()
+        if self.edge_table is not None:
+            arrays |= dict(zip(INDEX_ARRAYS, self.edge_table.by_target, strict=True))
         manifest = self._header() | {"arrays": list(arrays), "fingerprint": self.fingerprint}
         manifest["tables"] = list(self._tables())
         manifest["edge_clock"] = self.edge_clock.model_dump(mode="json", exclude_defaults=True)
@@ -272,6 +286,8 @@ class Graph:
             types = a.get("edge_type"), tuple(about["types"])
             data = a.get("edge_time"), tables.get(EDGE_COLUMNS_FILE)
             edges = EdgeTable(a["edge_ends"], about["directed"], *types, *data)
+            if INDEX_ARRAYS[0] in a:
+                vars(edges)["by_target"] = ByTarget(*(a[name] for name in INDEX_ARRAYS))
         optional = a.get("split"), a.get("causal"), a.get("time"), tables.get(TABLE_FILE)
         clock = Clock.model_validate(manifest.get("edge_clock", {}))
         kinds = tuple(NodeType(*kind) for kind in manifest.get("node_types", ()))
@@ -385,7 +401,7 @@ def _integers(field: str, values: Any) -> np.ndarray:
     array = np.asarray(values)
     if array.size and array.dtype.kind not in "iub":
         raise InputError(field, f"Expected integers, not {array.dtype}. Convert them first.")
-    return array.astype(np.int64)
+    return array if array.dtype == np.int32 else array.astype(np.int64)
 
 
 def _require_distinct(field: str, names: Sequence[str]) -> None:
@@ -405,7 +421,7 @@ def _ends(field: str, edge_index: Any, count: int) -> np.ndarray:
 
 def pair_matrix(ends: np.ndarray, count: int) -> sp.csr_array:
     """Which nodes the edges `ends` join: symmetric, with sorted rows and no self-loops."""
-    a, b = ends[:, ends[0] != ends[1]]
+    a, b = ends.astype(np.int32, copy=False).compress(ends[0] != ends[1], 1)
     one_way = sp.csr_array((np.ones(len(a), bool), (a, b)), shape=(count, count))
     adjacency = one_way + one_way.T
     adjacency.sort_indices()
