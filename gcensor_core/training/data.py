@@ -16,6 +16,7 @@ from gcensor_core.data.graph import Graph
 from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.data.past import as_of
 from gcensor_core.data.splits import make_split, rows_in
+from gcensor_core.data.thinning import typical_unlabelled
 from gcensor_core.ego.batch import Loader
 from gcensor_core.evaluation.metrics import CHEAP, Metrics, score
 from gcensor_core.inference.inputs import featurised
@@ -91,7 +92,9 @@ def prepare_data(spec: Spec, graph: Graph, device: torch.device) -> TrainingData
     if graph.table is not None:
         transform = FeatureTransform.fit(seen, train, not spec.inputs.edges, spec.inputs.scale)
     elif spec.inputs.scale:  # unlabelled nodes may be of other types, with columns of their own
-        scaling = ArrayScaling.fit(seen.x, np.union1d(train, np.flatnonzero(seen.y == UNLABELLED)))
+        scaling = ArrayScaling.fit(
+            seen.x, np.union1d(train, typical_unlabelled(seen.y, seen.node_types))
+        )
         transform = FeatureTransform(arrays=scaling) if scaling else None
 
     def loader_of(graph: Graph, known: np.ndarray) -> Loader:

@@ -15,6 +15,7 @@ from torch.nn import Parameter
 
 from gcensor_core.base.errors import DivergedError
 from gcensor_core.data.graph import Graph
+from gcensor_core.data.thinning import thinned
 from gcensor_core.ego.batch import Loader
 from gcensor_core.evaluation.metrics import Metrics, merit
 from gcensor_core.explain.quality import at_most
@@ -111,7 +112,7 @@ def train(
 
 def _standardise(method: Method, loader: Loader, egos: np.ndarray) -> None:
     """The last layer sees egos, and the first their neighbours too, which may be of other types."""
-    one_hop, everyone = replace(loader, hops=1), np.arange(loader.graph.num_nodes)
+    one_hop, everyone = replace(loader, hops=1), thinned(np.arange(loader.graph.num_nodes), 2**18)
     typical = at_most(egos, TYPICAL_NODES)
     mixed = np.concatenate([typical, at_most(everyone, len(typical))])
     for layer in method.modules():

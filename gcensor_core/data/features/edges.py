@@ -10,6 +10,7 @@ from gcensor_core.base.errors import InputError
 from gcensor_core.data.edge_table import EdgeTable
 from gcensor_core.data.features.scaling import Scaling
 from gcensor_core.data.features.schema import Encoding, unused_columns
+from gcensor_core.data.thinning import thinned
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 MOST_TYPES = 8  # beyond the commonest, the rest share the last place
 MOST_TOKENS = 32  # categories, tags or words of one column: each takes room for every edge
 FIT_ON = 200_000  # rows; more would not change the centres and scales
+COUNT_ON = 2**22  # rows, among which the commonest types are found
 MOST_NUMBERS = 2**29  # rows times features
 
 
@@ -38,9 +40,8 @@ class EdgeTransform(Config):
         sample = np.linspace(0, len(edges) - 1, min(len(edges), FIT_ON)).astype(np.int64)
         found: dict[str, Any] = {"directed": edges.directed}
         if edges.type is not None:
-            commonest = np.argsort(
-                -np.bincount(edges.type, minlength=len(edges.types)), stable=True
-            )
+            counts = np.bincount(thinned(edges.type, COUNT_ON), minlength=len(edges.types))
+            commonest = np.argsort(-counts, stable=True)
             pools = found["pools_types"] = len(edges.types) > MOST_TYPES
             found["types"] = [edges.types[index] for index in commonest[: MOST_TYPES - pools]]
         if edges.time is not None and with_time:

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 import scipy.sparse as sp
 
+from gcensor_core.data.node_types import NodeType
+
 if TYPE_CHECKING:
     import pyarrow as pa
 
@@ -26,6 +28,8 @@ class GraphLike(Protocol):
     def split(self) -> np.ndarray | None: ...
     @property
     def table(self) -> "pa.Table | None": ...
+    @property
+    def node_types(self) -> tuple[NodeType, ...]: ...
 
 
 def degree_profile(graph: GraphLike, first: int = 0) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The transform that a model keeps. Arrow is imported only once there is a table to work on."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,8 +12,8 @@ from gcensor_core.data.features.arrays import ArrayScaling
 from gcensor_core.data.features.scaling import Scaling
 from gcensor_core.data.features.schema import Encoding, unused_columns
 from gcensor_core.data.features.structure import GraphLike, degree_profile
-from gcensor_core.data.labels import UNLABELLED
 from gcensor_core.data.parts import PARTS
+from gcensor_core.data.thinning import typical_unlabelled
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -40,10 +40,9 @@ class FeatureTransform(Config):
         """
         from gcensor_core.data.features.encoding import fit_table
 
-        table, rows = _table(graph), np.arange(len(graph.indptr) - 1)[rows]
-        encodings = fit_table(
-            table, rows, spare=np.flatnonzero((graph.y == UNLABELLED) & unlabelled)
-        )
+        table, rows = _table(graph), np.arange(len(graph.indptr) - 1, dtype=np.int32)[rows]
+        spare = typical_unlabelled(graph.y, graph.node_types) if unlabelled else None
+        encodings = fit_table(table, rows, spare=spare)
         featureless = not any(encoding.width for encoding in encodings)
         structure = Scaling.fit(degree_profile(graph)[rows]) if featureless and degrees else None
         return cls(encodings=encodings, structure=structure, unused=unused_columns(table))
@@ -71,6 +70,14 @@ class FeatureTransform(Config):
         if not self.width:
             return np.ones((len(graph.indptr) - 1, 1), np.float32)
         return encode_table(self.encodings, _table(graph))
+
+    def apply_rows(self, graph: GraphLike, rows: np.ndarray) -> np.ndarray:
+        """Dense `apply` for some nodes, whose features come from their own columns."""
+        from gcensor_core.data.features.encoding import encode_table
+
+        if self.arrays is not None:
+            return cast(np.ndarray, self.arrays.apply(graph.x[rows]))
+        return encode_table(self.encodings, _table(graph).take(rows)).toarray()
 
     def apply_new(self, records: Sequence[Mapping[str, Any]], graph: GraphLike) -> np.ndarray:
         """Dense [records, width] for the last nodes of `graph`, from their raw JSON values."""
