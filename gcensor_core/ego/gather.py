@@ -9,11 +9,12 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
+from gcensor_core.data.lazy_rows import LazyRows
 from gcensor_core.ego.rows import BitRows, DenseRows, Rows, SparseRows
 from gcensor_core.kernels.devices import Device, has_room, is_cpu, send
 from gcensor_core.kernels.projection import copy_rows
 
-Matrix: TypeAlias = np.ndarray | sp.csr_array
+Matrix: TypeAlias = np.ndarray | sp.csr_array | LazyRows
 LEAST_BITS = 64  # features, under which a dense product is as fast
 CHUNK = 2**22  # numbers that are converted at once
 
@@ -29,6 +30,13 @@ def gather_rows(
     mixed: bool = False,
 ) -> Rows:
     """Rows of `x`, which `new_x` continues. With `mixed`, dense ones multiply in bfloat16."""
+    if isinstance(x, LazyRows):
+        stored = nodes < x.shape[0]
+        rows = np.empty((len(nodes), x.shape[1]), x.dtype)
+        rows[stored] = x[nodes[stored]]
+        if new_x is not None:
+            rows[~stored] = new_x[nodes[~stored] - x.shape[0]]
+        return DenseRows(send(rows, device, dtype), mixed)
     if new_x is not None and (new := nodes >= x.shape[0]).any():
         parts = x[nodes[~new]], new_x[nodes[new] - x.shape[0]]
         dense = isinstance(x, np.ndarray)
@@ -40,8 +48,8 @@ def gather_rows(
     elif (bits := _once(x, "bits", lambda: _packed(x))) is not None:
         return BitRows(torch.from_numpy(bits.take(nodes, 0)), torch.ones(x.shape[1], dtype=dtype))
     if isinstance(x, np.ndarray):
-        rows = torch.from_numpy(x).index_select(0, torch.from_numpy(nodes))
-        return DenseRows(send(rows, device, dtype), mixed)
+        taken = torch.from_numpy(x).index_select(0, torch.from_numpy(nodes))
+        return DenseRows(send(taken, device, dtype), mixed)
 
     starts, indptr = x.indptr[nodes], np.zeros(len(nodes) + 1, np.int64)
     np.cumsum(x.indptr[nodes + 1] - starts, out=indptr[1:])

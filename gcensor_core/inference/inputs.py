@@ -1,6 +1,7 @@
 """From a graph's own values, or a new node's, to the numbers that a model reads."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,16 +11,32 @@ from gcensor_core.answers.results import NewNode
 from gcensor_core.base.errors import InputError
 from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.graph import Graph
+from gcensor_core.data.lazy_rows import LazyRows
 from gcensor_core.data.node_types import TYPE_COLUMN
 from gcensor_core.inference.edits import Edits
 from gcensor_core.inference.new_nodes import type_place, with_type
 
 BLOCK = 1000  # rows that are compared at a time; the first block nearly always tells
+MOST_AT_ONCE = 2**17  # nodes, whose features are all computed before any is read
+MOST_DENSE = 64  # features of a table; more are mostly zeros, from categories or words
 
 
 def featurised(graph: Graph, transform: FeatureTransform | None) -> Graph:
-    """Without a transform, the graph's own matrix is read as it is."""
-    return graph if transform is None else graph.with_features(transform.apply(graph))
+    """Without a transform, the graph's own matrix is read as it is.
+
+    On a large graph, dense features are `LazyRows`, and can only be read by rows.
+    """
+    if transform is None:
+        return graph
+    if transform.arrays is not None:
+        width, dense = graph.num_features, isinstance(graph.x, np.ndarray)
+    else:
+        width = transform.width
+        dense = transform.structure is None and 0 < width <= MOST_DENSE
+    if graph.num_nodes <= MOST_AT_ONCE or not dense:
+        return graph.with_features(transform.apply(graph))
+    x = LazyRows(partial(transform.apply_rows, graph), (graph.num_nodes, width))
+    return replace(graph, x=x, table=None, node_types=(), feature_types=())
 
 
 def has_own_features(graph: Graph, transform: FeatureTransform | None) -> bool:

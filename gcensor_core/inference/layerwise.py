@@ -19,6 +19,7 @@ from gcensor_core.nn.linear import Input
 
 # In a chunk: numbers in its hidden states, and targets. Larger ones lose to page faults.
 CHUNK_NUMBERS, CHUNK_NODES = 2**21, 2**15
+MOST_PROJECTED = 2**27  # numbers; beyond them, a node's features are projected in each chunk
 
 
 def is_possible(encoder: Classifier, loader: Loader) -> bool:
@@ -39,7 +40,7 @@ def embeddings(encoder: Encoder, loader: Loader, egos: np.ndarray) -> Iterator[T
     No ego may have a known label, as every node's is an input here.
     """
     nodes, widths, hidden = np.arange(loader.graph.num_nodes), encoder.config.widths, None
-    loader = replace(loader, hops=1).projecting(len(nodes) * widths[0])
+    loader = replace(loader, hops=1).projecting(min(len(nodes) * widths[0], MOST_PROJECTED))
     for index, width in enumerate(widths[:-1]):
         table, done = torch.empty(len(nodes), width, dtype=loader.dtype, device=loader.device), 0
         for part in _layer(encoder, index, hidden, loader, nodes):

@@ -52,7 +52,7 @@ class Gca(Grace):
         super().prepare(graph)
         self._centrality = centrality(graph, self.config.centrality)
         self._of_edge = Unimportance(self._centrality[graph.edge_index].mean(0))
-        weights = (abs(graph.x).T @ self._centrality.astype(np.float32)).astype(float)
+        weights = (abs(graph.x[:]).T @ self._centrality.astype(np.float32)).astype(float)
         self._of_features = Unimportance(weights)(weights)
 
     def edge_chances(self, batch: EgoBatch, rate: float) -> Chance:

@@ -73,9 +73,8 @@ class Typical:
         counts, pair_counts = (_Average(places, relations, kinds) for _ in range(2))
         for views in served:
             batch, inputs, place = views.batch, views.edge_inputs, places.of(views.batch)
-            cells = place, batch.nodes[batch.host.row]
-            seen = sp.csr_array((np.ones(len(place), x.dtype), cells), (places.size, x.shape[0]))
-            sums = seen @ x
+            cells, shape = (place, batch.host.row), (places.size, len(batch.nodes))
+            sums = sp.csr_array((np.ones(len(place), x.dtype), cells), shape) @ x[batch.nodes]
             features.total += sums.toarray() if sp.issparse(sums) else sums
             np.add.at(features.count, place, 1)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-import numpy as np
+import scipy.sparse as sp
 
 from gcensor_core import Bundle, Graph, Predictor
 from gcensor_service.base.background import in_background
@@ -96,7 +96,7 @@ def _own_bytes(predictor: Predictor) -> int:
     bundle, graph = predictor.bundle, predictor.graph
     weights = sum(weight.nbytes for weight in bundle.weights.values())
     x = graph.x
-    arrays = [x] if isinstance(x, np.ndarray) else [x.data, x.indices, x.indptr]
+    arrays = [x.data, x.indices, x.indptr] if sp.issparse(x) else [x]
     features = sum(array.nbytes for array in arrays) if bundle.transform else 0
     return predictor.nbytes + weights + features + bundle.split.nbytes
 

@@ -142,6 +142,7 @@ def test_one_batch_of_all_training_nodes_still_learns_from_their_labels():
 
 
 def test_edge_data_that_would_not_fit_in_memory_is_refused(monkeypatch):
+    monkeypatch.setattr(summaries, "KEPT_BYTES", 1000)
     monkeypatch.setattr(summaries, "MOST_BYTES", 10_000)
     with pytest.raises(InputError, match=r"inputs\.edges: Summing up .* set this to false"):
         fit(small_spec(), payments_graph())
