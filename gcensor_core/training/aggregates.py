@@ -1,6 +1,8 @@
 """A row of numbers for each node that sums up its neighbourhood, for trees to learn from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,6 +12,7 @@ from sklearn.utils.extmath import randomized_svd
 from gcensor_core.data.features.arrays import Matrix
 from gcensor_core.data.features.edges import EdgeTransform
 from gcensor_core.data.graph import Graph
+from gcensor_core.data.lazy_rows import LazyRows
 
 NODE_WIDTH = 64  # the most numbers that stand for a node's columns among its neighbours
 OWN_WIDTH = 192  # further columns, which only the node's own row has
@@ -63,66 +66,88 @@ class Encoders:
 
 
 class Aggregates:
-    """`known` is [nodes, classes]: a 1 for each label that other nodes may see."""
+    """`known` is [nodes, classes]: a 1 for each label that other nodes may see.
+
+    Only the nodes within two hops of the rows that are asked for are summed up.
+    """
 
     def __init__(self, graph: Graph, encoders: Encoders, known: sp.csr_array) -> None:
-        shape = (graph.num_nodes,) * 2
-        ones = np.ones(len(graph.indices), np.float32)
-        self._pairs = sp.csr_array((ones, graph.indices, graph.indptr), shape)
-        self._degrees = np.diff(graph.indptr).astype(np.float32)[:, None]
-        self._relations, statistics = _relations(graph, encoders)
-        self._x = encoders.nodes.apply(graph.x)
-        self._whole, self._further = graph.x, encoders.nodes.further[:OWN_WIDTH]
-        self._own = np.hstack([self._degrees, *statistics, self._x])
-        self._near = _mean(self._pairs, self._own[:, : MOST_NUMBERS // graph.num_nodes])
-        self._known = known
-        self._known_near = self._pairs @ known
+        self._graph, self._encoders, self._known = graph, encoders, known
+        labelled = np.flatnonzero(np.diff(known.indptr))
+        self._known_near = sp.csr_array(graph.neighbours(labelled).T @ known[labelled])
 
     def of(self, rows: np.ndarray) -> np.ndarray:
         """[rows, numbers]. No number of a row depends on that node's own label."""
-        pairs = self._pairs[rows]
-        parts = [self._own[rows], _dense(self._whole[rows][:, self._further])]
+        rows, places = np.unique(rows, return_inverse=True)
+        pairs, (relations, statistics) = self._graph.neighbours(rows), self._relations(rows)
+        further = self._graph.x[rows][:, self._encoders.nodes.further[:OWN_WIDTH]]
+        parts = [self._own(rows, statistics), _dense(further)]
         parts += [self._near[rows], _mean(pairs, self._near)]
-        width = BY_RELATION // max(len(self._relations), 1)
-        x = np.ascontiguousarray(self._x[:, :width])
-        for relation in self._relations if len(self._relations) > 1 else ():
-            parts += [_mean(relation[rows], x), _shares(relation[rows] @ self._known[:, :width])]
-        return np.hstack(
-            [*parts, _shares(self._known_near[rows]), _shares(self._two_steps(rows))],
-            dtype=np.float32,
-        )
+        for counts in relations if len(relations) > 1 else ():
+            known = self._known[:, : BY_RELATION // len(relations)]
+            parts += [_mean(counts, self._by_relation), _shares(counts @ known)]
+        parts += [_shares(self._known_near[rows]), _shares(self._two_steps(rows, pairs))]
+        return np.hstack(parts, dtype=np.float32)[places]
 
-    def _two_steps(self, rows: np.ndarray) -> sp.csr_array:
+    @cached_property
+    def _near(self) -> LazyRows:
+        """The mean of what a node's neighbours pass on: the first numbers of their own."""
+        graph = self._graph
+        passed = self._table(
+            lambda nodes: self._own(nodes, self._relations(nodes)[1]),
+            MOST_NUMBERS // graph.num_nodes,
+        )
+        return LazyRows(lambda nodes: _mean(graph.neighbours(nodes), passed), passed.shape)
+
+    @cached_property
+    def _by_relation(self) -> LazyRows:
+        assert self._encoders.edges is not None
+        return self._table(self._columns, BY_RELATION // self._encoders.edges[0].relations)
+
+    def _table(self, numbers: Callable[[np.ndarray], np.ndarray], most: int) -> LazyRows:
+        width = min(most, numbers(np.arange(1)).shape[1])
+        return LazyRows(lambda nodes: numbers(nodes)[:, :width], (self._graph.num_nodes, width))
+
+    def _columns(self, nodes: np.ndarray) -> np.ndarray:
+        return self._encoders.nodes.apply(self._graph.x[nodes])
+
+    def _own(self, nodes: np.ndarray, statistics: list[np.ndarray]) -> np.ndarray:
+        degrees = self._graph.degrees(nodes).astype(np.float32)[:, None]
+        return np.hstack([degrees, *statistics, self._columns(nodes)])
+
+    def _two_steps(self, rows: np.ndarray, pairs: sp.csr_array) -> sp.csr_array:
         """Labels at the end of two steps, but for the walks that come back.
 
         A walk through a hub counts less. Its weight is a whole number, so that taking a node's own
         label away is exact, and leaves no rounding error by which trees could tell it.
         """
-        weights = np.ceil(2**16 / np.maximum(self._degrees[:, 0], 1)).astype(np.float64)
-        first = self._pairs[rows] @ sp.diags_array(weights)
+        weights = np.ceil(2**16 / self._graph.degrees(pairs.indices))
+        first = sp.csr_array((weights, pairs.indices, pairs.indptr), pairs.shape)
         returning = sp.diags_array(first.sum(1)) @ self._known[rows]
         return (first @ self._known_near - returning) / 2**16
 
-
-def _relations(graph: Graph, encoders: Encoders) -> tuple[list[sp.csr_array], list[np.ndarray]]:
-    """For each type and direction, the counts of edges between nodes, and each node's figures."""
-    if graph.edge_table is None or encoders.edges is None:
-        return [], []
-    table, (transform, narrowing), nodes = graph.edge_table, encoders.edges, graph.num_nodes
-    values, at_target = narrowing.apply(transform.apply(table)), transform.relations_of(table)
-    relation = np.concatenate([at_target + transform.directed, at_target])
-    here, there = table.ends.ravel(), table.ends[::-1].ravel()
-    matrices, statistics = [], []
-    for index in range(transform.relations):
-        ends = np.flatnonzero(relation == index)
-        ends = ends[np.argsort(here[ends], stable=True)]
-        counts = sp.csr_array(
-            (np.ones(len(ends), np.float32), (here[ends], there[ends])), (nodes,) * 2
-        )
-        matrices.append(counts)
-        statistics.append(np.c_[counts.sum(1), np.diff(counts.indptr)].astype(np.float32))
-        statistics.append(_statistics(values[ends % len(table)], here[ends], nodes))
-    return matrices, statistics
+    def _relations(self, nodes: np.ndarray) -> tuple[list[sp.csr_array], list[np.ndarray]]:
+        """For each type and direction, the counts of the edges of ascending nodes, and figures."""
+        graph = self._graph
+        if graph.edge_table is None or self._encoders.edges is None:
+            return [], []
+        (transform, narrowing), (into, out) = self._encoders.edges, graph.edge_table.rows_at(nodes)
+        table = graph.edge_table.take(np.concatenate([out, into]))
+        values, relation = narrowing.apply(transform.apply(table)), transform.relations_of(table)
+        relation[: len(out)] += transform.directed
+        here, there = np.hstack([table.ends[:, : len(out)], table.ends[::-1, len(out) :]])
+        here, shape = np.searchsorted(nodes, here), (len(nodes), graph.num_nodes)
+        matrices, statistics = [], []
+        for index in range(transform.relations):
+            ends = np.flatnonzero(relation == index)
+            ends = ends[np.argsort(here[ends], stable=True)]
+            counts = sp.csr_array(
+                (np.ones(len(ends), np.float32), (here[ends], there[ends])), shape
+            )
+            matrices.append(counts)
+            statistics.append(np.c_[counts.sum(1), np.diff(counts.indptr)].astype(np.float32))
+            statistics.append(_statistics(values[ends], here[ends], len(nodes)))
+        return matrices, statistics
 
 
 def _statistics(values: np.ndarray, owners: np.ndarray, nodes: int) -> np.ndarray:
@@ -142,8 +167,8 @@ def _dense(x: Matrix) -> np.ndarray:
     return x.toarray() if isinstance(x, sp.sparray) else x
 
 
-def _mean(counts: sp.csr_array, values: np.ndarray) -> np.ndarray:
-    return counts @ values / np.maximum(counts.sum(1), 1)[:, None]
+def _mean(counts: sp.csr_array, values: LazyRows) -> np.ndarray:
+    return counts @ values.holding(counts.indices) / np.maximum(counts.sum(1), 1)[:, None]
 
 
 def _shares(counts: sp.csr_array) -> np.ndarray:

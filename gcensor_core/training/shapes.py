@@ -19,17 +19,12 @@ def shape_gives_labels(graph: Graph, train: np.ndarray) -> bool:
     from sklearn.ensemble import ExtraTreesClassifier
     from sklearn.model_selection import GroupKFold, cross_val_predict
 
-    rows, degree = at_most(train, MOST_NODES), np.diff(graph.indptr).astype(np.float32)
-    ones = np.ones(len(graph.indices), np.float32)
-    joined = sp.csr_array((ones, graph.indices, graph.indptr), (graph.num_nodes,) * 2)
-    sums = np.stack([degree, 1 / degree.clip(1)], 1)
-    columns = [degree[rows, None]]
-    for _ in range(HOPS):
-        sums = joined @ sums
-        columns.append(np.log1p(sums[rows]))
+    rows = at_most(train, MOST_NODES)
+    sums = _walk_sums(graph, rows, HOPS)
+    columns = [sums[:, :1], np.log1p(sums[:, 2:])]
     forest, y = ExtraTreesClassifier(TREES, random_state=0), graph.y[rows]
     # A hub's degree names it, and so tells the label that its neighbours share. That is no shape.
-    hubs = [_hub_of(graph, degree, row) for row in rows]
+    hubs = [_hub_of(graph, row) for row in rows]
     if len(set(hubs)) < FOLDS:
         return False
     guesses = cross_val_predict(forest, np.hstack(columns), y, groups=hubs, cv=GroupKFold(FOLDS))
@@ -37,7 +32,19 @@ def shape_gives_labels(graph: Graph, train: np.ndarray) -> bool:
     return bool(errors < MOST_ERRORS * (len(y) - np.bincount(y).max()))
 
 
-def _hub_of(graph: Graph, degree: np.ndarray, row: int) -> int:
+def _walk_sums(graph: Graph, nodes: np.ndarray, hops: int) -> np.ndarray:
+    """[nodes, 2 * (1 + hops)] the degree and its inverse, summed over the walks of each length."""
+    degree = graph.degrees(nodes).astype(np.float32)
+    own = np.stack([degree, 1 / degree.clip(1)], 1)
+    if not hops:
+        return own
+    joined = graph.neighbours(nodes)
+    near, places = np.unique(joined.indices, return_inverse=True)
+    joined = sp.csr_array((joined.data, places, joined.indptr), (len(nodes), len(near)))
+    return np.hstack([own, joined @ _walk_sums(graph, near, hops - 1)])
+
+
+def _hub_of(graph: Graph, row: int) -> int:
     """Of the node and its neighbours, the one with the most edges."""
     near = np.append(row, graph.indices[graph.indptr[row] : graph.indptr[row + 1]])
-    return int(near[degree[near].argmax()])
+    return int(near[graph.degrees(near).argmax()])
