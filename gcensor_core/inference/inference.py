@@ -10,6 +10,7 @@ from torch import Tensor
 
 from gcensor_core.answers.rounding import rounded
 from gcensor_core.data.labels import UNLABELLED
+from gcensor_core.data.lazy_rows import distinct
 from gcensor_core.ego.batch import Loader
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.inference import layerwise
@@ -23,6 +24,7 @@ from gcensor_core.nn.encoder import Encoder
 THRESHOLD = 0.5  # of the positive view that `predict_on: positive` serves from
 PLUGIN_COST = 8  # of an edge against a built-in layer's: a plugin may copy a row for each
 EGO_COST = 64  # of an ego itself, in edges
+MOST_SCORED = 2**17  # nodes of a graph whose beliefs are all computed in advance
 
 
 class EdgeScores(NamedTuple):
@@ -72,12 +74,12 @@ class Inference:
 
     @torch.no_grad()
     def beliefs(self, nodes: np.ndarray) -> Tensor:
-        """[nodes, 2, classes]: distinct nodes' class probabilities with and without neighbours.
+        """[nodes, 2, classes]: the nodes' class probabilities with and without neighbours.
 
         They are not calibrated, so that the scorer reads in serving what it read in training.
         """
         encoder, (table, known) = self.method.encoder, self._beliefs
-        if len(missing := nodes[~known[nodes]]):
+        if len(missing := distinct(nodes[~known[nodes]])):
             for side, loader in enumerate((self.loader, self.loader.without_edges())):
                 scores = [encoder.classify(encoder.readout(h)) for h in self._raw(loader, missing)]
                 table[missing, side] = torch.cat(scores).softmax(-1)
@@ -88,6 +90,11 @@ class Inference:
     def has_beliefs(self) -> bool:
         """Whether any belief has been asked for, as a scorer with evidence does."""
         return "_beliefs" in vars(self)
+
+    @property
+    def scores_all_nodes(self) -> bool:
+        """Whether the graph is so small that all beliefs are best computed at once."""
+        return self.loader.graph.num_nodes <= MOST_SCORED
 
     @property
     def edge_cost(self) -> int:

@@ -21,6 +21,11 @@ def class_affinity(graph: Graph, beliefs: np.ndarray, hops: int) -> np.ndarray:
     for _ in range(hops):
         reached = _neighbours_mean(graph.indptr, graph.indices, np.ascontiguousarray(reached))
         near += reached
+    return affinity_of(beliefs, near)
+
+
+def affinity_of(beliefs: np.ndarray, near: np.ndarray) -> np.ndarray:
+    """`class_affinity`, from some nodes' beliefs and the sums of those along walks from them."""
     counts = beliefs.T @ near + 1e-6
     around = counts / counts.sum(1, keepdims=True)
     lift = around / (beliefs.mean(0) @ around)

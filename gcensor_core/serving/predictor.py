@@ -69,7 +69,7 @@ class Predictor(LoadedModel):
         """Load the kernels, and compute now what the first answers would otherwise wait for."""
         inference, row = self._inference, int(np.diff(self.graph.indptr).argmin())
         inference.edge_probabilities(next(inference.ego_graphs(np.array([row]))))
-        if inference.has_beliefs:  # the scorer reads them, and all at once cost far less
+        if inference.has_beliefs and inference.scores_all_nodes:  # all at once cost far less
             inference.beliefs(np.arange(self.graph.num_nodes))
         self.top_edges(self.graph.id_of(row), 1)
 

@@ -11,11 +11,11 @@ from torch import Tensor
 from gcensor_core.ego.edges import UndirectedEdges
 from gcensor_core.inference.inference import EdgeScores, Inference
 from gcensor_core.inference.support import ordered_by_support
+from gcensor_core.methods.gcensor.affinity import believed_affinity
 from gcensor_core.methods.gcensor.config import GcensorConfig
 from gcensor_core.methods.gcensor.self_training import SelfTraining
 from gcensor_core.nn.encoder import Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
-from gcensor_core.nn.evidence import class_affinity
 
 SHARPNESS = 8.0  # a class that is a third more common near the ego's than elsewhere gives 0.9
 
@@ -36,7 +36,4 @@ class AgreementScoring(SelfTraining):
         return ordered_by_support(self.encoder, edges, expit(SHARPNESS * logit(weaker)))
 
     def finish(self, inference: Inference, nodes: np.ndarray, edges_matter: bool) -> None:
-        graph = inference.loader.graph
-        beliefs = inference.beliefs(np.arange(graph.num_nodes))[:, 0].cpu().numpy()
-        affinity = class_affinity(graph, beliefs, inference.loader.hops)
-        self.affinity.copy_(torch.from_numpy(affinity))
+        self.affinity.copy_(torch.from_numpy(believed_affinity(inference)))

@@ -8,22 +8,25 @@ It differs from `gcensor_paper` in four ways; docs/methods.md gives the reasons.
 """
 
 import math
+from copy import deepcopy
+from types import SimpleNamespace
+from typing import cast
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from gcensor_core.ego.batch import EgoBatch
-from gcensor_core.inference.inference import Inference
-from gcensor_core.kernels.devices import send
+from gcensor_core.inference.inference import Inference, Servable
 from gcensor_core.methods.base import Loss
 from gcensor_core.methods.counterfactual import ThreeViews
+from gcensor_core.methods.gcensor.affinity import believed_affinity
 from gcensor_core.methods.gcensor.config import GcensorConfig
 from gcensor_core.methods.gcensor.self_training import SelfTraining
 from gcensor_core.nn import losses
 from gcensor_core.nn.encoder import Sizes
 from gcensor_core.nn.encoder_config import EncoderConfig
-from gcensor_core.nn.evidence import Evidence, class_affinity
+from gcensor_core.nn.evidence import Evidence
 from gcensor_core.nn.scorer import EdgeScorer
 
 # The sample that places the cuts. It has fewer egos where their graphs are large.
@@ -33,7 +36,7 @@ CALIBRATION_EGOS, LEAST_EGOS, MOST_EDGES = 256, 32, 2**17
 class LearnedScoring(SelfTraining):
     disjoint = True
     cut: Tensor  # [hops] the score at which an edge enters the served positive view
-    _beliefs: Tensor  # [nodes, 2, classes] as of the last `refresh`
+    _refreshed: Inference  # with the encoder as it was at the last `refresh`
 
     def __init__(self, config: GcensorConfig, encoder: EncoderConfig, sizes: Sizes) -> None:
         super().__init__(config, encoder, sizes)
@@ -45,17 +48,14 @@ class LearnedScoring(SelfTraining):
         # With known labels, a belief takes an ego-graph of its own, and there is no evidence.
         self._keeps_beliefs = not sizes.edges.labels
         self.register_buffer("cut", torch.zeros(encoder.layers))
-        self.register_buffer("_beliefs", torch.empty(0), persistent=False)
 
     @torch.no_grad()
     def refresh(self, inference: Inference, egos: np.ndarray) -> None:
-        graph = inference.loader.graph
-        # An outer node's belief needs hops that no batch holds, so all are taken once an epoch.
+        # An outer node's belief needs hops that no batch holds, so it holds for a whole epoch.
         if self._keeps_beliefs and (self.evidence is not None or self.config.unlabelled):
-            self._beliefs = inference.beliefs(np.arange(graph.num_nodes))
+            self._refreshed = self._frozen(inference)
         if self.evidence is not None:
-            affinity = class_affinity(graph, self._beliefs[:, 0].cpu().numpy(), len(self.cut))
-            self.evidence.affinity.copy_(torch.from_numpy(affinity))
+            self.evidence.affinity.copy_(torch.from_numpy(believed_affinity(inference)))
         if self.scorer is not None:
             self._calibrate(inference, egos[:: math.ceil(len(egos) / CALIBRATION_EGOS)])
 
@@ -106,8 +106,19 @@ class LearnedScoring(SelfTraining):
         # Both directions of an edge take the cut of its nearer end's hop.
         return self._uncut_scores(batch, inference) - self.cut[batch.host_hop]
 
+    def _frozen(self, inference: Inference) -> Inference:
+        """One whose beliefs stay as they are now. It scores all nodes if that is the cheaper."""
+        loader = inference.loader
+        if not inference.scores_all_nodes:
+            read = self._labelled * (1 + self.config.unlabelled) * loader.reach  # in an epoch
+            if read * loader.reach < loader.hops * len(loader.graph.indices):
+                frozen = SimpleNamespace(encoder=deepcopy(self.encoder))
+                return Inference(cast(Servable, frozen), loader)
+        inference.beliefs(np.arange(loader.graph.num_nodes))
+        return inference
+
     def _believed(self, nodes: np.ndarray) -> Tensor:
-        return self._beliefs.index_select(0, send(nodes, self._beliefs.device))
+        return self._refreshed.beliefs(nodes).to(self.cut.device)
 
     def _uncut_scores(self, batch: EgoBatch, inference: Inference) -> Tensor:
         return self.scores(batch, inference.beliefs(batch.nodes) if self.evidence else None)
