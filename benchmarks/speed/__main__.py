@@ -30,7 +30,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; by default all")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="for training")
-    parser.add_argument("--nodes", type=int, default=2_000_000, help="of the generated graph")
+    parser.add_argument("--nodes", type=int, default=10_000_000, help="of the generated graph")
     args = parser.parse_args()
     if unknown := set(args.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()!r}: choose from {', '.join(PARTS)}")
