@@ -4,12 +4,15 @@ The neighbours that a node keeps depend on the seed and on that node alone. So a
 is the same in any batch, and removing an edge never brings another one into the sample.
 """
 
+import threading
 from typing import NamedTuple
 
 import numpy as np
 
 from gcensor_core.data.graph import Graph
 from gcensor_core.kernels.jit import jit
+
+_thread = threading.local()
 
 
 class Sample(NamedTuple):
@@ -46,9 +49,7 @@ def sample(
     """
     count = graph.num_nodes + new_nodes
     cut, extra = _keys(removed, count), _keys(added, count)
-    # Never cleared: an entry counts only if the slot that it names points back at the node.
-    # That keeps the cost of a batch independent of the size of the graph.
-    scratch = np.empty(count, np.int32)
+    scratch = _scratch(count)
     limit = count if fanout is None else fanout
     node, owner, indptr, source, target, slots_within, truncated = _expand(
         graph.indptr,
@@ -84,6 +85,16 @@ def sample(
         rows_within,
         truncated,
     )
+
+
+def _scratch(count: int) -> np.ndarray:
+    """[count] for this thread, which keeps it so that a batch's cost does not grow with the graph.
+
+    It is never cleared: an entry counts only if the slot that it names points back at the node.
+    """
+    if len(getattr(_thread, "scratch", ())) < count:
+        _thread.scratch = np.empty(count, np.int32)
+    return _thread.scratch[:count]
 
 
 def _keys(edges: np.ndarray | None, count: int) -> np.ndarray:
