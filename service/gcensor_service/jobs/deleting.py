@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from mlflow.entities import Experiment
+from mlflow.entities import Experiment, Run
 
 from gcensor_core.base.errors import NotFoundError
 from gcensor_core.sources.catalog import BUILT_IN
@@ -130,9 +130,13 @@ class Deleter:
             self._storage.write(job.id, "results", results.model_copy(update={"cells": cells}))
 
     def _delete_run_of(self, version: Entry) -> None:
-        """It was kept for this version when its job was deleted."""
         run = self._mlflow.run(version.run)
         if run and (experiment := self._mlflow.experiment(run.info.experiment_id)):
+            self._delete_if_left_behind(experiment, run)
+
+    def _delete_if_left_behind(self, experiment: Experiment, run: Run) -> None:
+        """A deleted job leaves its versions' runs. A job never known is another deployment's."""
+        if self._database.was_deleted(run.data.tags.get(JOB_TAG, "")):
             self._mlflow.delete_run(experiment, run)
             self._delete_if_unused(experiment)
 
@@ -253,9 +257,8 @@ class Deleter:
             origin = origins.get(run.data.tags.get(JOB_TAG, ""))
             if run.info.run_id in needed or origin in working:
                 continue
-            if origin is None:  # the run was kept for its version when its job was deleted
-                self._mlflow.delete_run(experiment, run)
-                self._delete_if_unused(experiment)
+            if origin is None:
+                self._delete_if_left_behind(experiment, run)
             else:
                 for folder in self._mlflow.logged_models(experiment, run):
                     self._mlflow.delete_logged_model(folder)

@@ -69,6 +69,14 @@ class JobRecord(Base):
     finished_at: Mapped[datetime | None] = mapped_column(DateTime)
 
 
+class DeletedJob(Base):
+    """Its id stays, to tell the runs that it has left in MLflow from another deployment's."""
+
+    __tablename__ = "deleted_jobs"
+
+    id: Mapped[str] = mapped_column(String(32), primary_key=True)
+
+
 class DatasetRecord(Base):
     """A deleted version keeps its row, so that its number is never reused.
 
@@ -133,6 +141,11 @@ class Database:
             session.execute(delete(JobRecord).filter_by(id=record.id))
             later = update(JobRecord).filter_by(retry_of=record.id)
             session.execute(later.values(retry_of=record.retry_of))
+            session.merge(DeletedJob(id=record.id))
+
+    def was_deleted(self, job: str) -> bool:
+        with self._sessions() as session:
+            return job.isprintable() and session.get(DeletedJob, job) is not None
 
     def jobs(self) -> list[JobRecord]:
         return self._where(true())

@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
@@ -63,10 +62,7 @@ class Life:
         about = {"job": job, "trial": fit, "dataset": "secret/1", "fingerprint": self.fingerprint}
         card, run = self.shelf.card(1).model_copy(update=about), self.run(job, fit)
         if not as_released:
-            with patch.dict(os.environ):
-                model = self.use.registry.register(self.name, run, card, self.storage)
-                mlflow.set_tracking_uri(None)
-            return model
+            return self.use.registry.register(self.name, run, card, self.storage)
         client = self.shelf.client
         logged = client.create_logged_model(self.use.tracking.experiment(self.name), "m", run)
         client.log_outputs(run, [LoggedModelOutput(logged.model_id, 0)])
@@ -150,7 +146,7 @@ def test_a_life_from_two_versions_to_no_copy_of_the_table(life, shelf, tmp_path,
     assert life.copies() == [] and on_disk() - client.storage().bytes == unlisted
     assert set(life.storage.store.sizes()) == {"last-deletion"}
     assert shelf.client.get_experiment_by_name("life") is None
-    until(lambda: "gcensor_model_cache_models 0" in api.http.get("/metrics").text, 10)
+    until(lambda: "gcensor_model_cache_models 0" in api.http.get("/metrics").text)
     assert upload(api, "secret", SECRET_NODES, SECRET_EDGES).json()["version"] == 2
     assert life.version(life.job()) == "life/1"
 
@@ -226,6 +222,20 @@ def test_a_version_deleted_in_mlflow_after_its_job_goes_with_the_dataset(life, s
     assert life.copies() == [] and set(life.storage.store.sizes()) == {"last-deletion"}
     assert not list(shelf.artifacts.rglob(run))
     assert shelf.client.get_experiment_by_name("life") is None
+
+
+def test_another_deployment_with_the_same_data_keeps_its_runs(life, serve, shelf):
+    other = Life(serve(storage_url=None), shelf, "life")
+    assert other.fingerprint == life.fingerprint
+    for name in ("unregistered", "deleted-here"):
+        other.version(other.job(), name)
+    runs = [shelf.client.get_model_version("life", number).run_id for number in "12"]
+    shelf.client.delete_model_version("life", "1")  # as it stands just before it is registered
+    life.client.delete_model("life/2")
+    life.client.delete_dataset("secret")
+    assert [shelf.client.get_run(run).info.lifecycle_stage for run in runs] == ["active"] * 2
+    assert len(list(shelf.artifacts.glob("*/models/*/artifacts/artifacts/graph"))) == 1
+    other.clear()
 
 
 def test_an_experiment_that_somebody_else_made_stays(life, shelf):
@@ -307,7 +317,7 @@ def test_no_replica_answers_a_reused_number_with_the_deleted_model(life, serve, 
     life.version(life.job())
     assert other.http.get(ask).is_success
     assert "gcensor_model_cache_loads_total 2" in other.http.get("/metrics").text
-    until(lambda: cut_off.http.get(ask).status_code == 503, 10)
+    until(lambda: cut_off.http.get(ask).status_code == 503)
 
 
 def test_the_commands_ask_a_person_before_they_delete(life, capsys, monkeypatch, tmp_path):

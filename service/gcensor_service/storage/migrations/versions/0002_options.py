@@ -1,4 +1,4 @@
-"""Record each dataset version's reading options, each job's metric, and begun deletions."""
+"""Record each dataset version's reading options, each job's metric, and deletions."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -13,6 +13,7 @@ def upgrade() -> None:
     op.add_column("jobs", sa.Column("metric", sa.Text))
     deleting = sa.Column("deleting", sa.Boolean, nullable=False, server_default=sa.false())
     op.add_column("jobs", deleting)
+    op.create_table("deleted_jobs", sa.Column("id", sa.String(32), primary_key=True))
     jobs = sa.table("jobs", *map(sa.column, ("id", "kind", "metric")), sa.column("spec", sa.JSON))
     connection = op.get_bind()
     trained = sa.select(jobs.c.id, jobs.c.spec).where(jobs.c.kind == "train")
