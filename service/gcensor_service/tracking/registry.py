@@ -6,17 +6,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from importlib.metadata import version as installed
-from importlib.resources import files
 from typing import Any, Self
 
-import mlflow
 from mlflow import MlflowClient
 from mlflow.entities.model_registry import ModelVersion as StoredVersion
 from mlflow.exceptions import MlflowException
-from mlflow.models import ModelSignature
-from mlflow.models.model import ModelInfo
-from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
 from gcensor_core.base.errors import FormatError, InputError, NotFoundError, suggest
 from gcensor_core.evaluation.metrics import Metrics, overall
@@ -26,6 +20,7 @@ from gcensor_service.base.schemas import Scorecard
 from gcensor_service.storage.storage import Storage
 from gcensor_service.tracking.artifacts import Artifacts
 from gcensor_service.tracking.errors import mlflow_errors
+from gcensor_service.tracking.logged_model import log_model
 from gcensor_service.tracking.tracking import JOB_TAG
 from gcensor_service.tracking.uploads import time_to_upload
 
@@ -33,29 +28,6 @@ CHAMPION = "champion"
 CARD_TAG, LONGEST_TAG = "gcensor.card", 8000
 WITH_CARD = f"tags.`{CARD_TAG}` LIKE '%'"
 DELETING_TAG = "gcensor.deleting"
-SIGNATURE = ModelSignature(
-    Schema([ColSpec("string", "node")]),
-    params=ParamSchema(
-        [
-            ParamSpec("explain", "boolean", False),
-            ParamSpec("reasons", "boolean", False),
-            ParamSpec("threshold", "double", 0.5),
-            ParamSpec("top", "long", None),
-        ]
-    ),
-)
-# gcensor allows a range of versions of the others, and a model answers as it did with these.
-REQUIREMENTS = (
-    "gcensor",
-    "numba",
-    "pandas",
-    "pyarrow",
-    "pydantic",
-    "safetensors",
-    "scikit-learn",
-    "scipy",
-    "torch",
-)
 
 
 class Card(Scorecard):
@@ -145,9 +117,13 @@ class Registry:
                 for tag in tags.items():
                     self._client.set_model_version_tag(made.name, made.version, *tag)
             else:
-                folders = storage.dataset(card.fingerprint), storage.bundle(card.job, card.trial)
-                with time_to_upload(*folders):
-                    logged = self._log_model(name, run, card, storage)
+                graph, bundle = (
+                    storage.dataset(card.fingerprint),
+                    storage.bundle(card.job, card.trial),
+                )
+                with time_to_upload(graph, bundle):
+                    shared = Artifacts(self._uri).share_dataset(card.fingerprint, graph)
+                    logged = log_model(self._client, name, run, bundle, shared)
                 try:
                     self._client.create_registered_model(name)
                 except MlflowException as error:
@@ -157,24 +133,6 @@ class Registry:
                     name, logged.model_uri, run, tags, model_id=logged.model_id
                 )
         return f"{made.name}/{made.version}"
-
-    def _log_model(self, name: str, run: str, card: Card, storage: Storage) -> ModelInfo:
-        mlflow.set_tracking_uri(self._uri)
-        folder = storage.dataset(card.fingerprint)
-        graph = Artifacts(self._uri).share_dataset(card.fingerprint, folder)
-        ended = self._client.get_run(run).info.end_time
-        try:
-            with mlflow.start_run(run):
-                return mlflow.pyfunc.log_model(
-                    name=name.replace(".", "_"),
-                    python_model=str(files("gcensor_service") / "pyfunc.py"),
-                    artifacts={"bundle": str(storage.bundle(card.job, card.trial))},
-                    model_config={"graph": graph},
-                    signature=SIGNATURE,
-                    pip_requirements=[f"{r}=={installed(r).split('+')[0]}" for r in REQUIREMENTS],
-                )
-        finally:  # `start_run` has overwritten how and when the fit ended
-            self._client.set_terminated(run, "FINISHED", ended)
 
     def names(self) -> list[str]:
         return sorted({found.name for found in self._search(WITH_CARD)})

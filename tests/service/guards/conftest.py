@@ -81,9 +81,7 @@ class Shelf:
 
     def fill(self):
         run = self.client.create_run(self.client.create_experiment("tiny")).info.run_id
-        with patch.dict(os.environ):
-            Registry(self.url).register("tiny", run, self.card(1), self.storage)
-            mlflow.set_tracking_uri(None)
+        Registry(self.url).register("tiny", run, self.card(1), self.storage)
         self.add("tiny", 2)
         self.add("tiny", 3)
 

@@ -1,7 +1,5 @@
 import os
-from unittest.mock import patch
 
-import mlflow
 import requests
 
 from gcensor_service.tracking import uploads
@@ -22,10 +20,8 @@ def test_an_upload_may_take_longer_the_larger_its_file(shelf, monkeypatch):
     monkeypatch.setattr(requests.Session, "request", watched)
     run = shelf.client.create_run(shelf.client.create_experiment("uploads")).info.run_id
     try:
-        with patch.dict(os.environ):
-            Registry(shelf.url).register("uploads", run, shelf.card(1), shelf.storage)
-            mlflow.set_tracking_uri(None)
-            assert os.environ["MLFLOW_HTTP_REQUEST_TIMEOUT"] == "60"
+        Registry(shelf.url).register("uploads", run, shelf.card(1), shelf.storage)
+        assert os.environ["MLFLOW_HTTP_REQUEST_TIMEOUT"] == "60"
     finally:
         shelf.client.delete_registered_model("uploads")
     assert min(spare.values()) >= 60

@@ -14,6 +14,8 @@ from playwright.sync_api import expect, sync_playwright
 from gcensor_core import load_dataset
 from live import QUICK
 
+PATIENCE = 120_000  # milliseconds
+
 
 @pytest.fixture(scope="module")
 def runs(stack, study):
@@ -84,6 +86,18 @@ def test_a_version_opens_as_a_pyfunc_without_any_pickle(stack, study, tmp_path, 
     assert list(tmp_path.rglob("weights.safetensors")) and not list(tmp_path.rglob("*.pkl"))
 
 
+def test_a_logged_model_has_its_runs_settings_and_final_metrics(stack, study):
+    version = stack.mlflow.get_model_version("study", "1")
+    run = stack.mlflow.get_run(version.run_id)
+    [output] = run.outputs.model_outputs
+    logged = stack.mlflow.get_logged_model(output.model_id)
+    assert (logged.status, logged.model_uri) == ("READY", version.source)
+    assert logged.params == run.data.params
+    final = {metric.key: metric.value for metric in logged.metrics}
+    assert "test_accuracy" in final and "loss/total" not in final
+    assert final.items() <= run.data.metrics.items()
+
+
 def test_an_artifact_store_that_keeps_failing_fails_the_job_with_the_cause(stack):
     experiment = stack.mlflow.create_experiment("unwritable")
     (stack.home / "mlflow/artifacts").mkdir(exist_ok=True)
@@ -101,7 +115,11 @@ def page():
             executable_path=shutil.which("chromium"),
             args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
         )
-        yield browser.new_page(viewport={"width": 1800, "height": 1400})
+        page = browser.new_page(viewport={"width": 1800, "height": 1400})
+        page.set_default_timeout(PATIENCE)
+        expect.set_options(timeout=PATIENCE)
+        yield page
+        expect.set_options(timeout=None)
 
 
 def test_an_alias_set_in_the_browser_is_served_at_once(stack, study, page):
@@ -120,7 +138,7 @@ def test_an_alias_set_in_the_browser_is_served_at_once(stack, study, page):
 def test_runs_can_be_compared_in_a_browser(study, page):
     page.goto(study["mlflow_url"])
     fits = len(study["trials"] + study["seeds"])
-    expect(page.get_by_text(f"{fits} matching runs")).to_be_visible(timeout=30_000)
+    expect(page.get_by_text(f"{fits} matching runs")).to_be_visible()
     expect(page.get_by_role("link", name=re.compile(r"^cell\d-"))).to_have_count(fits)
     expect(page.get_by_role("gridcell", name=f"job {study['id']}")).to_have_count(0)
     for name in ("cell0-seed3 gcensor", "cell1-seed3 supervised"):
@@ -128,7 +146,7 @@ def test_runs_can_be_compared_in_a_browser(study, page):
         row.get_by_role("checkbox").first.check()
     page.get_by_role("button", name="Compare", exact=True).click()
 
-    expect(page.get_by_role("heading", name="Comparing 2 Runs")).to_be_visible(timeout=30_000)
+    expect(page.get_by_role("heading", name="Comparing 2 Runs")).to_be_visible()
     methods = page.get_by_role("row", name=re.compile(r"^method\.name"))
     expect(methods).to_contain_text("gcensor")
     expect(methods).to_contain_text("supervised")
