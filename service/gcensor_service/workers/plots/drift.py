@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from gcensor_core.answers.drift import ColumnDrift, Drift
+from gcensor_service.workers.plots.frame import EDGE, framed, text_width
 from gcensor_service.workers.plots.labels import plain
 from gcensor_service.workers.plots.quality import CONTROL, OURS
 
@@ -15,13 +16,13 @@ MOST_PANELS = 4
 def drift_figure(drift: Drift, title: str) -> Figure:
     """The columns that changed most, each as its shares then and now."""
     columns = drift.columns[:MOST_PANELS]
-    height = 1.6 + 0.24 * max(len(column.bins) for column in columns)
-    figure = Figure(figsize=(max(4.2 * len(columns), 6), height), layout="constrained")
-    figure.suptitle(f"{title}: drift since {plain(drift.trained_on)} ({drift.level})")
-    panels = figure.subplots(1, len(columns), squeeze=False)[0]
+    size = 3.2, 0.4 + 0.24 * max(len(column.bins) for column in columns)
+    left = text_width(plain(part.label) for column in columns for part in column.bins) + EDGE
+    title = f"{title}: drift since {plain(drift.trained_on)} ({drift.level})"
+    figure, panels = framed(title, len(columns), size, left, bottom=0.8, top=0.95)
     for axes, column in zip(panels, columns, strict=True):
         _shares(axes, column)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="lower center", ncols=2)
     return figure
 
 

@@ -5,15 +5,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gcensor_core.evaluation.diagnostics import Diagnostics, Line
+from gcensor_service.workers.plots.frame import AXIS, framed, text_width
 from gcensor_service.workers.plots.labels import plain
 
 
 def confusion_figure(found: Diagnostics, title: str) -> Figure:
     """Counts, shaded by their share of the true class so that rare classes show."""
     counts, names = np.array(found.confusion), list(map(plain, found.classes))
-    shares, side = counts / np.maximum(counts.sum(1, keepdims=True), 1), 4 + 0.4 * len(names)
-    figure = Figure(figsize=(side, side), layout="constrained")
-    axes = figure.subplots()
+    shares, side = counts / np.maximum(counts.sum(1, keepdims=True), 1), 3 + 0.4 * len(names)
+    margin = text_width(names) + AXIS
+    figure, [axes] = framed(f"{title}: test nodes", 1, (side, side), margin, margin, top=0.45)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     for (row, column), count in np.ndenumerate(counts):
         colour = "white" if shares[row, column] > 0.6 else "black"
@@ -21,14 +22,11 @@ def confusion_figure(found: Diagnostics, title: str) -> Figure:
     axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(names)), names)
     axes.set(xlabel="predicted class", ylabel="true class")
-    figure.suptitle(f"{title}: test nodes")
     return figure
 
 
 def curves_figure(found: Diagnostics, title: str) -> Figure:
-    figure = Figure(figsize=(12, 4.2), layout="constrained")
-    figure.suptitle(f"{title}: test nodes")
-    roc, pr, reliability = figure.subplots(1, 3)
+    figure, (roc, pr, reliability) = framed(f"{title}: test nodes", 3, (3.2, 3.2))
     _lines(roc, found.roc, "ROC", "false positive rate", "true positive rate")
     _lines(pr, found.pr, "Precision and recall", "recall", "precision")
     about = plain(next(iter(found.roc))) if len(found.roc) == 1 else "the predicted class"

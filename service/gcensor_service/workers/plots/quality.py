@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from gcensor_core.answers.quality import EdgeAuc, Faithfulness, Quality, ScorerHealth
+from gcensor_service.workers.plots.frame import framed
 
 OURS, GRADIENT, CONTROL = "#0072B2", "#E69F00", "#777777"  # safe for colour-blind readers
 LINES = {"probability": (OURS, "o-"), "gradient": (GRADIENT, "s--"), "random": (CONTROL, "^:")}
@@ -16,9 +17,8 @@ def quality_figure(quality: Quality, title: str) -> Figure | None:
     count = bool(scorer) + 2 * bool(curves) + bool(areas)
     if not count:
         return None
-    figure = Figure(figsize=(3.8 * count, 3.8), layout="constrained")
-    figure.suptitle(f"{title}: explanations of {quality.part} nodes")
-    panels = iter(figure.subplots(1, count, squeeze=False)[0])
+    figure, row = framed(f"{title}: explanations of {quality.part} nodes", count, (3.2, 2.8))
+    panels = iter(row)
     if scorer:
         _kept(next(panels), scorer)
     if curves:
