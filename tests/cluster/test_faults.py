@@ -80,7 +80,7 @@ def test_without_mlflow_a_fit_trains_and_resumes_and_its_run_catches_up(deployme
 
 def test_a_driver_that_is_killed_while_it_publishes_leaves_each_result_once(deployment, api):
     grid = {"encoder.hidden": [8, 16]}
-    job = api.submit(QUICK | {"name": "twice", "method": {"name": "supervised"}, "grid": grid})
+    job = api.submit(QUICK | {"name": "twice", "method": {"name": "stalling"}, "grid": grid})
 
     def versions():
         return api.mlflow.search_model_versions("name = 'twice'")
@@ -89,10 +89,8 @@ def test_a_driver_that_is_killed_while_it_publishes_leaves_each_result_once(depl
         listed = deployment.s3.client().list_objects_v2(Bucket="gcensor", Prefix="storage/")
         return [item["Key"] for item in listed["Contents"] if job in item["Key"]]
 
-    until(lambda: api.get(f"/jobs/{job}")["progress"]["seeds_done"])
-    driver = drivers(deployment.head.family())
-    until(versions, pause=0.05)
-    kill(driver)
+    until(versions)
+    kill(drivers(deployment.head.family()))
     assert api.ended(job)["attempt"] == 2
     assert sorted(int(version.version) for version in versions()) == [1, 2]
     assert [run.info.status for run in api.runs(job)] == ["FINISHED"] * 3

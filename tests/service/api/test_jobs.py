@@ -144,37 +144,32 @@ def test_what_diverges_fails_alone(stack):
     assert [run.info.status for run in stack.runs(job)].count("FAILED") == sum(doomed)
 
 
-def test_a_fit_past_its_memory_or_time_is_shown_as_that_and_the_others_finish(
-    stack, study, tmp_path
-):
-    """After `study`, so that no kernel is compiled against the time limit."""
-    spec = QUICK | {
-        "name": "limited",
-        "method": Gate(tmp_path, 40).spec()["method"],  # which only the endless fits reach
-        "grid": {
-            "encoder": [{"layers": 4, "hidden": 4096}, QUICK["encoder"]],
-            "train": [ENDLESS["train"], QUICK["train"] | {"batch_size": 64}],
-        },
-        "resources": {"memory_gb": 1.5, "minutes": 0.3},
-    }
-    job = stack.submit(spec)
+def test_a_fit_past_its_memory_is_shown_as_that_and_the_other_finishes(stack):
+    grid = {"encoder": [{"layers": 4, "hidden": 4096}, QUICK["encoder"]]}
+    spec = QUICK | {"name": "limited", "method": {"name": "supervised"}, "grid": grid}
+    job = stack.submit(spec | {"resources": {"memory_gb": 1.5}})
     stack.ended(job)
-    cells = stack.get(f"/jobs/{job}/results")["cells"]
-    assert [(cell["state"], cell["failure"]) for cell in cells] == [
-        ("failed", "out_of_memory"),
-        ("failed", "out_of_memory"),
-        ("failed", "out_of_time"),
-        ("succeeded", None),
-    ]
-    assert "resources.minutes" in cells[2]["error"]
-    assert cells[3]["cost"]["peak_memory_gb"]["mean"] < 1.5
+    large, small = stack.get(f"/jobs/{job}/results")["cells"]
+    assert (large["state"], large["failure"]) == ("failed", "out_of_memory")
+    assert (small["state"], small["failure"]) == ("succeeded", None)
+    assert small["cost"]["peak_memory_gb"]["mean"] < 1.5
 
 
-def test_a_job_without_any_model_fails_with_the_cause_and_its_events_end(stack):
-    job = stack.submit(QUICK | {"name": "hopeless", "train": {"lr": 1e30}})
+def test_a_fit_past_its_time_is_shown_as_that(stack):
+    job = stack.submit(ENDLESS | {"name": "slow", "resources": {"minutes": 0.001}})
+    assert "resources.minutes" in stack.ended(job, "failed")["error"]
+    assert [fit["failure"] for fit in stack.get(f"/jobs/{job}/trials")["seeds"]] == ["out_of_time"]
+
+
+def test_a_job_without_any_model_fails_with_the_cause_and_its_events_end(stack, tmp_path):
+    gate, events = Gate(tmp_path, 1), []
+    job = stack.submit(gate.spec(name="hopeless", train={"lr": 1e30}))
     with stack.http.stream("GET", f"/jobs/{job}/events") as response:
         assert response.headers["content-type"].startswith("text/event-stream")
-        events = [json.loads(line[6:]) for line in response.iter_lines() if line[:6] == "data: "]
+        for line in response.iter_lines():
+            events += [json.loads(line[6:])] if line[:6] == "data: " else []
+            if events and events[-1]["state"] == "running":
+                (gate.folder / "hold1").unlink(missing_ok=True)
     assert [event["state"] for event in events][-2:] == ["running", "failed"]
     assert "Lower train.lr" in events[-1]["error"]
     assert {run.info.status for run in stack.runs(job)} == {"FAILED"}
@@ -215,17 +210,13 @@ def test_fits_run_in_parallel_cancelling_frees_them_and_a_retry_continues(stack,
 
 def test_a_job_cancelled_while_it_saves_continues_to_one_run_and_version_for_each(stack):
     grid = {"train.class_weights.blue": [1, 2, 3]}
-    spec = QUICK | {"name": "saving", "method": {"name": "mlp"}, "grid": grid}
+    spec = QUICK | {"name": "saving", "method": {"name": "stalling"}, "grid": grid}
     job = stack.submit(spec | {"search": {"trials": 1}})
 
     def versions():
         return stack.mlflow.search_model_versions("name = 'saving'")
 
-    until(lambda: stack.get(f"/jobs/{job}")["progress"]["seeds_done"])
-    driver = drivers(stack.family())
-    until(versions, pause=0.05)
-    for process in driver:
-        process.suspend()
+    until(versions)
     stack.http.post(f"/jobs/{job}/cancel")
     stack.ended(job, "cancelled")
     retry = stack.http.post(f"/jobs/{job}/retry").json()["id"]
