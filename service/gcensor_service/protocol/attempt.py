@@ -6,6 +6,7 @@ These arguments never change, so that any two versions can tell that they differ
 """
 
 import json
+import os
 import platform
 import sys
 from collections.abc import Callable
@@ -72,6 +73,10 @@ def drive(run: Callable[[Attempt, Storage], None]) -> None:
         run(attempt, storage)
     except GcensorError as error:
         sys.exit(f"\n{GAVE_UP}{json.dumps(str(error))}")
+    # The job succeeds only now. Python would first spend over a second on unloading its modules.
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)
 
 
 def reason_for_giving_up(log: str) -> str | None:
