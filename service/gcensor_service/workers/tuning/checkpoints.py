@@ -53,6 +53,10 @@ class History:
         self.steps.append(Step(time=time.time(), curves=epoch.curves, score=score))
         self._best, self.settled = epoch.best, self._assignment.task.monitor | epoch.chosen
 
+    def replace_steps(self, steps: list[Step]) -> None:
+        """With those of the trial whose model this fit takes over."""
+        self.steps, self._reported_steps = steps, 0
+
     def finish(self, bundle: Bundle) -> Bundle:
         """The bundle with all that was left to gcensor. A resumed fit may have run no epoch."""
         self.settled = self._assignment.task.monitor | bundle.chosen

@@ -37,6 +37,7 @@ class FitTask(BaseModel, frozen=True):
     seed: int
     final: bool
     chosen: Params  # by the search
+    same_as: str | None = None  # the winning trial, if this final fit has its seed too
     spec: dict[str, Any]  # the cell's, before `chosen`
     settled: Params = {}  # those of its settings that were left to gcensor
     stated: dict[str, Any] | None = None  # the others; format 1 leaves nothing open

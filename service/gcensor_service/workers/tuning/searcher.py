@@ -10,6 +10,7 @@ from gcensor_core.evaluation.metrics import merit
 from gcensor_core.spec.search import Distribution
 from gcensor_service.base.schemas import Params
 from gcensor_service.protocol.plan import Plan
+from gcensor_service.workers.tuning import trained
 from gcensor_service.workers.tuning.ledger import Fit, Ledger
 from gcensor_service.workers.tuning.messages import FitTask
 
@@ -27,6 +28,7 @@ class StudyState:
         self.seeds = [seed for seed in self._study.seeds if seed not in issued]
         self._optuna: optuna.Study | None = None
         self._unreported: dict[str, optuna.Trial] = {}
+        self._dropped: set[str] = set()
 
     def next_task(self) -> FitTask | None:
         if len(self._trials) < self._study.trials:
@@ -38,15 +40,28 @@ class StudyState:
         if trials and not scored:
             self.seeds.clear()  # every trial failed, so there is no winner
             return None
-        seed = self.seeds.pop(0)
-        return self._task(f"seed{seed}", seed, self._winner(scored) if scored else {}, True)
+        seed, winner = self.seeds.pop(0), self._winner(scored).task if scored else None
+        task = self._task(f"seed{seed}", seed, winner.chosen if winner else {}, True)
+        if winner and winner.seed == seed:
+            self._drop_losers()
+            return task.model_copy(update={"same_as": winner.id})
+        return task
 
-    def _winner(self, scored: list[Fit]) -> Params:
+    def _winner(self, scored: list[Fit]) -> Fit:
         """The best of the trials that ran to their end, if any did."""
         whole = [fit for fit in scored if fit.last.finished] or scored
-        return self._plan.search.choose(whole, lambda fit: fit.last.val).task.chosen
+        return self._plan.search.choose(whole, lambda fit: fit.last.val)
+
+    def _drop_losers(self) -> None:
+        """Their models. If one of them still wins, its final fit trains as any other does."""
+        trials = [self._ledger.fits[name] for name in self._trials if name not in self._dropped]
+        if whole := [fit for fit in trials if fit.ended and fit.last.finished and fit.last.val]:
+            for name in {fit.task.id for fit in whole} - {self._winner(whole).task.id}:
+                trained.drop(self._ledger.context, name)
+                self._dropped.add(name)
 
     def _next_trial(self) -> FitTask:
+        self._drop_losers()
         search = self._optuna = self._optuna or self._restored()
         for name in [name for name in self._unreported if self._ledger.fits[name].ended]:
             if val := self._ledger.fits[name].last.val:

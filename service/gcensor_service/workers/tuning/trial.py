@@ -18,6 +18,7 @@ from gcensor_core.training.loop import Epoch
 from gcensor_service.base.errors import StorageError
 from gcensor_service.protocol.attempt import require_version
 from gcensor_service.storage.storage import storage_at
+from gcensor_service.workers.tuning import trained
 from gcensor_service.workers.tuning.assessing import assess
 from gcensor_service.workers.tuning.checkpoints import History
 from gcensor_service.workers.tuning.crashes import abort
@@ -60,14 +61,21 @@ def run_fit(
         graph = _graph(context.storage, task.fingerprint)
         torch.set_num_threads(spec.resources.cpus)
         share_split(spec, graph, storage_at(context.storage))
-        earlier = [step.curves["seconds"] for step in history.steps]
-        bundle, cost = measured_fit(
-            spec, graph, on_epoch, on_breach, history.checkpoint, device, earlier, workers
-        )
+        if task.same_as and (kept := trained.load(context, task.same_as)):
+            bundle, training = kept
+            cost = training.cost
+            history.replace_steps(training.steps)
+        else:
+            earlier = [step.curves["seconds"] for step in history.steps]
+            bundle, cost = measured_fit(
+                spec, graph, on_epoch, on_breach, history.checkpoint, device, earlier, workers
+            )
         bundle = history.finish(bundle)
         send(history.next_report().model_copy(update={"testing": True}))
         if not workers.is_leader:
             return
+        if not task.final:
+            trained.keep(context, task.id, bundle, trained.Training(steps=history.steps, cost=cost))
         with Watch(spec.resources.untimed(), on_breach):
             found = assess(assignment, bundle, graph, device)
         last = history.next_report().model_copy(update={"cost": cost, "finished": True, **found})

@@ -1,6 +1,7 @@
 """The order in which a job's fits are handed out, also after a driver has died."""
 
 import json
+import shutil
 from itertools import accumulate
 from types import SimpleNamespace
 from unittest.mock import Mock
@@ -14,7 +15,7 @@ from gcensor_service.base.schemas import Trials
 from gcensor_service.protocol.attempt import Attempt, DriverProgress, our_version
 from gcensor_service.protocol.plan import make_plan
 from gcensor_service.storage.storage import Storage
-from gcensor_service.workers.tuning import checkpoints, shared_trees
+from gcensor_service.workers.tuning import assessing, checkpoints, shared_trees, trial
 from gcensor_service.workers.tuning.ledger import TRIES, Ledger
 from gcensor_service.workers.tuning.messages import Assignment, FitContext, Report, Step
 from gcensor_service.workers.tuning.pruning import StudyPruner, rungs
@@ -73,6 +74,31 @@ def test_the_winner_follows_the_monitor_unless_a_metric_is_stated(tmp_path):
     driver.finish(a, 0.9, pr_auc=0.1)
     driver.finish(b, 0.8, pr_auc=0.6)
     assert driver.take(1)[0].chosen == b.chosen
+
+
+def test_the_winners_model_is_not_trained_again_unless_it_is_gone(tmp_path, monkeypatch):
+    monkeypatch.setattr(trial, "measured_fit", fitted := Mock(wraps=trial.measured_fit))
+    monkeypatch.setattr(assessing, "baselines", lambda *_: {})
+    quick = {"method": {"name": "mlp"}, "train": {"epochs": 2}}
+    driver = Driver(tmp_path, search={"trials": 2}, seeds=[4, 5], **quick)
+
+    def run(task):
+        fit = driver.ledger.fits[task.id]
+        run_fit(driver.ledger.assignment(fit), fit.record)
+        driver.ledger.release(fit)
+        return fit.model_copy(deep=True)
+
+    trials = {task.id: run(task) for task in driver.take(2)}
+    first, second = driver.take(2)
+    [kept] = (tmp_path / "jobs/job/scratch/trained").iterdir()
+    assert (first.same_as, second.same_as) == (kept.name, None)
+    taken, winner = run(first), trials[kept.name]
+    assert fitted.call_count == 2 and winner.task.chosen == first.chosen
+    assert (taken.steps, taken.last.cost) == (winner.steps, winner.last.cost)
+    shutil.rmtree(kept)
+    again = run(first).last
+    assert fitted.call_count == 3 and again.test and again.epoch == 2
+    assert again.model_copy(update={"cost": taken.last.cost}) == taken.last
 
 
 def test_the_trees_are_fitted_once_for_each_split(tmp_path, monkeypatch):
@@ -185,7 +211,7 @@ def test_a_job_that_must_yield_starts_nothing_but_may_end(tmp_path):
 
 def test_the_job_says_when_a_fit_is_being_tested(tmp_path):
     driver = Driver(tmp_path, method={"name": "mlp"}, train={"epochs": 2})
-    storage, trial, seen = driver.ledger.storage, SimpleNamespace(config=driver.next()), []
+    storage, tuned, seen = driver.ledger.storage, SimpleNamespace(config=driver.next()), []
     settings = {"mlflow_uri": "", "autoscaling": False, "checkpoint_seconds": 0}
     attempt = Attempt(job="job", origin="job", number=1, **settings)
     storage.write("job", "launch", attempt)
@@ -193,12 +219,12 @@ def test_the_job_says_when_a_fit_is_being_tested(tmp_path):
     recorder = Recorder(attempt, driver.plan, driver.ledger, runs, None)
 
     def receive(report):
-        recorder.on_trial_result(0, [], trial, report.to_result())
+        recorder.on_trial_result(0, [], tuned, report.to_result())
         recorder.save()
         [fit] = storage.read("job", "trials", Trials).seeds
         seen.append((fit.epoch, fit.testing, storage.read("job", "tally", DriverProgress).waiting))
 
-    run_fit(Assignment.from_config(trial.config), receive)
+    run_fit(Assignment.from_config(tuned.config), receive)
     assert seen[-3:] == [(2, False, None), (2, True, "cell0-seed0 to be tested"), (2, False, None)]
 
 
