@@ -3,24 +3,27 @@
 import gc
 import multiprocessing
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
+from multiprocessing.pool import Pool
 from multiprocessing.synchronize import Barrier
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import torch
 
-from gcensor_core import Bundle, Predictor, Spec, fit, load_dataset
+from gcensor_core import Bundle, Graph, Predictor, Spec, fit, load_dataset, report_version
 from gcensor_core.spec.grid import expand
 from gcensor_core.training.allocator import reusing_memory
 from gcensor_core.training.baselines import baselines
 from gcensor_core.training.loop import Epoch
 from gcensor_core.training.settling import checked_split
+from gcensor_core.training.trees import tree_scores, trees_key
 from gcensor_service import Client
-from gcensor_service.base.schemas import Job, Trial
+from gcensor_service.base.schemas import Job, Trial, Trials
 from gcensor_service.node.telemetry import disable_telemetry
 
 SEARCH = {"name": "search-speed", "dataset": "cora_ml", "search": {"trials": 20}, "seeds": [0, 1]}
@@ -37,20 +40,24 @@ def measure(stack_url: str, cores: int, search: Mapping[str, Any] = SEARCH) -> d
 
     `service_seconds` run from the request until the job has succeeded, and `startup_seconds` are
     the part before any epoch began. `direct_seconds` are the bare fits: each trial for as many
-    epochs as it ran, and then the seeds. A job also tests each seed, rates its explanations and
-    trains its baselines, which directly takes `testing_seconds` more.
+    epochs as it ran, and then each seed but the first, whose model is the winning trial's. A job
+    also tests each seed's model, rates its explanations, measures the importance of its columns
+    and trains its baselines. Directly, that takes `testing_seconds` more.
     """
     client, stated = Client(stack_url), {**search, "resources": {"parallel": cores}}
-    submitted = time.time()
-    job = client.wait(client.submit(stated).id)
-    if job.state != "succeeded" or job.finished_at is None:
-        raise RuntimeError(f"The search has {job.state}: {job.error}")
-    figures = {
-        "service_seconds": job.finished_at.timestamp() - submitted,
-        "startup_seconds": _first_epoch_began(job) - submitted,
-    }
-    fits = client.trials(job.id)
-    return figures | _directly(stated, fits.trials, fits.seeds, cores)
+    context = multiprocessing.get_context("spawn")
+    warm = context.Barrier(cores + 1)
+    with context.Pool(cores, _warm, (stated, warm)) as pool:
+        warm.wait(600)  # now the kernels are compiled, for the service too
+        submitted = time.time()
+        job = client.wait(client.submit(stated).id)
+        if job.state != "succeeded" or job.finished_at is None:
+            raise RuntimeError(f"The search has {job.state}: {job.error}")
+        figures = {
+            "service_seconds": job.finished_at.timestamp() - submitted,
+            "startup_seconds": _first_epoch_began(job) - submitted,
+        }
+        return figures | _directly(pool, stated, client.trials(job.id))
 
 
 def _first_epoch_began(job: Job) -> float:
@@ -65,27 +72,26 @@ def _first_epoch_began(job: Job) -> float:
     return min(epoch.timestamp / 1000 - epoch.value for epoch in epochs)
 
 
-def _directly(
-    stated: dict[str, Any], trials: list[Trial], seeds: list[Trial], cores: int
-) -> dict[str, float]:
-    context = multiprocessing.get_context("spawn")
-    warm = context.Barrier(cores + 1)
-    with TemporaryDirectory() as folder, context.Pool(cores, _warm, (stated, warm)) as pool:
-        warm.wait(600)
-        bundles = [Path(folder, seed.id) for seed in seeds]
+def _directly(pool: Pool, stated: dict[str, Any], fits: Trials) -> dict[str, float]:
+    def timed(work: Callable[..., object], tasks: list[tuple[Any, ...]]) -> float:
         started = time.perf_counter()
-        pool.starmap(_fit, [(stated, trial, None) for trial in trials], 1)
-        pool.starmap(_fit, [(stated, *pair) for pair in zip(seeds, bundles, strict=True)], 1)
-        trained = time.perf_counter()
-        pool.map(_test, bundles, 1)
-        tested = time.perf_counter()
-    return {"direct_seconds": trained - started, "testing_seconds": tested - trained}
+        pool.starmap(work, tasks, 1)
+        return time.perf_counter() - started
+
+    with TemporaryDirectory() as name:
+        folder, [first, *others] = Path(name), fits.seeds
+        winner = next(t for t in fits.trials if t.state == "succeeded" and t.params == first.params)
+        kept = {winner.id: folder / first.id}
+        searched = timed(_fit, [(stated, trial, kept.get(trial.id)) for trial in fits.trials])
+        bare = timed(_fit, [(stated, seed, None) for seed in others])
+        tested = timed(_final_fit, [(stated, seed, folder) for seed in fits.seeds])
+    return {"direct_seconds": searched + bare, "testing_seconds": tested - bare}
 
 
 def _warm(stated: dict[str, Any], warm: Barrier) -> None:
     torch.set_num_threads(1)
     for cell in expand(Spec.parse(stated)):
-        fit(cell.spec.with_values({"train.epochs": 1}), _graph(cell.spec.dataset))
+        _test(fit(cell.spec.with_values({"train.epochs": 1}), _graph(cell.spec.dataset)))
     gc.freeze()
     warm.wait()
 
@@ -110,11 +116,25 @@ def _fit(stated: dict[str, Any], trial: Trial, out: Path | None) -> None:
         raise RuntimeError(f"{trial.id} is another fit here than in the service.")
 
 
-def _test(folder: Path) -> None:
-    bundle = Bundle.load(folder)
+def _final_fit(stated: dict[str, Any], seed: Trial, folder: Path) -> None:
+    def shared_trees(bundle: Bundle, graph: Graph) -> np.ndarray:
+        if not (file := folder / f"{trees_key(bundle, graph)}.npy").exists():
+            np.save(own := folder / f"{seed.id}.npy", tree_scores(bundle, graph))
+            own.replace(file)
+        return np.load(file)
+
+    if not (folder / seed.id).exists():
+        _fit(stated, seed, folder / seed.id)
+    _test(Bundle.load(folder / seed.id), shared_trees)
+
+
+def _test(bundle: Bundle, trees: Callable[[Bundle, Graph], np.ndarray] = tree_scores) -> None:
+    """As `gcensor_service.workers.tuning.assessing` does it."""
     graph = _graph(bundle.spec.dataset)
     predictor = Predictor(bundle, graph)
-    predictor.evaluate()
+    report_version(predictor)
     predictor.quality()
+    predictor.validate()
     predictor.diagnose()
-    baselines(bundle, graph, "cpu")
+    predictor.importance()
+    baselines(bundle, graph, "cpu", trees)
