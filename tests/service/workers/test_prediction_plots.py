@@ -6,6 +6,7 @@ from gcensor_core.answers.reasons import Importance
 from gcensor_core.evaluation.diagnostics import diagnose
 from gcensor_service.workers.plots.drift import drift_figure
 from gcensor_service.workers.plots.importance import importance_figure
+from gcensor_service.workers.plots.labels import plain
 from gcensor_service.workers.plots.predictions import confusion_figure, curves_figure
 
 
@@ -31,3 +32,7 @@ def test_no_long_name_is_cut_off():
     ):
         drawn = figure.get_tightbbox()
         assert min(drawn.min) >= 0 and all(drawn.max <= figure.get_size_inches())
+
+
+def test_long_names_with_one_start_stay_apart():
+    assert len({plain(f"Artificial_Intelligence/Machine_Learning/{end}") for end in "AB"}) == 2

@@ -1,9 +1,9 @@
 """Users' own text in a picture."""
 
-LONGEST_LABEL = 24
+START, END = 9, 14  # the characters that a long label keeps; many differ only at their ends
 
 
 def plain(label: str) -> str:
     """Matplotlib would read the text between two dollar signs as a formula."""
-    short = label if len(label) <= LONGEST_LABEL else f"{label[: LONGEST_LABEL - 1]}…"
+    short = label if len(label) <= START + 1 + END else f"{label[:START]}…{label[-END:]}"
     return short.replace("$", r"\$")
