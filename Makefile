@@ -10,9 +10,9 @@ install: .venv/.installed
 
 test: lint pytest
 
-# Three workers keep two cores busy, as many tests wait for a server.
+# Three workers keep two cores busy, as many tests wait for a server. More threads would only spin.
 pytest: .venv/.installed-dev
-	$(BIN)/pytest -n 3 --dist loadgroup --no-loadscope-reorder $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

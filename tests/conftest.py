@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -35,6 +36,11 @@ def pytest_collection_modifyitems(items):
     for item in items:
         item.add_marker(pytest.mark.xdist_group(_group(item)))
     items.sort(key=lambda item: [*GROUPS, _group(item)].index(_group(item)))
+
+
+def pytest_collection_finish():
+    """Otherwise each full garbage collection would visit all that was imported."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
