@@ -1,7 +1,9 @@
 """What `gcensor demo` does once the stack is up."""
 
 import logging
+from threading import Thread
 
+import gcensor_core
 from gcensor_core.data.splits import SplitConfig, make_split, rows_in
 from gcensor_core.sources.planted import CAUSAL, NOISE, SPURIOUS, planted_graph
 from gcensor_service.base.schemas import means
@@ -25,6 +27,13 @@ SPEC = {  # what the defaults choose for this graph, with a small search in plac
 }
 
 
+def compile_kernels() -> None:
+    """Train and explain in miniature. Otherwise each trial would compile the same kernels."""
+    spec = gcensor_core.Spec.parse(SPEC | {"train": {"epochs": 1}, "search": None})
+    graph = planted_graph(targets=20)
+    gcensor_core.Predictor(gcensor_core.fit(spec, graph), graph).explain(0)
+
+
 def run_demo(url: str, quiet: bool) -> dict[str, object]:
     """Returns what --json prints."""
     # The API is in this process, and a line for each of our requests would bury the story.
@@ -37,7 +46,9 @@ def run_demo(url: str, quiet: bool) -> dict[str, object]:
             "The model is not told which are which. Training ...",
         )
     client = Client(url)
-    job = require_success(follow(client, client.submit(SPEC)))
+    job = client.submit(SPEC)
+    Thread(target=compile_kernels).start()  # on the core that is idle while the job starts
+    job = require_success(follow(client, job))
     results = client.results(job.id)
     [cell] = results.cells
 
