@@ -9,13 +9,14 @@ import platform
 import re
 from pathlib import Path
 
+import demo
 import prediction
 import scale
 import served
 import torch
 import training
 
-PARTS = ("training", "prediction", "service", "scale")
+PARTS = ("training", "prediction", "service", "scale", "demo")
 
 
 def hardware(device: str) -> str:
@@ -44,6 +45,7 @@ def main() -> None:
         "prediction": prediction.rows,
         "service": served.rows,
         "scale": lambda: scale.rows(args.nodes, args.device),
+        "demo": demo.rows,
     }
     print(f"{hardware(args.device)}\n\n| Work | Measured | Baseline | Ratio |\n|---|---|---|---|")
     for name in args.parts or PARTS:
