@@ -51,6 +51,7 @@ def generate(nodes: int) -> dict[str, Any]:
         "edge_index": ends,
         "x": None,
         "y": y,
+        "ids": (f"account-{row}" for row in range(nodes)),
         "table": pa.table(noise),
         "edge_columns": columns,
     }
@@ -79,7 +80,7 @@ def train(folder: Path, device: str) -> Figures:
         spec = Spec(dataset="generated")
         bundle = fit(spec, graph, lambda _: epochs.append(time.process_time()), device=device)
     predictor = Predictor(bundle, graph)
-    predictor.explain(0, top=50)
+    predictor.explain("account-0", top=50)
     cpu = time.process_time() - started
     bundle.save(folder / "bundle")
     return {
@@ -95,12 +96,12 @@ def serve(folder: Path) -> Figures:
     graph = Graph.load(folder / "graph")
     predictor = Predictor(Bundle.load(folder / "bundle"), graph)
     predictor.warm_up()  # as the service does
-    predictor.explain(0, top=50)
+    predictor.explain("account-0", top=50)
     first = time.perf_counter() - started
     hub, rng = np.diff(graph.indptr).argmax(), np.random.default_rng(1)
-    nodes = [int(hub), *rng.integers(graph.num_nodes, size=199).tolist()]
+    nodes = list(map(graph.id_of, [hub, *rng.integers(graph.num_nodes, size=199)]))
     times = [seconds(lambda node=node: predictor.explain(node, top=50)) for node in nodes]
-    predictor.predict(rng.integers(graph.num_nodes, size=1000).tolist())
+    predictor.predict(list(map(graph.id_of, rng.integers(graph.num_nodes, size=1000))))
     return {"first": first, "p95": 1000 * float(np.percentile(times, 95))}
 
 

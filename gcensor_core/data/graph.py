@@ -22,6 +22,7 @@ from gcensor_core.data.guesses import Guesses
 from gcensor_core.data.labels import UNLABELLED, class_numbers
 from gcensor_core.data.node_types import NodeType, spans
 from gcensor_core.data.parts import NO_PART, PARTS
+from gcensor_core.data.stored_ids import IdArrays, StoredIds, id_arrays
 from gcensor_core.data.times import TWO_CLOCKS, checked_times, on_one_clock
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ Folder = Path | zipfile.Path  # to read from
 FORMAT = 2
 SPARSE_BELOW = 0.15  # the feature density under which sparse products are the faster
 TABLE_FILE, EDGE_COLUMNS_FILE = "table.arrow", "edge_columns.arrow"
+MOST_LISTED_IDS = 2**17  # in a manifest; more are stored as arrays
 INDEX_ARRAYS = "target_starts", "target_rows"  # `EdgeTable.by_target`
 
 
@@ -48,7 +50,7 @@ class Graph:
     x: np.ndarray | sp.csr_array  # [nodes, features]; see `featurised` for a model's own
     y: np.ndarray  # [nodes] an index into `classes`, or UNLABELLED
     classes: tuple[str, ...]
-    ids: tuple[str, ...] | None  # None: the row numbers, as text
+    ids: Sequence[str] | None  # None: the row numbers, as text
     split: np.ndarray | None  # [nodes] the split that came with the data, or the first of them
     causal_edges: np.ndarray | None  # [2, edges] ground truth, each once
     time: np.ndarray | None = None  # [nodes] numbers, or dates as epoch seconds; NaN where blank
@@ -196,8 +198,8 @@ class Graph:
 
     def row_of(self, node: str, field: str = "node") -> int:
         if self.ids is not None:
-            if node in self._rows:
-                return self._rows[node]
+            if (row := self._rows.get(node)) is not None:
+                return row
             cure = f"Ids are exact text, such as {self.ids[0]!r}."
         else:
             plain = node.isdecimal() and len(node) < 19 and str(int(node)) == node
@@ -253,7 +255,10 @@ class Graph:
         arrays = self._arrays()
         if self.edge_table is not None:
             arrays |= dict(zip(INDEX_ARRAYS, self.edge_table.by_target, strict=True))
-        manifest = self._header() | {"arrays": list(arrays), "fingerprint": self.fingerprint}
+        manifest = self._header()
+        if self.ids is not None and len(self.ids) > MOST_LISTED_IDS:
+            arrays |= id_arrays(manifest.pop("ids"))._asdict()
+        manifest |= {"arrays": list(arrays), "fingerprint": self.fingerprint}
         manifest["tables"] = list(self._tables())
         manifest["edge_clock"] = self.edge_clock.model_dump(mode="json", exclude_defaults=True)
         manifest["guesses"] = self.guesses.model_dump(mode="json", exclude_defaults=True)
@@ -273,7 +278,11 @@ class Graph:
         a = {name: load_array(folder / f"{name}.npy") for name in manifest["arrays"]}
         shape = (len(a["y"]), manifest["features"])
         x = a["x"] if "x" in a else sp.csr_array((a["x_data"], a["x_indices"], a["x_ptr"]), shape)
-        ids = None if manifest["ids"] is None else tuple(manifest["ids"])
+        ids: Sequence[str] | None
+        if "ids" in manifest:
+            ids = None if manifest["ids"] is None else tuple(manifest["ids"])
+        else:
+            ids = StoredIds(IdArrays(*(a[name] for name in IdArrays._fields)))
         labels = a["y"], tuple(manifest["classes"])
         if manifest["format"] == 1:
             manifest["tables"] = [TABLE_FILE] if manifest.get("table") else []
@@ -306,7 +315,9 @@ class Graph:
         )
 
     @cached_property
-    def _rows(self) -> dict[str, int]:
+    def _rows(self) -> dict[str, int] | StoredIds:
+        if isinstance(self.ids, StoredIds):
+            return self.ids
         return {node: row for row, node in enumerate(self.ids or ())}
 
     def _listed_edges(self) -> EdgeTable:
@@ -324,7 +335,7 @@ class Graph:
         header: dict[str, Any] = {
             "features": self.num_features,
             "classes": self.classes,
-            "ids": self.ids,
+            "ids": None if self.ids is None else tuple(self.ids),
         }
         if (edges := self.edge_table) is not None:
             header["edges"] = {"directed": edges.directed, "types": edges.types}

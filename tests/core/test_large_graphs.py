@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +11,9 @@ import torch
 
 from gcensor_core import Graph, Predictor, fit
 from gcensor_core.base import files
-from gcensor_core.base.errors import FormatError
-from gcensor_core.data import thinning
+from gcensor_core.base.errors import FormatError, NotFoundError
+from gcensor_core.data import graph as graphs
+from gcensor_core.data import stored_ids, thinning
 from gcensor_core.data.features import encoding
 from gcensor_core.data.node_types import NodeType
 from gcensor_core.ego import summaries
@@ -127,6 +129,22 @@ def test_the_sample_of_unlabelled_nodes_misses_no_type(monkeypatch):
     y, types = np.append(0, np.full(9999, -1)), [NodeType("user", 9998), NodeType("bank", 2)]
     rows = thinning.typical_unlabelled(y, types)
     assert len(rows) == 12 and rows[0] > 0 and rows[-2:].tolist() == [9998, 9999]
+
+
+def test_ids_that_are_stored_as_arrays_read_as_they_were_given(monkeypatch, tmp_path):
+    monkeypatch.setattr(graphs, "MOST_LISTED_IDS", 0)
+    monkeypatch.setattr(stored_ids, "BLOCK", 7)
+    ids = ("", "é", "\ud800", "a\0", "😀", *map(str, range(55)))
+    given = payments_graph(ids=ids)
+    given.save(tmp_path / "graph")
+    graph = Graph.load(tmp_path / "graph")
+    assert not isinstance(graph.ids, tuple)
+    assert tuple(graph.ids) == graph.ids[:] == ids and graph.id_of(1) == "é"
+    assert list(map(graph.row_of, ids)) == list(range(60))
+    assert replace(graph).fingerprint == given.fingerprint
+    for unknown in "a", "😀😀", "5 ":
+        with pytest.raises(NotFoundError):
+            graph.row_of(unknown)
 
 
 def test_a_large_file_is_verified_again_only_if_it_has_changed(monkeypatch, tmp_path):

@@ -104,4 +104,4 @@ def _own_bytes(predictor: Predictor) -> int:
 def _graph_bytes(graph: Graph, folder: Path) -> int:
     """Its files are memory-mapped, and count as if all had been read."""
     files = sum(file.stat().st_size for file in folder.iterdir())
-    return files + BYTES_PER_ID * len(graph.ids or ())
+    return files + BYTES_PER_ID * (len(graph.ids) if isinstance(graph.ids, tuple) else 0)
