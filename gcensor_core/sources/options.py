@@ -106,6 +106,13 @@ class Limits(Config):
     """Rows times columns: a short cell takes more room in memory than in a file."""
     columns: int = Field(50_000, gt=0)
 
+    @classmethod
+    def for_size(cls, unpacked_bytes: int) -> "Limits":
+        """Where larger files than usual are allowed, they may hold more cells in proportion."""
+        usual = cls()
+        cells = usual.cells * max(unpacked_bytes, usual.unpacked_bytes) // usual.unpacked_bytes
+        return cls(unpacked_bytes=unpacked_bytes, cells=cells)
+
 
 class TooLargeError(InputError):
     """A file that is over one of the `Limits`."""

@@ -12,6 +12,7 @@ from gcensor_core.data.features.cells import TEXT, flags, floats, is_list, whole
 from gcensor_core.data.features.parsing import words
 from gcensor_core.data.features.scaling import Scaling
 from gcensor_core.data.features.schema import Encoding, Format, fold
+from gcensor_core.data.lazy_rows import distinct
 
 MOST_TOKENS = {"category": 128, "tags": 1024, "text": 512}
 DAY = 86400.0
@@ -30,7 +31,9 @@ def fit_table(
     `most` takes the place of MOST_TOKENS.
     """
     chosen = pa.array(np.sort(rows))
-    wider = chosen if spare is None or not len(spare) else pa.array(np.union1d(rows, spare))
+    wider = (
+        chosen if spare is None or not len(spare) else pa.array(distinct(np.append(rows, spare)))
+    )
     encodings = []
     for field, column in zip(table.schema, map(whole, table.columns), strict=True):
         fitted = chosen if wider is chosen or _varies(column.take(chosen)) else wider
@@ -79,7 +82,8 @@ def _fit(name: str, form: Format, column: pa.Array, rows: pa.Array, most: int | 
     if form.kind in MOST_TOKENS:
         return base.model_copy(update=_vocabulary(values, form, most or MOST_TOKENS[form.kind]))
     # A vector's length belongs to the column's type, which the training rows may not show.
-    width = pc.max(pc.list_value_length(column)).as_py() or 0 if form.kind == "vector" else 1
+    shown = column if values.null_count == len(values) else values
+    width = pc.max(pc.list_value_length(shown)).as_py() or 0 if form.kind == "vector" else 1
     numbers = matrix(values, width)
     periods: tuple[float, ...] = ()
     if form.kind == "date":

@@ -6,6 +6,7 @@ import pyarrow as pa
 from gcensor_core.data.edge_table import EdgeTable
 from gcensor_core.data.features.cells import floats, is_list, is_text, whole
 from gcensor_core.data.labels import UNLABELLED
+from gcensor_core.data.lazy_rows import distinct
 
 _FEWEST, _MOST_PER_CLASS = 12, 2000
 _LEAKS_FROM = 0.9  # of the way from chance to certainty
@@ -47,9 +48,9 @@ def leaking_edge_columns(edges: EdgeTable, y: np.ndarray) -> list[str]:
     nodes = _sample(y)
     number = np.full(len(y), -1)
     number[nodes] = np.arange(len(nodes))
-    ends = number[edges.ends]
-    rows = np.flatnonzero((ends >= 0).any(0))
-    sides = [ends[:, rows], *(ends[:, None, rows] if edges.directed else ())]
+    rows = distinct(np.concatenate(edges.rows_at(nodes)))
+    ends = number[edges.ends[:, rows]]
+    sides = [ends, *(ends[:, None] if edges.directed else ())]
     leaks = []
     for name, column in zip(edges.columns.column_names, edges.columns.columns, strict=True):
         if is_list(column.type):

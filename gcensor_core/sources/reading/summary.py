@@ -158,7 +158,7 @@ def _classes(file: InputFile, graph: Graph) -> dict[str, Any]:
             f"The classes are imbalanced: {quoted(graph.classes[counts.argmin()])} has "
             f"{counts.min() / counts.sum():.1%} of the labels."
         )
-    y = graph.y.astype(np.int32)
+    y = graph.y.astype(np.min_scalar_type(-len(sizes) - 1))  # as each edge gets a copy
     a, b = np.repeat(y, np.diff(graph.indptr)), y[graph.indices]
     known = (a != UNLABELLED) & (b != UNLABELLED)
     return {

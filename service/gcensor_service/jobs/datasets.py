@@ -62,7 +62,7 @@ class DatasetManager:
     def _read(self, files: UploadedFiles, options: Options) -> tuple[Graph, Profile]:
         from gcensor_core.sources.reading import read_graph  # slow to import
 
-        limits = Limits(unpacked_bytes=self._settings.max_unpacked_bytes)
+        limits = Limits.for_size(self._settings.max_unpacked_bytes)
         names = {key: shown for key, (shown, _) in files.items()}
         with ExitStack() as copies:
             paths = {key: copies.enter_context(_copied(file)) for key, (_, file) in files.items()}
