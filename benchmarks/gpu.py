@@ -15,7 +15,6 @@ import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path[:0] = map(str, [ROOT, ROOT / "benchmarks" / "speed", ROOT / "tests"])
@@ -24,7 +23,6 @@ import numpy as np
 import torch
 from figures import in_turns, row, seconds
 from plain_pyg import PlainTrainer, sample_ego_graphs
-from scale import generate
 from torch.profiler import ProfilerActivity, profile
 from training import Trainer
 
@@ -36,7 +34,17 @@ from gcensor_core.training.allocator import reusing_memory
 from gcensor_core.training.loop import train_epoch
 
 PARTS = ("checks", "speed", "profile")
+EDGES_A_NODE, FEATURES, CLASSES = 20, 100, 10
 LABELLED, EXPLAINED = 4000, 200  # the most training nodes, and nodes in the quality report
+
+
+def generate(nodes: int) -> Graph:
+    """One end of each edge is uniform. The other gives degrees a power-law tail of exponent 3."""
+    rng, edges = np.random.default_rng(0), EDGES_A_NODE * nodes
+    popular = rng.permutation(nodes)[(nodes * rng.random(edges) ** 2).astype(np.int64)]
+    y, x = rng.integers(CLASSES, size=nodes), rng.standard_normal((nodes, FEATURES), np.float32)
+    x[np.arange(nodes), y] += 2
+    return Graph.from_edges(np.stack([rng.integers(nodes, size=edges), popular]), x, y).pairs_only()
 
 
 def run_checks(device: torch.device, say: Callable[[str], None]) -> int:
@@ -154,7 +162,7 @@ def main(arguments: list[str] | None = None) -> int:
     args.out.mkdir(parents=True, exist_ok=True)
     parts, started, failed = args.parts or PARTS, time.perf_counter(), 0
 
-    with (args.out / "report.md").open("w") as report, TemporaryDirectory() as folder:
+    with (args.out / "report.md").open("w") as report:
 
         def say(line: str) -> None:
             """At once, so that a run that is cut short keeps what it has found."""
@@ -165,7 +173,7 @@ def main(arguments: list[str] | None = None) -> int:
         if "checks" in parts:
             failed = run_checks(device, say)
         if "speed" in parts or "profile" in parts:
-            graph = generate(args.nodes, Path(folder) / "graph")
+            graph = generate(args.nodes)
             say(f"The graph has {graph.num_nodes:,} nodes and {graph.num_edges:,} edges.\n")
         for line in speed_rows(graph, device, args) if "speed" in parts else ():
             say(line)
