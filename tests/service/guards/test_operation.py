@@ -4,7 +4,6 @@ import json
 import logging
 import re
 import socket
-import time
 
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import text
@@ -129,12 +128,12 @@ def test_readyz_names_each_part_that_is_down_and_no_address(serve, tmp_path, mon
         (tmp_path / "file").touch()
         with api.services.database.engine.begin() as connection:
             connection.execute(text("DROP TABLE jobs"))
-        started = time.monotonic()
         assert down(api) == ["database", "storage", "Ray", "MLflow"]
-        assert time.monotonic() - started < 4  # less than either's own timeout
     assert "gcensor_model_cache_bytes" in api.http.get("/metrics").text
     detail = refusal(api.http.get("/models"), 503)
     assert "127.0.0.1" in detail and "hush" not in detail
     down(api)
     log = capsys.readouterr().err
     assert "no such table" in log and "hush" not in log
+    for part in ("Ray", "MLflow"):  # it did not wait for their own timeouts
+        assert f"{part} does not answer. Cause: No answer in 0.3 s." in log

@@ -183,11 +183,11 @@ def test_loaded_models_answer_while_mlflow_is_down(serve, shelf, monkeypatch, re
         shorter.setattr(resolver, "TIMEOUT_WITHOUT_FALLBACK", 1)
         relay.close() if fault == "refusing" else relay.flowing.clear()
         assert served(api, "tiny") == "tiny/1"  # the one request that may have to wait
-        started = time.monotonic()
+        later = time.monotonic() + 2 * resolver.RETRY_SECONDS
+        shorter.setattr(resolver, "monotonic", lambda: later)  # so another such wait never ends
         for _ in range(4):
             models = [served(api, model) for model in (None, "tiny", "tiny@live", "tiny/3")]
             assert models == ["tiny/1", "tiny/1", "tiny/2", "tiny/3"]
-        assert time.monotonic() - started < 16 / 2  # half of what waiting each time would take
         assert api.http.post("/explain", json={"node": "1"}).json()["model"] == "tiny/1"
         unknown = api.http.get("/predict/1", params={"model": "other"})
         assert "MLflow does not answer" in refusal(unknown, 503)
