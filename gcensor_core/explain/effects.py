@@ -9,6 +9,7 @@ from torch import Tensor
 from gcensor_core.answers.rounding import rounded
 from gcensor_core.ego.edges import UndirectedEdges, places
 from gcensor_core.inference.inference import Inference, Ranking
+from gcensor_core.inference.masks import under_masks
 from gcensor_core.inference.own_edges import is_local, under_own_masks
 from gcensor_core.kernels.devices import send
 from gcensor_core.nn.classifier import log_odds
@@ -23,6 +24,7 @@ class Effects(NamedTuple):
     effect: np.ndarray  # [edges]
     exact: np.ndarray  # [edges]
     served: Tensor  # [egos, classes] the log-probabilities that they are effects on
+    also: Tensor  # [views, egos, classes] those in any other views that were asked for
 
 
 @torch.no_grad()
@@ -32,24 +34,33 @@ def edge_effects(
     ranking: Ranking,
     label: Tensor | None = None,
     wanted: np.ndarray | bool = True,
+    also: np.ndarray | None = None,
 ) -> Effects:
     """The fall in its ego's log-odds of `label`, by default the predicted one, without each edge.
 
     The `ranking`, which must be for that label, estimates all effects. An ego's own edges are then
     removed in turn for their exact effects: all, or at a hub those with the largest estimates.
-    An edge that is not flagged as `wanted` keeps its estimate.
+    An edge that is not flagged as `wanted` keeps its estimate. The views `also` [views, edges] are
+    predicted in the same pass.
     """
     encoder, effect, whole = inference.method.encoder, ranking.estimate.copy(), ranking.predictions
     label = encoder.labels(whole) if label is None else label
     exact = _worth_a_pass(inference, edges, effect) & wanted
-    if len(own := edges.own[exact[edges.own]]):
-        # A mask will not do where the other edges' scores change too, or the layer is a plugin.
-        rescored = inference.method.predicts_on_positive or not encoder.exact_masks
-        without = (_predict_without if rescored else _mask_in_turn)(inference, edges, own)
-        ego = send(edges.ego[own], whole.device)
-        before, after = log_odds(torch.stack([whole[ego], without]), label[ego]).cpu().numpy()
-        effect[own] = before - after
-    return Effects(np.where(np.abs(effect) < NOISE, 0, effect), exact, whole)
+    own = edges.own[exact[edges.own]]
+    ego = send(edges.ego[own], whole.device)
+    # A mask will not do where the other edges' scores change too, or where the layer is a plugin.
+    if not len(own) or inference.method.predicts_on_positive or not encoder.exact_masks:
+        without = _predict_without(inference, edges, own) if len(own) else whole[:0]
+        others = whole[None][:0] if also is None else under_masks(encoder, edges, also)
+    else:  # the ego-graphs are disjoint, so one view can lack an edge of each
+        turn, turns = places(edges.ego[own]), np.full(len(edges), -1)
+        turns[own] = turn
+        kept = turns[edges.own] != np.arange(turn.max() + 1)[:, None]
+        views = under_own_masks(inference, edges, ranking.served, kept, also)
+        without, others = views[send(turn, whole.device), ego], views[len(kept) :]
+    before, after = log_odds(torch.stack([whole[ego], without]), label[ego]).cpu().numpy()
+    effect[own] = before - after
+    return Effects(np.where(np.abs(effect) < NOISE, 0, effect), exact, whole, others)
 
 
 def _worth_a_pass(inference: Inference, edges: UndirectedEdges, estimate: np.ndarray) -> np.ndarray:
@@ -75,17 +86,6 @@ def pass_costs(inference: Inference, edges: UndirectedEdges) -> np.ndarray:
         else:  # under a plugin, those nodes share no work
             size = size + nodes * size
     return size * inference.edge_cost
-
-
-def _mask_in_turn(inference: Inference, edges: UndirectedEdges, own: np.ndarray) -> Tensor:
-    """[own, classes] the prediction of each of these edges' egos, with that edge masked."""
-    ego = edges.ego[own]
-    turn = places(ego)  # the ego-graphs are disjoint, so one view can lack an edge of each
-    turns = np.full(len(edges), -1)
-    turns[own] = turn
-    kept = turns[edges.own] != np.arange(turn.max() + 1)[:, None]
-    views = under_own_masks(inference, edges, np.ones(len(edges), bool), kept)
-    return views[send(turn, views.device), send(ego, views.device)]
 
 
 def _predict_without(inference: Inference, edges: UndirectedEdges, own: np.ndarray) -> Tensor:

@@ -18,6 +18,7 @@ from gcensor_core.explain.warnings import Traits, explanation_warnings
 from gcensor_core.inference.edits import Edits
 from gcensor_core.inference.inference import Inference
 from gcensor_core.inference.masks import under_masks
+from gcensor_core.inference.own_edges import is_local
 from gcensor_core.methods.base import Method
 
 LARGEST = 10  # so many of the largest effects are given, whatever `top` trims
@@ -46,22 +47,30 @@ def explain_node(
     label = None if real is None else torch.tensor([graph.classes.index(real.label)])
     ranking = inference.rank(edges, label)
     probability, used = ranking.probability, ranking.served
-    effects = edge_effects(inference, edges, ranking, label)
+    if probability is None:
+        effects = edge_effects(inference, edges, ranking, label)
+        positive = rounded(effects.effect) > 0
+        views = _views(inference, edges, positive)
+        on_views = under_masks(method.encoder, edges, views)
+    else:
+        positive = probability >= threshold
+        views = _views(inference, edges, positive)
+        effects = edge_effects(inference, edges, ranking, label, also=views)
+        on_views = effects.also
+    scores = torch.cat([effects.served, on_views[:, 0]])
+    if len(views) == 2:
+        scores = torch.cat([scores, inference.predict_without_edges(ego)])
+    served, on_positive, on_negative, alone = (
+        Prediction(**verdict)
+        for verdict in verdicts(graph.classes, scores, method.encoder.labels(scores))
+    )
+
     effect = rounded(effects.effect)
-    positive = effect > 0 if probability is None else probability >= threshold
     order = np.lexsort((-effect,) if probability is None else (-effect, -probability))[:top]
     left_out = order[:0]
     if len(order) < len(edges):
         largest = np.argsort(-np.abs(effect), kind="stable")[:LARGEST]
-        left_out = largest[~np.isin(largest, order) & (effect[largest] != 0)]
-
-    connected = np.stack([edges.connected(positive), edges.connected(~positive)])
-    views = under_masks(method.encoder, edges, connected)[:, 0]
-    scores = torch.cat([effects.served, inference.predict_without_edges(ego), views])
-    served, alone, *on_views = (
-        Prediction(**verdict)
-        for verdict in verdicts(graph.classes, scores, method.encoder.labels(scores))
-    )
+        left_out = largest[(largest[:, None] != order).all(1) & (effect[largest] != 0)]
     shown = np.concatenate([order, left_out])
     pairs = edges.nodes.T[shown]
     described = [
@@ -73,7 +82,7 @@ def explain_node(
             effect=float(effect[i]),
             effect_exact=bool(effects.exact[i]),
             view="positive" if positive[i] else "negative",
-            connected=bool(connected[0, i] or connected[1, i]),
+            connected=bool(views[0, i] or views[1, i]),
             **details,
         )
         for i, (far, near), details in interruptible(
@@ -82,7 +91,7 @@ def explain_node(
     ]
 
     listed = described[: len(order)]
-    compared, scored = (served, alone, on_views[1]), probability is not None
+    compared, scored = (served, alone, on_negative), probability is not None
     warnings = explanation_warnings(method, traits, edges, compared, scored, judged, loader.fanout)
     what_if, reasons = edits.what_if(real), None
     if reasoner is not None:
@@ -97,8 +106,8 @@ def explain_node(
         edges=listed,
         edges_total=len(edges),
         nodes=_nodes(edits, loader, edges, shown),
-        positive_view=_view(node, listed, "positive", on_views[0]),
-        negative_view=_view(node, listed, "negative", on_views[1]),
+        positive_view=_view(node, listed, "positive", on_positive),
+        negative_view=_view(node, listed, "negative", on_negative),
         features_only=FeaturesOnly(prediction=alone),
         truncated=method.uses_edges and edges.batch.truncated,
         verdict=judged,
@@ -110,6 +119,19 @@ def explain_node(
         what_if=what_if,
         reasons=reasons,
     )
+
+
+def _views(inference: Inference, edges: UndirectedEdges, positive: np.ndarray) -> np.ndarray:
+    """Flags on the connected edges of the positive and of the negative view.
+
+    An empty view follows if it gives exactly the answer without edges, which spares that a pass.
+    """
+    views = [edges.connected(positive), edges.connected(~positive)]
+    # Masks leave unsampled edges in the totals, and rounding errors in the sums of edge columns.
+    whole = len(edges.own) == edges.batch.host.degree[0] and inference.loader.summaries is None
+    if whole and is_local(inference.method.encoder):
+        views.append(np.zeros(len(edges), bool))
+    return np.stack(views)
 
 
 def _nodes(edits: Edits, loader: Loader, edges: UndirectedEdges, order: np.ndarray) -> list[Node]:

@@ -32,17 +32,24 @@ def is_local(encoder: Classifier) -> bool:
 
 @torch.no_grad()
 def under_own_masks(
-    inference: Inference, edges: UndirectedEdges, served: np.ndarray, kept: np.ndarray
+    inference: Inference,
+    edges: UndirectedEdges,
+    served: np.ndarray,
+    kept: np.ndarray,
+    also: np.ndarray | None = None,
 ) -> Tensor:
-    """[views, egos, classes] from the `served` edges, less those of `edges.own` that are not
-    flagged in `kept` [views, own edges]."""
+    """[views, egos, classes], where `kept` [views, own edges] flags those of `edges.own` that stay.
+
+    Only `served` edges are in those views. Any others [views, edges] follow them as `also`.
+    """
     encoder, kept = inference.method.encoder, kept & served[edges.own]
     spared = (len(kept) - 1) * (len(edges) - len(edges.own))
     if edges.batch.hops == 2 and spared >= LEAST_SPARED and is_local(encoder):
-        return _sharing_neighbours(inference, edges, served, kept)
+        shared = _sharing_neighbours(inference, edges, served, kept)
+        return shared if also is None else torch.cat([shared, under_masks(encoder, edges, also)])
     masks = np.tile(served, (len(kept), 1))
     masks[:, edges.own] = kept
-    return under_masks(encoder, edges, masks)
+    return under_masks(encoder, edges, masks if also is None else np.vstack([masks, also]))
 
 
 def _sharing_neighbours(
