@@ -4,11 +4,12 @@ import os
 import re
 import signal
 import socket
+import statistics
 import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection, HTTPException
@@ -18,12 +19,18 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import search
 from figures import in_turns, row, seconds
+from torch_geometric.explain import GNNExplainer
 
-from gcensor_core import load_dataset
+from gcensor_core import load_dataset, load_model
+from gcensor_core.data.splits import rows_in
+from gcensor_core.explain.quality import MIN_EDGES, at_most
 from gcensor_service import Client
 
+sys.path.append(str(Path(__file__).parent.parent))
+from explainers import theirs
+
 HOST = "127.0.0.1"
-REQUESTS, HUBS = 400, 40
+REQUESTS, HUBS, GNNEXPLAINER_NODES = 400, 40, 20
 CLIENTS, LOAD_SECONDS, FLOOD, FLOOD_SECONDS = 32, 60, 256, 5
 
 
@@ -79,6 +86,17 @@ def explain_p95(port: int, name: str, hubs: int) -> float:
     with closing(HTTPConnection(HOST, port)) as connection:
         latencies(connection, [f"/predict/0?model={name}"])  # loads the model
         return float(np.percentile(latencies(connection, paths), 95))
+
+
+def gnnexplainer_mean(client: Client, name: str) -> Callable[[], float]:
+    """Times PyG's explainer on the served model in this process, as explainers.py does."""
+    with TemporaryDirectory() as folder:
+        predictor = load_model(client.export(name, Path(folder, "model.gcensor")))
+    test = rows_in(predictor.bundle.split, "test")
+    nodes = at_most(test[np.diff(predictor.graph.indptr)[test] >= MIN_EDGES], GNNEXPLAINER_NODES)
+    explain = theirs(predictor, GNNExplainer(), nodes[:0])
+    explain(int(nodes[0]))  # warm up
+    return lambda: 1000 * statistics.fmean(explain(node)[1] for node in nodes.tolist())
 
 
 def press(port: int, name: str, clients: int, duration: float) -> tuple[Counter, list, list]:
@@ -156,8 +174,11 @@ def rows() -> Iterator[str]:
         measures = {
             "ours": lambda: explain_p95(port, "cora_ml", 0),
             "hubs": lambda: explain_p95(port, "photo", HUBS),
+            "theirs": gnnexplainer_mean(client, "cora_ml"),
         }
-        ours, hubs = in_turns(measures, 5).values()
-        yield row("p95 of `GET /explain`, cora_ml", ours, unit=" ms")
+        ours, hubs, gnnexplainer = in_turns(measures, 5).values()
+        yield row(
+            "p95 of `GET /explain` beside GNNExplainer's mean, cora_ml", ours, gnnexplainer, " ms"
+        )
         yield row("p95 of `GET /explain`, photo with hubs beside cora_ml", hubs, ours, " ms")
         yield from under_load(port, client, "cora_ml")
