@@ -60,7 +60,7 @@ class Inference:
     """Valid while the method is in evaluation mode and its weights do not change.
 
     Threads can share one. It caches only *beliefs*, the class probabilities that a scorer reads,
-    and every thread would compute the same ones.
+    and any kept states. Every thread would compute the same ones.
     """
 
     def __init__(self, method: Servable, loader: Loader) -> None:
