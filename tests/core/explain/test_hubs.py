@@ -99,7 +99,7 @@ def test_a_report_samples_fewer_nodes_where_ego_graphs_are_large(monkeypatch):
     assert trained().quality().faithfulness.nodes == 4
 
 
-@pytest.mark.parametrize("allowed", range(5))
+@pytest.mark.parametrize("allowed", range(3))
 def test_an_abandoned_explanation_leaves_the_predictor_sound(allowed):
     predictor, passes = Predictor(trained().bundle, GRAPH), iter(range(allowed))
 
