@@ -92,5 +92,6 @@ def _resident(x: Matrix, device: Device) -> Tensor | None:
         return None
     held = torch.empty(x.shape, device=device)
     for rows in chunks(x):
-        held[rows] = send(x[rows] if isinstance(x, np.ndarray) else x[rows].toarray(), device)
+        part = x[rows]
+        held[rows] = send(part if isinstance(part, np.ndarray) else part.toarray(), device)
     return held
