@@ -70,9 +70,8 @@ class EdgeTable:
 
     def counts_at(self, nodes: np.ndarray) -> np.ndarray:
         """[nodes] how many rows each is an end of."""
-        return sum(
-            np.diff(bounds, axis=0)[0] for bounds in (self._into(nodes), self._out_of(nodes))
-        )
+        first, end = self._into(nodes) + self._out_of(nodes)
+        return end - first
 
     def _into(self, nodes: np.ndarray) -> np.ndarray:
         return self.by_target.starts.take([nodes, nodes + 1], mode="clip")

@@ -135,8 +135,9 @@ class Aggregates:
         table = graph.edge_table.take(np.concatenate([out, into]))
         values, relation = narrowing.apply(transform.apply(table)), transform.relations_of(table)
         relation[: len(out)] += transform.directed
-        here, there = np.hstack([table.ends[:, : len(out)], table.ends[::-1, len(out) :]])
-        here, shape = np.searchsorted(nodes, here), (len(nodes), graph.num_nodes)
+        sides = np.hstack([table.ends[:, : len(out)], table.ends[::-1, len(out) :]])
+        here, there = np.searchsorted(nodes, sides[0]), sides[1]
+        shape = len(nodes), graph.num_nodes
         matrices, statistics = [], []
         for index in range(transform.relations):
             ends = np.flatnonzero(relation == index)

@@ -96,7 +96,7 @@ def _own_bytes(predictor: Predictor) -> int:
     bundle, graph = predictor.bundle, predictor.graph
     weights = sum(weight.nbytes for weight in bundle.weights.values())
     x = graph.x
-    arrays = [x.data, x.indices, x.indptr] if sp.issparse(x) else [x]
+    arrays = [x.data, x.indices, x.indptr] if isinstance(x, sp.csr_array) else [x]
     features = sum(array.nbytes for array in arrays) if bundle.transform else 0
     return predictor.nbytes + weights + features + bundle.split.nbytes
 
