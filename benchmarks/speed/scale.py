@@ -92,17 +92,17 @@ def train(folder: Path, device: str) -> Figures:
 
 
 def serve(folder: Path) -> Figures:
-    started = time.perf_counter()
+    started, cpu = time.perf_counter(), time.process_time()
     graph = Graph.load(folder / "graph")
     predictor = Predictor(Bundle.load(folder / "bundle"), graph)
     predictor.warm_up()  # as the service does
     predictor.explain("account-0", top=50)
-    first = time.perf_counter() - started
+    first, cpu = time.perf_counter() - started, time.process_time() - cpu
     hub, rng = np.diff(graph.indptr).argmax(), np.random.default_rng(1)
     nodes = list(map(graph.id_of, [hub, *rng.integers(graph.num_nodes, size=199)]))
     times = [seconds(lambda node=node: predictor.explain(node, top=50)) for node in nodes]
     predictor.predict(list(map(graph.id_of, rng.integers(graph.num_nodes, size=1000))))
-    return {"first": first, "p95": 1000 * float(np.percentile(times, 95))}
+    return {"first": first, "cpu": cpu, "p95": 1000 * float(np.percentile(times, 95))}
 
 
 def verify(folder: Path) -> Figures:
@@ -157,6 +157,7 @@ def rows(nodes: int, device: str) -> Iterator[str]:
         (f"test accuracy, where chance is {1 / CLASSES:.0%}", trained, "accuracy", "%"),
         ("peak memory in training", trained, "peak", " GB"),
         ("from loading to the first answer, in a new process", served, "first", " s"),
+        ("the CPU time of that", served, "cpu", " s"),
         ("loading on a machine that must first verify the files", verified, "seconds", " s"),
         ("p95 of `explain`", served, "p95", " ms"),
         ("peak memory in serving", served, "peak", " GB"),
