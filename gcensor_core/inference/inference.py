@@ -184,7 +184,7 @@ class Inference:
             # Each of these sees every known label but its own, so they can share no work.
             batches = loader.disjoint_batches(nodes[labelled], self.edge_cost)
             parts = [encoder.embed(batch)[0] for batch in batches]
-            parts += self._raw(loader, nodes[~labelled])
+            parts += () if labelled.all() else self._raw(loader, nodes[~labelled])
             order = np.argsort(np.argsort(~labelled, kind="stable"))
             return iter([torch.cat(parts).index_select(0, send(order, loader.device))])
         if self.states and loader is self.loader and not labelled.any():

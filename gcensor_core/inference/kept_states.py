@@ -18,11 +18,8 @@ class KeptStates:
     """A table for each layer but the last, whose rows are filled when they are first read."""
 
     def __init__(self, encoder: Encoder, loader: Loader) -> None:
-        self._encoder, self._loader, nodes = (
-            encoder,
-            replace(loader, hops=1),
-            loader.graph.num_nodes,
-        )
+        self._encoder, self._loader = encoder, replace(loader, hops=1)
+        nodes = loader.graph.num_nodes
         self._tables = [
             torch.empty(nodes, width, dtype=loader.dtype, device=loader.device)
             for width in encoder.config.widths[:-1]

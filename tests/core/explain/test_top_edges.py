@@ -78,6 +78,14 @@ def test_views_of_own_edges_equal_whole_passes(encoder, fanout, monkeypatch):
     torch.testing.assert_close(shared, whole)
 
 
+def test_states_may_be_kept_while_only_training_nodes_are_asked_for():
+    plain = trained("effect")
+    keeping, rows = Predictor(plain.bundle, GRAPH), np.flatnonzero(plain.bundle.split == 0)
+    keeping.keep_states()
+    assert plain.bundle.spec.inputs.labels
+    assert keeping.probabilities(rows).tolist() == plain.probabilities(rows).tolist()
+
+
 def test_kept_states_change_no_answer_and_cover_only_what_was_asked():
     plain = trained("no scorer, three hops")
     keeping = Predictor(plain.bundle, GRAPH)
