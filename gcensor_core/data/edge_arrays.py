@@ -109,7 +109,7 @@ def _column(numbers: np.ndarray) -> pa.Array:
 
 def _block(table: pa.Table) -> np.ndarray:
     if Format.of(table.field(0)).kind in ("number", "boolean", "vector"):
-        return matrix(whole(table[0]), width_of(table[0]))
+        return matrix(table.column_names[0], whole(table[0]), width_of(table[0]))
     return encode_table(fit_table(table, np.arange(len(table)), MOST_TOKENS), table).toarray()
 
 

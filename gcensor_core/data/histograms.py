@@ -132,7 +132,7 @@ def _columns(encodings: Sequence[Encoding], table: pa.Table, of: Source) -> Iter
         name, kind = encoding.column, encoding.format.kind
         values = whole(columns[fold(name)].take(rows))
         if kind == "vector":
-            yield from _features(name, of, matrix(values, len(encoding.scaling.centres)))
+            yield from _features(name, of, matrix(name, values, len(encoding.scaling.centres)))
         elif kind == "boolean":
             tokens = values.drop_null().cast(pa.bool_()).cast(TEXT)
             yield Variable(name, of, len(rows), tokens, None, ("true", "false"), values.null_count)

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from gcensor_core.base.errors import InputError
-from gcensor_core.data.features.cells import TEXT, flags, floats, is_list, whole
+from gcensor_core.data.features.cells import TEXT, flags, floats, is_list, whole, width_of
 from gcensor_core.data.features.parsing import words
 from gcensor_core.data.features.scaling import Scaling
 from gcensor_core.data.features.schema import Encoding, Format, fold
@@ -66,13 +66,20 @@ def encode_table(encodings: Sequence[Encoding], table: pa.Table) -> sp.csr_array
     return sp.vstack(blocks, format="csr")
 
 
-def matrix(values: pa.Array, width: int) -> np.ndarray:
-    """[rows, width] from scalars or from lists of that length, with NaN for what is missing."""
+def matrix(name: str, values: pa.Array, width: int) -> np.ndarray:
+    """[rows, width] from scalars or from lists of that length, with NaN for a null or empty one."""
     if not is_list(values.type):
         return floats(values)[:, None]
+    lengths = values.value_lengths().fill_null(0).to_numpy()
+    if len(odd := lengths[(lengths != width) & (lengths > 0)]):
+        raise InputError(
+            "graph",
+            f"The column {name!r} holds lists of {width} numbers, and also of {odd[0]}. Make them "
+            "equal, or leave the column out.",
+        )
     filled = np.full((len(values), width), np.nan, np.float32)
     items = values.flatten().to_numpy(zero_copy_only=False)
-    filled[flags(values.is_valid())] = items.reshape(len(values) - values.null_count, width)
+    filled[lengths > 0] = items.reshape(np.count_nonzero(lengths), width)
     return filled
 
 
@@ -82,9 +89,7 @@ def _fit(name: str, form: Format, column: pa.Array, rows: pa.Array, most: int | 
     if form.kind in MOST_TOKENS:
         return base.model_copy(update=_vocabulary(values, form, most or MOST_TOKENS[form.kind]))
     # A vector's length belongs to the column's type, which the training rows may not show.
-    shown = column if values.null_count == len(values) else values
-    width = pc.max(pc.list_value_length(shown)).as_py() or 0 if form.kind == "vector" else 1
-    numbers = matrix(values, width)
+    numbers = matrix(name, values, width_of(values) or width_of(column))
     periods: tuple[float, ...] = ()
     if form.kind == "date":
         periods = (YEAR, WEEK, DAY) if np.nansum(numbers % DAY) else (YEAR, WEEK)
@@ -120,7 +125,7 @@ def _encode(encoding: Encoding, values: pa.Array) -> Iterator[Entries]:
             weights /= np.sqrt(np.bincount(rows, weights**2))[rows]
         yield rows, places, weights
     elif encoding.scaling.centres:
-        numbers = matrix(values, len(encoding.scaling.centres))
+        numbers = matrix(encoding.column, values, len(encoding.scaling.centres))
         dense = encoding.scaling.apply(numbers)
         for period in encoding.periods:
             angle = 2 * np.pi * (numbers % period) / period

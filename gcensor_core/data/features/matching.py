@@ -87,7 +87,7 @@ def _matched(encoding: Encoding, form: Format, values: pa.Array, item: Item) -> 
         )
     if wanted == "vector":
         then, lengths = len(encoding.scaling.centres), typed.value_lengths().drop_null().to_numpy()
-        if len(odd := lengths[lengths != then]):
+        if len(odd := lengths[(lengths != then) & (lengths > 0)]):
             raise InputError(
                 "graph",
                 f"{column} had lists of {then} numbers when the model was trained, and now has "
