@@ -20,6 +20,7 @@ from gcensor_core.data.features import FeatureTransform
 from gcensor_core.data.features.schema import Clock, Format
 from gcensor_core.data.guesses import Guesses
 from gcensor_core.data.labels import UNLABELLED, class_numbers
+from gcensor_core.data.lazy_rows import LazyRows
 from gcensor_core.data.node_types import NodeType, spans
 from gcensor_core.data.parts import NO_PART, PARTS
 from gcensor_core.data.stored_ids import IdArrays, StoredIds, id_arrays
@@ -350,8 +351,8 @@ class Graph:
 
     def _arrays(self) -> dict[str, np.ndarray]:
         arrays = {"indptr": self.indptr, "indices": self.indices, "y": self.y}
-        if isinstance(self.x, np.ndarray):
-            arrays["x"] = self.x
+        if isinstance(self.x, np.ndarray | LazyRows):
+            arrays["x"] = self.x[:]
         else:
             arrays |= {"x_data": self.x.data, "x_indices": self.x.indices, "x_ptr": self.x.indptr}
         optional = {"split": self.split, "causal": self.causal_edges, "time": self.time}

@@ -24,11 +24,14 @@ class LazyRows:
 
     def __getitem__(self, rows: np.ndarray | slice) -> np.ndarray:
         rows = np.arange(*rows.indices(self.shape[0])) if isinstance(rows, slice) else rows
-        return self.holding(rows).take(rows, 0)
+        return self.holding(np.asarray(rows)).take(rows, 0)
+
+    def __array__(self, dtype: object = None, copy: bool | None = None) -> np.ndarray:
+        return self[:]
 
     def holding(self, rows: np.ndarray) -> np.ndarray:
         """The whole matrix. Apart from `rows`, it may hold anything."""
-        missing = distinct(rows[~self._known[rows]])
+        missing = distinct(rows[~self._known[rows]] % self.shape[0])
         for start in range(0, len(missing), BLOCK):
             block = missing[start : start + BLOCK]
             self._table[block] = self._compute(block)

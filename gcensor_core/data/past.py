@@ -7,6 +7,7 @@ import numpy as np
 from gcensor_core.answers.results import Part
 from gcensor_core.data.edge_table import EdgeTable
 from gcensor_core.data.graph import Graph, pair_matrix
+from gcensor_core.data.node_types import spans
 from gcensor_core.data.splits import SplitConfig, rows_in
 
 
@@ -35,6 +36,9 @@ def _induced(graph: Graph, rows: np.ndarray, last: float) -> Graph:
         kept &= _until(edges, last)
         edges = replace(edges, ends=ends).take(np.flatnonzero(kept))
     pairs = pair_matrix(ends[:, kept], len(rows))
+    types = [
+        kind._replace(nodes=int((number[own] >= 0).sum())) for kind, own in spans(graph.node_types)
+    ]
     return replace(
         graph,
         indptr=pairs.indptr.astype(np.int64),
@@ -43,6 +47,7 @@ def _induced(graph: Graph, rows: np.ndarray, last: float) -> Graph:
         x=graph.x[rows],
         y=graph.y[rows],
         table=table.take(rows) if table is not None and table.num_columns else table,
+        node_types=tuple(types),
         ids=None,
         split=None,
         further_splits=None,

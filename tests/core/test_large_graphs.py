@@ -14,8 +14,10 @@ from gcensor_core.base import files
 from gcensor_core.base.errors import FormatError, NotFoundError
 from gcensor_core.data import graph as graphs
 from gcensor_core.data import stored_ids, thinning
-from gcensor_core.data.features import encoding
+from gcensor_core.data.features import FeatureTransform, encoding
 from gcensor_core.data.node_types import NodeType
+from gcensor_core.data.past import as_of
+from gcensor_core.data.splits import SplitConfig
 from gcensor_core.ego import summaries
 from gcensor_core.ego.batch import Loader
 from gcensor_core.inference import inference, inputs
@@ -129,6 +131,26 @@ def test_the_sample_of_unlabelled_nodes_misses_no_type(monkeypatch):
     y, types = np.append(0, np.full(9999, -1)), [NodeType("user", 9998), NodeType("bank", 2)]
     rows = thinning.typical_unlabelled(y, types)
     assert len(rows) == 12 and rows[0] > 0 and rows[-2:].tolist() == [9998, 9999]
+
+
+def test_nor_does_it_in_the_past_of_a_time_split(monkeypatch):
+    monkeypatch.setattr(thinning, "MOST_UNLABELLED", 10)
+    time, types = np.append(np.arange(998), [0, 0]), (NodeType("user", 998), NodeType("bank", 2))
+    graph, split = replace(ring(1000), time=time, node_types=types), np.full(1000, -1)
+    split[500] = 0
+    past, _ = as_of("train", graph, SplitConfig(kind="time"), split)
+    assert thinning.typical_unlabelled(past.y, past.node_types)[-2:].tolist() == [501, 502]
+
+
+def test_features_that_are_computed_as_they_are_read_serve_as_a_matrix(monkeypatch):
+    transform = FeatureTransform.fit_default(graph := ring(60))
+    whole = inputs.featurised(graph, transform)
+    count_as_large(monkeypatch)
+    lazy = inputs.featurised(graph, transform)
+    for rows in 3, [-1, 5]:
+        assert np.array_equal(lazy.x[rows], whole.x[rows])
+    assert lazy.fingerprint == whole.fingerprint
+    assert np.array_equal(lazy.x, whole.x)
 
 
 def test_ids_that_are_stored_as_arrays_read_as_they_were_given(monkeypatch, tmp_path):
