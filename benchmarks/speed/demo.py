@@ -2,24 +2,20 @@
 
 import os
 import resource
-import socket
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from figures import row
 
-from gcensor_service.base.settings import HOST
-
 
 def demo(kernels: str) -> tuple[float, float]:
     """The seconds from its start to its exit in a new home, and those of all its processes' CPU."""
     own = {k: v for k, v in os.environ.items() if not k.startswith("GCENSOR_")}
-    command = [Path(sys.executable).with_name("gcensor"), "demo", "--exit", *free_port_options()]
+    command = [Path(sys.executable).with_name("gcensor"), "demo", "--exit"]
     with TemporaryDirectory() as home:
         env = own | {"GCENSOR_HOME": home, "NUMBA_CACHE_DIR": kernels}
         started, spent = time.perf_counter(), cpu_of_children()
@@ -27,14 +23,6 @@ def demo(kernels: str) -> tuple[float, float]:
         if done.returncode:
             sys.exit(done.stderr)
         return time.perf_counter() - started, cpu_of_children() - spent
-
-
-def free_port_options() -> list[str]:
-    with ExitStack() as held:
-        return [
-            f"{option}={held.enter_context(socket.create_server((HOST, 0))).getsockname()[1]}"
-            for option in ("--port", "--mlflow-port", "--ray-port")
-        ]
 
 
 def cpu_of_children() -> float:
