@@ -59,7 +59,7 @@ class EdgeLayer(nn.Module):
         narrow, messages = max(1, width // 2), last and sizes.detailed
         labels = sizes.labels if first or last else 0
         self.state = Projection(inputs, narrow) if sizes.relations > 1 or messages else None
-        self.label = nn.Embedding(1 + labels, narrow) if labels else None
+        self.label = _embedding(1 + labels, narrow) if labels else None
         self.value = nn.Linear(sizes.values, narrow) if messages else None
         self.reads_totals = sizes.counts and (first or messages)
 
@@ -122,3 +122,9 @@ class EdgeLayer(nn.Module):
         count = count.index_add(1, entries.group, weight)[..., None]
         aggregate = ops.on(weight).aggregate
         return [aggregate(table, weight, entries.indptr, rows) / count for table, rows in tables]
+
+
+def _embedding(count: int, width: int) -> nn.Embedding:
+    """As `nn.Embedding` starts. On the meta device, its draw would import torch's compiler."""
+    weight = torch.empty(count, width)
+    return nn.Embedding.from_pretrained(weight if weight.is_meta else weight.normal_(), False)

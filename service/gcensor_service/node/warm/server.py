@@ -29,7 +29,7 @@ MODULES = (
     "ray.dashboard.modules.job.job_supervisor",
     "sklearn.ensemble",
     "sklearn.metrics",
-    "torch._dynamo",  # which AdamW imports when it is first used
+    "torch.fx.experimental.symbolic_shapes",  # which autograd imports when it is given gradients
 )
 # A fork can use neither its parent's thread pools nor its CUDA. Each sets its own thread count.
 WHILE_IMPORTING = {"OMP_NUM_THREADS": "1", "PYTORCH_NVML_BASED_CUDA_CHECK": "1"}
