@@ -139,7 +139,7 @@ def explains(spec, graph, device):
 
 def the_race_is_held(device):
     """With limits so low that both gates and their rival are trained and compared."""
-    limits = {"LEAST_TRAIN": 1, "LEAST_VAL": 1, "VISITS": 1, "MOST_UNSURE": 1, "CLEAR": -math.inf}
+    limits = {"LEAST_TRAIN": 1, "LEAST_VAL": 1, "STEPS": 1, "MOST_UNSURE": 1, "CLEAR": -math.inf}
     with (
         patch.multiple(race, **limits, is_wide=lambda *_: False),
         patch.object(race, "train", wraps=race.train) as trials,

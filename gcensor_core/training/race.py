@@ -23,7 +23,7 @@ from gcensor_core.training.settling import settle
 
 LEAST_TRAIN, LEAST_VAL = 200, 50  # nodes, without which a gate is neither learnt nor judged
 MOST_TRAIN, MOST_VAL, MOST_SCORED = 4000, 600, 200
-VISITS = 32_000  # to training nodes, in each trial fit
+STEPS = 500  # of each trial fit
 MOST_EDGES = 200  # in a typical ego-graph, for a gate of several hops
 UNSURE, MOST_UNSURE = (0.15, 0.85), 0.25  # probabilities; and their share of the own edges
 TOLERANCE = 0.1  # of what the edges are worth, which a gate may lose for its exact explanations
@@ -109,7 +109,7 @@ def _try_gate(data: TrainingData, graph: Graph, settings: dict[str, Any]) -> Ent
 
 def _trial(data: TrainingData, graph: Graph) -> Inference:
     config = data.spec.train
-    epochs = min(config.epochs, math.ceil(VISITS / len(data.train)))
+    epochs = min(config.epochs, math.ceil(STEPS * config.batch_size / len(data.train)))
     short = config.model_copy(update={"epochs": epochs, "monitor": "loss"})
     data = replace(data, spec=data.spec.model_copy(update={"train": short}))
     return Inference(train(data, graph)[0], data.val_loader)
