@@ -3,7 +3,6 @@
 import os
 import re
 import signal
-import socket
 import statistics
 import subprocess
 import sys
@@ -11,7 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -29,21 +28,17 @@ from gcensor_service import Client
 sys.path.append(str(Path(__file__).parent.parent))
 from explainers import theirs
 
-HOST = "127.0.0.1"
+HOST, PORT = "127.0.0.1", 8000
 REQUESTS, HUBS, GNNEXPLAINER_NODES = 400, 40, 20
 CLIENTS, LOAD_SECONDS, FLOOD, FLOOD_SECONDS = 32, 60, 256, 5
 
 
 @contextmanager
 def stack() -> Iterator[int]:
-    """Gives the API's port."""
-    with ExitStack() as held:
-        listeners = [held.enter_context(socket.create_server((HOST, 0))) for _ in range(3)]
-        ports = [listener.getsockname()[1] for listener in listeners]
-    flags = [f"--{n}port={p}" for n, p in zip(("", "mlflow-", "ray-"), ports, strict=True)]
+    """On the default ports. Gives the API's."""
     own = {k: v for k, v in os.environ.items() if k == "GCENSOR_DATA_DIR" or "GCENSOR_" not in k}
     with TemporaryDirectory() as home, (log := Path(home, "log")).open("w") as output:
-        command = [Path(sys.executable).with_name("gcensor"), "up", *flags]
+        command = [Path(sys.executable).with_name("gcensor"), "up"]
         process = subprocess.Popen(
             command, env=own | {"GCENSOR_HOME": home}, stdout=output, stderr=output
         )
@@ -52,7 +47,7 @@ def stack() -> Iterator[int]:
                 if process.poll() is not None:
                     sys.exit(log.read_text())
                 time.sleep(0.5)
-            yield ports[0]
+            yield PORT
         finally:
             process.send_signal(signal.SIGINT)
             process.wait()

@@ -3,6 +3,7 @@
 python -m gcensor_service.node.warm.server LISTENING_DESCRIPTOR
 """
 
+import atexit
 import gc
 import os
 import select
@@ -10,6 +11,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -89,8 +91,17 @@ def _send(link: socket.socket, number: int) -> None:
         link.sendall(b"%d\n" % number)
 
 
+def _leave_if(succeeded: threading.Event) -> None:
+    """Spare a fork the unloading of its modules, which takes most of a second."""
+    if succeeded.is_set():
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)
+
+
 def main(descriptor: str) -> None:
-    listener = socket.socket(fileno=int(descriptor))
+    listener, succeeded = socket.socket(fileno=int(descriptor)), threading.Event()
+    atexit.register(_leave_if, succeeded)  # before the libraries' handlers, so it runs after them
     # Ray's own parts get the CPU first, so that the node is ready sooner.
     while not (Path(RAY_IS_UP).exists() or select.select([listener], [], [], 0.1)[0]):
         pass
@@ -105,7 +116,12 @@ def main(descriptor: str) -> None:
     import_module("numba.core.registry").cpu_target.target_context.refresh()  # as before a kernel
     gc.freeze()  # a collection would copy every page that the forks share
     gc.enable()
-    take_over(serve(listener))
+    try:
+        take_over(serve(listener))
+    except SystemExit as end:
+        if end.code:
+            raise
+    succeeded.set()
 
 
 if __name__ == "__main__":
