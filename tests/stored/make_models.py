@@ -106,6 +106,7 @@ def log_to_mlflow(bundle, graph, scratch, folder):
     from gcensor_service.tracking.registry import Card, Registry
 
     uri, storage = f"sqlite:///{scratch}/mlflow.db", Storage(scratch / "storage")
+    mlflow.set_tracking_uri(uri)  # with no server, registering looks the logged model up by this
     client = mlflow.MlflowClient(uri, uri)
     client.create_experiment("datasets", str(scratch / "shared"), {DATASETS_TAG: "true"})
     run = client.create_run(client.create_experiment("table", str(scratch / "artifacts")))
