@@ -102,8 +102,8 @@ def press(port: int, name: str, clients: int, duration: float) -> tuple[Counter,
         rng, statuses = np.random.default_rng(seed), Counter()
         with closing(HTTPConnection(HOST, port, timeout=60)) as connection:
             while time.monotonic() < end:
-                route = "predict" if rng.random() < 0.5 else "explain"
-                path = f"/{route}/{rng.integers(count)}?model={name}&top=50"
+                route, top = ("predict", "") if rng.random() < 0.5 else ("explain", "&top=50")
+                path = f"/{route}/{rng.integers(count)}?model={name}{top}"
                 statuses[status := get(connection, path)[0]] += 1
                 time.sleep(status == 429)  # as Retry-After asks
         return statuses
