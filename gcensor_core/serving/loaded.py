@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.overrides import TorchFunctionMode
 
 from gcensor_core.answers.quality import Quality
 from gcensor_core.answers.results import Part
@@ -235,7 +233,7 @@ class LoadedModel:
             name: weight.to(device, torch.float64 if weight.is_floating_point() else weight.dtype)
             for name, weight in bundle.weights.items()
         }
-        with torch.device("meta"), _Uninitialised():  # a running fit keeps its random numbers
+        with torch.device("meta"):  # draws no random numbers, so a running fit is undisturbed
             method = make_method(bundle.spec, self.graph, bundle.edge_transform)
         method.load_state_dict(weights, assign=True)
         method.encoder.temperature = bundle.temperature
@@ -277,15 +275,6 @@ class LoadedModel:
         split = self.bundle.split
         part = split.item(row) if row < len(split) else NO_PART
         return None if part == NO_PART else PARTS[part]
-
-
-class _Uninitialised(TorchFunctionMode):
-    """Skips `normal_`, which on the meta device takes seconds to import torch's compiler."""
-
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func is torch.nn.init.normal_:
-            return kwargs["tensor"]
-        return func(*args, **(kwargs or {}))
 
 
 def _unmatched_ids(bundle: Bundle, graph: Graph) -> list[str]:
