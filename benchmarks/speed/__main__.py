@@ -1,4 +1,4 @@
-"""Prints every figure of docs/speed.md beside its baseline. Run it on an idle machine.
+"""Prints the figures of docs/speed.md beside their baselines. Run it on an idle machine.
 
 python benchmarks/speed [--device cuda] [part ...]
 """
