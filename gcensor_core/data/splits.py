@@ -119,7 +119,7 @@ def _drawn(
     sizes = np.diff(np.minimum([0, *ends, len(rows)], len(rows)))
     order = shuffled(graph, rows, seed) if config.stratify else default_rng(seed).permutation(rows)
     if config.kind == "degree":
-        order = order[np.argsort(graph.indptr[order] - graph.indptr[order + 1], kind="stable")]
+        order = order[np.argsort(-graph.degrees(order), kind="stable")]
     elif config.stratify:
         return order, stratified_parts(graph.y[order], sizes)
     return order, np.repeat(range(len(PARTS)), sizes)

@@ -48,8 +48,8 @@ def _first(inference: Inference, drawn: np.ndarray, count: int | None) -> np.nda
 
 
 def with_enough_edges(inference: Inference, nodes: np.ndarray) -> np.ndarray:
-    indptr, fanout = inference.loader.graph.indptr, inference.loader.fanout
-    return nodes[(indptr[nodes + 1] - indptr[nodes]).clip(0, fanout) >= MIN_EDGES]
+    loader = inference.loader
+    return nodes[loader.graph.degrees(nodes).clip(0, loader.fanout) >= MIN_EDGES]
 
 
 def health_and_faithfulness(

@@ -93,8 +93,7 @@ def to_explain(inference: Inference, nodes: np.ndarray, least_edges: int) -> np.
 
 
 def _joined(inference: Inference, nodes: np.ndarray, least_edges: int) -> np.ndarray:
-    indptr = inference.loader.graph.indptr
-    return nodes[indptr[nodes + 1] - indptr[nodes] >= least_edges]
+    return nodes[inference.loader.graph.degrees(nodes) >= least_edges]
 
 
 def calibrated_losses(scores: np.ndarray, y: np.ndarray) -> np.ndarray:

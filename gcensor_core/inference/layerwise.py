@@ -61,8 +61,7 @@ def _layer(
 
 
 def one_hop_batches(loader: Loader, nodes: np.ndarray, width: int) -> Iterator[EgoBatch]:
-    graph = loader.graph
-    slots = 1 + np.minimum(graph.indptr[nodes + 1] - graph.indptr[nodes], loader.fanout or 2**31)
+    slots = 1 + np.minimum(loader.graph.degrees(nodes), loader.fanout or 2**31)
     cost = np.maximum(slots * width, CHUNK_NUMBERS // CHUNK_NODES).cumsum() // CHUNK_NUMBERS
     for chunk in np.split(nodes, 1 + np.flatnonzero(np.diff(cost))):
         yield loader.batch(chunk, disjoint=False, hide=False)
